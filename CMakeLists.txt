@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.25)
+project(tephra VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A journaled drop-in replacement for Volcano's scheduler")
+
+option(TEPHRA_TESTS "Build the tests" ON)
+option(TEPHRA_WERROR "Treat warnings as errors" OFF)
+set(TEPHRA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# A fused multiply-add rounds differently, and would make decisions depend on the build.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wconversion -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes -Wformat-security
+                    $<$<BOOL:${TEPHRA_WERROR}>:-Werror>)
+if(TEPHRA_SANITIZE)
+  add_compile_options(-fsanitize=${TEPHRA_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TEPHRA_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+foreach(package lmdb yaml-0.1 msgpack libuv libcurl yajl libzstd libxxhash libcrypto)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+# One library for each folder, linked only against what that folder may use.
+function(tephra_library name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "EXCEPT" "USES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.c)
+  if(ARG_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${ARG_EXCEPT})
+  endif()
+  if(sources)
+    add_library(tephra_${name} STATIC ${sources})
+    target_link_libraries(tephra_${name} PUBLIC ${ARG_USES})
+  else()
+    add_library(tephra_${name} INTERFACE)
+    target_link_libraries(tephra_${name} INTERFACE ${ARG_USES})
+  endif()
+endfunction()
+
+tephra_library(base core/base)
+tephra_library(core core EXCEPT "^core/base/"
+               USES tephra_base PkgConfig::msgpack PkgConfig::libxxhash m)
+tephra_library(conf conf USES tephra_core PkgConfig::yaml-0.1 PkgConfig::yajl)
+tephra_library(journal journal
+               USES tephra_base PkgConfig::lmdb PkgConfig::libzstd PkgConfig::libcrypto)
+tephra_library(replay replay USES tephra_core tephra_journal)
+tephra_library(watchers watchers
+               USES tephra_core tephra_conf PkgConfig::libuv PkgConfig::libcurl Threads::Threads)
+tephra_library(tools tools EXCEPT "^tools/main\\.c$" USES tephra_replay tephra_watchers)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/tools/main.c)
+  add_executable(tephra tools/main.c)
+  target_link_libraries(tephra PRIVATE tephra_tools)
+endif()
+
+if(TEPHRA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,73 @@
+#include "core/base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool bytes_equal(struct bytes left, struct bytes right)
+{
+    return left.size == right.size && (!left.size || !memcmp(left.data, right.data, left.size));
+}
+
+char *buffer_reserve(struct buffer *buffer, size_t size)
+{
+    if (!buffer->data || size > buffer->capacity - buffer->size) {
+        buffer->capacity = MAXIMUM(2 * buffer->capacity, buffer->size + size + 64);
+        buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+    }
+    return buffer->data + buffer->size;
+}
+
+void buffer_append(struct buffer *buffer, const void *data, size_t size)
+{
+    if (!size)
+        return;
+    memcpy(buffer_reserve(buffer, size), data, size);
+    buffer->size += size;
+}
+
+void buffer_append_text(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    for (size_t wanted = 128;;) {
+        char *room = buffer_reserve(buffer, wanted);
+        va_list arguments;
+
+        va_start(arguments, format);
+        int length = vsnprintf(room, wanted, format, arguments);
+        va_end(arguments);
+        ASSERT(length >= 0);
+        if ((size_t)length < wanted) {
+            buffer->size += (size_t)length;
+            return;
+        }
+        wanted = (size_t)length + 1;
+    }
+}
+
+const char *buffer_text(struct buffer *buffer)
+{
+    *buffer_reserve(buffer, 1) = '\0';
+    return buffer->data;
+}
+
+struct bytes buffer_bytes(const struct buffer *buffer)
+{
+    return (struct bytes){buffer->data, buffer->size};
+}
+
+void buffer_clear(struct buffer *buffer)
+{
+    buffer->size = 0;
+}
+
+void buffer_deinit(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}

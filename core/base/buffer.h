@@ -1,0 +1,34 @@
+/* buffer.h - growable bytes, and a borrowed view of bytes. A zeroed buffer is empty and ready. */
+#ifndef TEPHRA_CORE_BASE_BUFFER_H
+#define TEPHRA_CORE_BASE_BUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/base/memory.h"
+
+struct bytes {
+    const char *data;
+    size_t size;
+};
+
+struct buffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+bool bytes_equal(struct bytes left, struct bytes right);
+
+/* Returns room for `size` more bytes; the caller adds what it used to buffer->size. */
+char *buffer_reserve(struct buffer *buffer, size_t size) __attribute__((returns_nonnull));
+void buffer_append(struct buffer *buffer, const void *data, size_t size);
+void buffer_append_text(struct buffer *buffer, const char *text);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+/* The contents with a NUL after them, valid until the buffer next changes. */
+const char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
+struct bytes buffer_bytes(const struct buffer *buffer);
+void buffer_clear(struct buffer *buffer);
+void buffer_deinit(struct buffer *buffer);
+
+#endif

@@ -1,0 +1,132 @@
+/* Open addressing with linear probing; a removal shifts its followers back, so there are no
+ * tombstones and a table with steady churn does not grow. */
+#include "core/base/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+
+static uint64_t mix(uint64_t state, uint64_t word)
+{
+    state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return state ^ (state >> 29);
+}
+
+uint64_t hash_bytes(const void *data, size_t size, uint64_t seed)
+{
+    const unsigned char *bytes = data;
+    uint64_t state = mix(seed, size);
+    uint64_t word = 0;
+
+    for (; size >= sizeof(word); bytes += sizeof(word), size -= sizeof(word)) {
+        memcpy(&word, bytes, sizeof(word));
+        state = mix(state, word);
+    }
+    for (word = 0; size > 0; size--)
+        word = word << 8 | bytes[size - 1];
+    return mix(mix(state, word), 0);
+}
+
+uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return hash_bytes(text, strlen(text), seed);
+}
+
+void *table_find(const struct table *table, uint64_t hash, table_match *match, const void *key)
+{
+    if (!table->count)
+        return NULL;
+    for (size_t mask = table->capacity - 1, at = hash & mask; table->slots[at].item;
+         at = (at + 1) & mask)
+        if (table->slots[at].hash == hash && match(table->slots[at].item, key))
+            return table->slots[at].item;
+    return NULL;
+}
+
+static void place(struct table *table, struct table_slot slot)
+{
+    size_t mask = table->capacity - 1;
+    size_t at = slot.hash & mask;
+
+    while (table->slots[at].item)
+        at = (at + 1) & mask;
+    table->slots[at] = slot;
+}
+
+void table_insert(struct table *table, uint64_t hash, void *item)
+{
+    if (4 * (table->count + 1) > 3 * table->capacity) {
+        const struct table old = *table;
+
+        table->capacity = old.capacity ? 2 * old.capacity : 8;
+        table->slots = NEW_ARRAY(struct table_slot, table->capacity);
+        for (size_t at = 0; at < old.capacity; at++)
+            if (old.slots[at].item)
+                place(table, old.slots[at]);
+        free(old.slots);
+    }
+    place(table, (struct table_slot){hash, item});
+    table->count++;
+}
+
+void table_remove(struct table *table, uint64_t hash, const void *item)
+{
+    size_t mask = table->capacity - 1;
+    size_t gap = hash & mask;
+
+    for (; table->slots[gap].item != item; gap = (gap + 1) & mask)
+        ASSERT(table->slots[gap].item);
+    for (size_t at = (gap + 1) & mask; table->slots[at].item; at = (at + 1) & mask) {
+        size_t home = table->slots[at].hash & mask;
+
+        if (((at - home) & mask) >= ((at - gap) & mask)) {
+            table->slots[gap] = table->slots[at];
+            gap = at;
+        }
+    }
+    table->slots[gap].item = NULL;
+    table->count--;
+}
+
+void *table_next(const struct table *table, size_t *cursor)
+{
+    while (*cursor < table->capacity) {
+        void *item = table->slots[(*cursor)++].item;
+
+        if (item)
+            return item;
+    }
+    return NULL;
+}
+
+void table_deinit(struct table *table)
+{
+    free(table->slots);
+    *table = (struct table){0};
+}
+
+static const char *name_of(const void *item)
+{
+    return *(const char *const *)item;
+}
+
+static bool has_name(const void *item, const void *name)
+{
+    return !strcmp(name_of(item), name);
+}
+
+void *table_find_named(const struct table *table, const char *name)
+{
+    return table_find(table, hash_text(name, 0), has_name, name);
+}
+
+void table_insert_named(struct table *table, void *item)
+{
+    table_insert(table, hash_text(name_of(item), 0), item);
+}
+
+void table_remove_named(struct table *table, const void *item)
+{
+    table_remove(table, hash_text(name_of(item), 0), item);
+}

@@ -1,0 +1,236 @@
+#include "core/record/pack.h"
+
+#include <string.h>
+
+/* msgpack-c's packer and parser are templates. Filling them in ourselves writes straight into a
+ * buffer, and reads straight into a document while checking each declared count. */
+#define MSGPACK_EMBED_STACK_SIZE (DOC_DEPTH_LIMIT + 8) /* A record wraps its documents. */
+#include <msgpack/pack_define.h>
+#include <msgpack/timestamp.h>
+#include <msgpack/unpack_define.h>
+
+static inline int append(struct buffer *out, const void *data, size_t size)
+{
+    if (out->data && size <= out->capacity - out->size && size) {
+        memcpy(out->data + out->size, data, size);
+        out->size += size;
+    } else {
+        buffer_append(out, data, size);
+    }
+    return 0;
+}
+
+#define msgpack_pack_inline_func(name) __attribute__((unused)) static inline int put##name
+#define msgpack_pack_inline_func_cint(name) msgpack_pack_inline_func(name)
+#define msgpack_pack_inline_func_fixint(name) msgpack_pack_inline_func(_fix##name)
+#define msgpack_pack_user struct buffer *
+#define msgpack_pack_append_buffer(out, data, size) return append(out, data, size)
+#include <msgpack/pack_template.h>
+
+static void pack_string(struct buffer *out, const char *text, size_t length)
+{
+    put_str(out, length);
+    append(out, text, length);
+}
+
+void pack_text(struct buffer *out, const char *text)
+{
+    pack_string(out, text, strlen(text));
+}
+
+void pack_bytes(struct buffer *out, struct bytes bytes)
+{
+    put_bin(out, bytes.size);
+    append(out, bytes.data, bytes.size);
+}
+
+void pack_integer(struct buffer *out, int64_t integer)
+{
+    put_int64(out, integer);
+}
+
+void pack_boolean(struct buffer *out, bool boolean)
+{
+    if (boolean)
+        put_true(out);
+    else
+        put_false(out);
+}
+
+void pack_list_header(struct buffer *out, size_t count)
+{
+    put_array(out, count);
+}
+
+void pack_map_header(struct buffer *out, size_t count)
+{
+    put_map(out, count);
+}
+
+size_t pack_map_begin(struct buffer *out)
+{
+    put_map(out, 0);
+    return out->size;
+}
+
+void pack_map_end(struct buffer *out, size_t begun, size_t count)
+{
+    char room[8];
+    struct buffer header = {room, 0, sizeof(room)};
+
+    put_map(&header, count);
+    if (header.size > 1) {
+        buffer_reserve(out, header.size);
+        memmove(out->data + begun - 1 + header.size, out->data + begun, out->size - begun);
+        out->size += header.size - 1;
+    }
+    memcpy(out->data + begun - 1, room, header.size);
+}
+
+void pack_doc(struct buffer *out, const struct doc *doc)
+{
+    switch (doc ? doc->type : DOC_NULL) {
+    case DOC_NULL:
+        put_nil(out);
+        break;
+    case DOC_BOOLEAN:
+        pack_boolean(out, doc->boolean);
+        break;
+    case DOC_INTEGER:
+        pack_integer(out, doc->integer);
+        break;
+    case DOC_REAL:
+        put_double(out, doc->real);
+        break;
+    case DOC_STRING:
+        pack_string(out, doc->text, doc->count);
+        break;
+    case DOC_BYTES:
+        pack_bytes(out, doc_bytes(doc));
+        break;
+    case DOC_LIST:
+        put_array(out, doc->count);
+        DOC_EACH_ITEM (item, doc)
+            pack_doc(out, item);
+        break;
+    case DOC_MAP:
+        put_map(out, doc->count);
+        DOC_EACH_MEMBER (member, doc) {
+            pack_text(out, member->key);
+            pack_doc(out, &member->value);
+        }
+        break;
+    }
+}
+
+/* Unpacking. A callback returns a negative number to refuse the input. */
+
+struct reader {
+    struct arena *arena;
+    size_t values_left; /* Every value takes a byte, so the input bounds what it may declare. */
+};
+
+enum {
+    MSGPACK_UNPACK_PARSE_ERROR = -1,
+    MSGPACK_UNPACK_NOMEM_ERROR = -2
+};
+
+static struct doc on_root(const struct reader *reader)
+{
+    (void)reader;
+    return (struct doc){0};
+}
+
+static int give(struct doc *doc, struct doc value)
+{
+    *doc = value;
+    return 0;
+}
+
+static int give_unsigned(struct doc *doc, uint64_t value)
+{
+    return give(doc,
+                value > INT64_MAX ? doc_of_real((double)value) : doc_of_integer((int64_t)value));
+}
+
+static int give_span(struct doc *doc, enum doc_type type, const char *data, uint32_t size)
+{
+    return give(doc, (struct doc){.type = type, .count = size, .text = data});
+}
+
+static int give_container(struct reader *reader, enum doc_type type, uint32_t count,
+                          struct doc *doc)
+{
+    if (count > reader->values_left)
+        return MSGPACK_UNPACK_PARSE_ERROR;
+    reader->values_left -= count;
+    *doc = (struct doc){.type = type, .capacity = count};
+    if (type == DOC_LIST)
+        doc->items = ARENA_ARRAY(reader->arena, struct doc, count);
+    else
+        doc->members = ARENA_ARRAY(reader->arena, struct doc_member, count);
+    return 0;
+}
+
+static int give_member(struct doc *map, struct doc key, struct doc value)
+{
+    if (key.type != DOC_STRING)
+        return MSGPACK_UNPACK_PARSE_ERROR;
+    map->members[map->count++] = (struct doc_member){key.text, value};
+    return 0;
+}
+
+#define on_uint8(reader, value, doc) give_unsigned(doc, value)
+#define on_uint16 on_uint8
+#define on_uint32 on_uint8
+#define on_uint64 on_uint8
+#define on_int8(reader, value, doc) give(doc, doc_of_integer(value))
+#define on_int16 on_int8
+#define on_int32 on_int8
+#define on_int64 on_int8
+#define on_float(reader, value, doc) give(doc, doc_of_real(value))
+#define on_double on_float
+#define on_nil(reader, doc) give(doc, on_root(reader))
+#define on_true(reader, doc) give(doc, doc_of_boolean(true))
+#define on_false(reader, doc) give(doc, doc_of_boolean(false))
+#define on_str(reader, base, data, size, doc) \
+    give_span(doc, DOC_STRING, arena_copy_span((reader)->arena, data, size), size)
+#define on_bin(reader, base, data, size, doc) give_span(doc, DOC_BYTES, data, size)
+#define on_ext(reader, base, data, size, doc) MSGPACK_UNPACK_PARSE_ERROR
+#define on_array(reader, count, doc) give_container(reader, DOC_LIST, count, doc)
+#define on_map(reader, count, doc) give_container(reader, DOC_MAP, count, doc)
+#define on_array_item(reader, list, item) give(&(list)->items[(list)->count++], item)
+#define on_map_item(reader, map, key, value) give_member(map, key, value)
+
+#define msgpack_unpack_struct(name) struct parser##name
+#define msgpack_unpack_func(type, name) static type parser##name
+#define msgpack_unpack_callback(name) on##name
+#define msgpack_unpack_object struct doc
+#define msgpack_unpack_user struct reader
+#include <msgpack/unpack_template.h>
+
+bool unpack_doc(struct arena *arena, struct bytes bytes, struct doc *doc, struct error *error)
+{
+    struct parser_context parser;
+    size_t used = 0;
+
+    parser.user = (struct reader){arena, bytes.size};
+    parser_init(&parser);
+
+    int result = bytes.size ? parser_execute(&parser, bytes.data, bytes.size, &used) : 0;
+    if (result == MSGPACK_UNPACK_NOMEM_ERROR)
+        return error_set(error, ERROR_CORRUPT, "msgpack is nested too deeply");
+    if (result <= 0 || used != bytes.size)
+        return error_set(error, ERROR_CORRUPT, "malformed msgpack at byte %zu", used);
+    *doc = parser_data(&parser);
+    return true;
+}
+
+struct doc unpack_trusted(struct arena *arena, struct bytes bytes)
+{
+    struct error error;
+    struct doc doc;
+
+    ASSERT(unpack_doc(arena, bytes, &doc, &error));
+    return doc;
+}

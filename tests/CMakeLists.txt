@@ -1,0 +1,16 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(tephra_test_support STATIC ${support_sources})
+target_link_libraries(tephra_test_support PUBLIC tephra_tools PkgConfig::check)
+target_compile_definitions(tephra_test_support PUBLIC TEPHRA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program for each folder of tests; CK_RUN_SUITE=NAME picks one file's suite.
+foreach(folder core conf journal replay watchers tools)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+  if(sources)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE tephra_test_support)
+    add_test(NAME ${folder} COMMAND test_${folder})
+  endif()
+endforeach()

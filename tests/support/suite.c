@@ -1,0 +1,41 @@
+#include "tests/support/suite.h"
+
+#include <stdlib.h>
+
+#include "core/base/text.h"
+
+/* Only against a hang: no test judges speed. */
+enum {
+    TIMEOUT_SECONDS = 300
+};
+
+static SRunner *runner;
+
+void suite_register(const char *file, const TTest *test, int count)
+{
+    static const char *current_file;
+    static TCase *current_case;
+
+    if (!current_file || !text_equal(file, current_file)) {
+        Suite *suite = suite_create(strrchr(file, '/') + 1);
+
+        current_file = file;
+        current_case = tcase_create("all");
+        tcase_set_timeout(current_case, TIMEOUT_SECONDS);
+        suite_add_tcase(suite, current_case);
+        if (runner)
+            srunner_add_suite(runner, suite);
+        else
+            runner = srunner_create(suite);
+    }
+    tcase_add_loop_test(current_case, test, 0, count);
+}
+
+int main(void)
+{
+    srunner_run_all(runner, CK_ENV);
+
+    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
