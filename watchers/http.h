@@ -25,7 +25,7 @@ struct http_route {
     struct bytes certificate; /* PEM, with `key`. */
     struct bytes key;
     bool insecure;          /* Verify neither the chain nor the name. */
-    const char *proxy;      /* A URL. */
+    const char *proxy;      /* A URL, or "" for none. */
     const char *connect_to; /* "host:port" to dial instead of the URL's. */
 };
 
@@ -63,6 +63,9 @@ void http_client_destroy(struct http_client *client);
 /* Soon fails every call with `why` and closes every connection: a frozen server's would be
  * reused for ever. */
 void http_client_reset(struct http_client *client, const char *why);
+/* `allowed` is asked just before any input or output, and a refusal resets the client. So what was
+ * sent here, but has yet to leave, stays unsent after a pause of the whole process. */
+void http_client_guard(struct http_client *client, bool (*allowed)(void *context), void *context);
 
 /* The call is valid until its on_done begins. */
 struct http_call *http_send(struct http_client *client, const struct http_request *request);
