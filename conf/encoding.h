@@ -13,5 +13,7 @@ MUST_CHECK bool base64_decode(struct buffer *out, struct bytes text);
 
 /* `text` itself if it is UTF-8; else a copy in `scratch`, with U+FFFD for each bad byte. */
 struct bytes utf8_repair(struct buffer *scratch, struct bytes text);
+/* `text` without a leading byte order mark. */
+struct bytes utf8_skip_mark(struct bytes text);
 
 #endif

@@ -10,7 +10,7 @@
 #include "core/base/error.h"
 
 /* For one document, or one item of a list that is read item by item. See DOC_DEPTH_LIMIT too. */
-#define READING_TEXT_LIMIT_BYTES (64 << 20)
+#define READING_TEXT_LIMIT_BYTES (64 << 20) /* Of all keys and strings. */
 #define READING_VALUE_LIMIT 4000000
 
 /* The sink may change the document and allocate in `arena`; both last until it returns.
@@ -25,6 +25,7 @@ struct reading {
     const char *name;           /* For messages: a file, or a request. */
     uint32_t lines_before;      /* In that file, ahead of the text. */
     bool skip_managed_fields;   /* Leave out every metadata.managedFields. */
+    bool whole_numbers;         /* Read 2.0 and 1e3 as integers, as kubectl sends them. */
     document_sink *on_document; /* Each top-level value, once it is complete. */
     /* Optional: each item of a top-level `items`, which is then never held whole. The envelope
      * goes to on_document afterwards, with an empty `items`. */
