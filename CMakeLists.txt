@@ -59,6 +59,9 @@ tephra_library(watchers watchers
                USES tephra_core tephra_conf PkgConfig::libuv PkgConfig::libcurl Threads::Threads)
 tephra_library(tools tools EXCEPT "^tools/main\\.c$" USES tephra_replay tephra_watchers)
 
+set_source_files_properties(tools/cli/catalog.c PROPERTIES
+                            COMPILE_DEFINITIONS PROJECT_VERSION="${PROJECT_VERSION}")
+
 if(EXISTS ${PROJECT_SOURCE_DIR}/tools/main.c)
   add_executable(tephra tools/main.c)
   target_link_libraries(tephra PRIVATE tephra_tools)

@@ -25,6 +25,8 @@ struct scheduler_options {
     struct settings settings;
     struct text_list feature_gates; /* Name=bool, as given. */
     bool fixed_period;
+    bool live;                  /* For a real cluster. */
+    const char *plugins_folder; /* Refused. */
 
     struct {
         const char *path;
@@ -77,6 +79,8 @@ struct settings scheduler_settings(const struct scheduler_options *options, int6
 extern const struct flag_table *const SCHEDULER_FLAG_TABLES[];
 #define SCHEDULER_DECIDING_TABLES 2
 
+/* Ready for the tables. `live`: for a real cluster. */
+struct scheduler_options *scheduler_options_create(struct arena *arena, bool live);
 /* Checks the parsed flags against each other, and logs those that mean nothing here. */
 MUST_CHECK bool scheduler_options_finish(struct arena *arena, struct scheduler_options *options,
                                          const struct text_list *given, struct error *error);

@@ -1,0 +1,27 @@
+/* main.c - the tephra program. */
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "tools/cli/command.h"
+
+/* Otherwise a journal could be opened as descriptor 1, and be overwritten by our own output.
+ * The stand-in is read-only, so writing to it still fails. */
+static bool occupy_closed_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != descriptor)
+            return false;
+    return true;
+}
+
+int main(int count, char **arguments)
+{
+    struct text_list words = {(const char **)arguments + 1, (uint32_t)MAXIMUM(count - 1, 0), 0};
+
+    if (!occupy_closed_descriptors())
+        return EXIT_STATUS_FAILED;
+    /* A limit on file sizes is then an error to report, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    return (int)command_main(&words);
+}
