@@ -81,6 +81,9 @@ static void call_deliver(struct http_call *call)
     struct http_reply reply = {
         .status = call_status(call),
         .timed_out = call->result == CURLE_OPERATION_TIMEDOUT,
+        .untrusted = call->result == CURLE_PEER_FAILED_VERIFICATION ||
+                     call->result == CURLE_SSL_CERTPROBLEM ||
+                     call->result == CURLE_SSL_CACERT_BADFILE,
         .body = {buffer_text(&call->body), call->body.size},
         .call = call,
     };

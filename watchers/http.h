@@ -34,6 +34,7 @@ struct http_reply {
     int status;          /* 0 if no answer began. */
     const char *failure; /* Why the exchange did not run to its end; NULL if it did. */
     bool timed_out;
+    bool untrusted;    /* A certificate or key, the server's or ours, was not acceptable. */
     bool unsent;       /* It failed before a byte of the request left, so it had no effect. */
     struct bytes body; /* With a NUL after it. Empty if it was streamed. */
     struct http_call *call;

@@ -1,0 +1,286 @@
+#include "watchers/kube/credentials.h"
+
+#include <curl/curl.h>
+
+#include "conf/encoding.h"
+#include "conf/file.h"
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "watchers/alarm.h"
+#include "watchers/kube/program.h"
+#include "watchers/log.h"
+
+#define REREAD_MS MINUTE_MS
+#define LEAST_RENEWAL_GAP_MS SECOND_MS
+#define LONGEST_PLUGIN_BACKOFF_MS (30 * SECOND_MS)
+
+struct credentials {
+    uv_loop_t *loop;
+    const struct kubeconfig *config;
+    credentials_ready *ready; /* NULL once it has been called. */
+    void *context;
+
+    struct arena arena;
+    const char *base_url;
+    const char *host_header; /* Set if the URL names another host, for TLS's sake. */
+    struct http_route route;
+
+    struct buffer authority;
+    struct buffer certificate;
+    struct buffer key;
+    struct buffer token;
+    struct buffer authorization;
+
+    struct alarm *reread;
+    int64_t read_ms;
+    struct alarm *rerun;
+    struct program *program;
+    int64_t run_ms;
+    int plugin_failures;
+};
+
+/* The way to the server. */
+
+static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
+{
+    char *text = NULL;
+
+    curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
+
+    const char *copy = arena_copy_text(arena, text ? text : "");
+
+    curl_free(text);
+    return copy;
+}
+
+static const char *choose_proxy(struct arena *arena, const char *proxy_url, const char *host)
+{
+    static const char socks[] = "socks5:";
+
+    /* The proxy resolves the name, and the environment's is never used for this machine. */
+    if (text_starts_with(proxy_url, socks))
+        return arena_printf(arena, "socks5h:%s", proxy_url + strlen(socks));
+    if (*proxy_url || text_equal(host, "localhost") || text_equal(host, "[::1]") ||
+        text_starts_with(host, "127."))
+        return proxy_url;
+    return NULL;
+}
+
+static void plan_route(struct credentials *credentials)
+{
+    const struct kubeconfig *config = credentials->config;
+    struct arena *arena = &credentials->arena;
+    CURLU *url = curl_url();
+
+    credentials->base_url = config->server;
+    credentials->route.insecure = config->insecure;
+    if (curl_url_set(url, CURLUPART_URL, config->server, 0) == CURLUE_OK) {
+        const char *host = url_part(arena, url, CURLUPART_HOST);
+        const char *port = url_part(arena, url, CURLUPART_PORT);
+        const char *path = url_part(arena, url, CURLUPART_PATH);
+
+        credentials->route.proxy = choose_proxy(arena, config->proxy_url, host);
+        if (*config->tls_server_name) {
+            credentials->route.connect_to = arena_printf(arena, "%s:%s", host, port);
+            credentials->host_header = arena_printf(arena, "Host: %s:%s", host, port);
+            credentials->base_url = arena_printf(arena, "https://%s:%s%s", config->tls_server_name,
+                                                 port, text_equal(path, "/") ? "" : path);
+        }
+    }
+    curl_url_cleanup(url);
+}
+
+/* The proof. */
+
+static void replace(struct buffer *buffer, const char *text)
+{
+    buffer_clear(buffer);
+    buffer_append_text(buffer, text);
+}
+
+static void publish(struct credentials *credentials)
+{
+    const struct kubeconfig *config = credentials->config;
+    struct buffer *header = &credentials->authorization;
+
+    credentials->route.authority = buffer_bytes(&credentials->authority);
+    credentials->route.certificate = buffer_bytes(&credentials->certificate);
+    credentials->route.key = buffer_bytes(&credentials->key);
+    buffer_clear(header);
+    if (credentials->token.size) {
+        buffer_printf(header, "Authorization: Bearer %s", buffer_text(&credentials->token));
+    } else if (*config->username) {
+        struct buffer pair = {0};
+
+        buffer_printf(&pair, "%s:%s", config->username, config->password);
+        buffer_append_text(header, "Authorization: Basic ");
+        base64_encode(header, buffer_bytes(&pair));
+        buffer_deinit(&pair);
+    }
+    buffer_text(header);
+}
+
+/* The start's result goes to whoever waits for it; later trouble is only logged. */
+static void report(struct credentials *credentials, const struct error *error)
+{
+    credentials_ready *ready = credentials->ready;
+
+    credentials->ready = NULL;
+    if (ready)
+        ready(credentials->context, error);
+    else if (error)
+        log_warning("keeping the last credentials: %s", error->message);
+}
+
+/* An empty file is taken to be in the middle of its rotation. */
+static bool read_pem(const char *path, struct buffer *pem, struct error *error)
+{
+    struct buffer fresh = {0};
+    bool read = !*path || (file_read(path, FILE_SMALL_LIMIT_BYTES, &fresh, error) &&
+                           (fresh.size || error_set(error, ERROR_INPUT, "%s is empty", path)));
+
+    if (read && *path)
+        replace(pem, buffer_text(&fresh));
+    buffer_deinit(&fresh);
+    return read;
+}
+
+static bool read_token(struct credentials *credentials, struct error *error)
+{
+    const struct kubeconfig *config = credentials->config;
+
+    return !*config->token_file ||
+           kubeconfig_read_token(config->token_file, &credentials->token, error) || *config->token;
+}
+
+static void reread(void *context)
+{
+    struct credentials *credentials = context;
+    const struct kubeconfig *config = credentials->config;
+    struct error error;
+    bool read = read_token(credentials, &error);
+
+    read = read_pem(config->authority.file, &credentials->authority, &error) && read;
+    read = read_pem(config->certificate.file, &credentials->certificate, &error) && read;
+    read = read_pem(config->key.file, &credentials->key, &error) && read;
+    publish(credentials);
+    credentials->read_ms = clock_steady_ms();
+    alarm_set(credentials->reread, REREAD_MS);
+    if (!read || !*config->exec.command)
+        report(credentials, read ? NULL : &error);
+}
+
+/* A plugin with a cache of its own may repeat itself until the end, so each wait is half of what
+ * is left, and the last one is short. */
+static void accept_answer(struct credentials *credentials, const struct exec_credential *answer)
+{
+    replace(&credentials->token, answer->token);
+    replace(&credentials->certificate, answer->certificate);
+    replace(&credentials->key, answer->key);
+    publish(credentials);
+    if (answer->expires_ms == TIME_NEVER)
+        return;
+
+    int64_t left_ms = answer->expires_ms - clock_wall_ms();
+
+    if (left_ms > 0)
+        credentials->plugin_failures = 0;
+    alarm_set(credentials->rerun,
+              left_ms > 0 ? MAXIMUM(MAXIMUM(left_ms - MINUTE_MS, left_ms / 2), LEAST_RENEWAL_GAP_MS)
+                          : backoff_ms(&credentials->plugin_failures, LEAST_RENEWAL_GAP_MS,
+                                       LONGEST_PLUGIN_BACKOFF_MS));
+}
+
+static void on_plugin_done(void *context, struct bytes output, const struct error *error)
+{
+    struct credentials *credentials = context;
+    struct arena arena = {0};
+    struct exec_credential answer;
+    struct error unreadable;
+
+    credentials->program = NULL;
+    credentials->run_ms = clock_steady_ms();
+    if (!error &&
+        !exec_credential_parse(&arena, &credentials->config->exec, output, &answer, &unreadable))
+        error = &unreadable;
+    if (error)
+        alarm_set(credentials->rerun, backoff_ms(&credentials->plugin_failures,
+                                                 LEAST_RENEWAL_GAP_MS, LONGEST_PLUGIN_BACKOFF_MS));
+    else
+        accept_answer(credentials, &answer);
+    arena_deinit(&arena);
+    report(credentials, error);
+}
+
+static void rerun(void *context)
+{
+    struct credentials *credentials = context;
+
+    credentials->program =
+        program_start(credentials->loop, &credentials->config->exec, on_plugin_done, credentials);
+}
+
+struct credentials *credentials_open(uv_loop_t *loop, const struct kubeconfig *config,
+                                     credentials_ready *ready, void *context)
+{
+    struct credentials *credentials = NEW(struct credentials);
+
+    credentials->loop = loop;
+    credentials->config = config;
+    credentials->ready = ready;
+    credentials->context = context;
+    credentials->reread = alarm_create(loop, reread, credentials);
+    credentials->rerun = alarm_create(loop, rerun, credentials);
+    plan_route(credentials);
+    replace(&credentials->authority, config->authority.data);
+    replace(&credentials->certificate, config->certificate.data);
+    replace(&credentials->key, config->key.data);
+    replace(&credentials->token, config->token);
+    alarm_set(credentials->reread, 0);
+    if (*config->exec.command)
+        alarm_set(credentials->rerun, 0);
+    return credentials;
+}
+
+void credentials_close(struct credentials *credentials)
+{
+    if (credentials->program)
+        program_cancel(credentials->program);
+    alarm_destroy(credentials->reread);
+    alarm_destroy(credentials->rerun);
+    buffer_deinit(&credentials->authority);
+    buffer_deinit(&credentials->certificate);
+    buffer_deinit(&credentials->key);
+    buffer_deinit(&credentials->token);
+    buffer_deinit(&credentials->authorization);
+    arena_deinit(&credentials->arena);
+    free(credentials);
+}
+
+const char *credentials_base_url(const struct credentials *credentials)
+{
+    return credentials->base_url;
+}
+
+void credentials_apply(const struct credentials *credentials, struct arena *arena,
+                       struct http_request *request)
+{
+    request->route = &credentials->route;
+    if (credentials->authorization.size)
+        ARENA_PUSH(arena, &request->headers, credentials->authorization.data);
+    if (credentials->host_header)
+        ARENA_PUSH(arena, &request->headers, credentials->host_header);
+    ARRAY_EACH (header, &credentials->config->impersonation)
+        ARENA_PUSH(arena, &request->headers, *header);
+}
+
+void credentials_rejected(struct credentials *credentials)
+{
+    int64_t now_ms = clock_steady_ms();
+
+    alarm_set_within(credentials->reread, credentials->read_ms + LEAST_RENEWAL_GAP_MS - now_ms);
+    /* A plugin that fails is already on its way back, at its own pace. */
+    if (*credentials->config->exec.command && !credentials->program &&
+        !(credentials->plugin_failures && alarm_is_set(credentials->rerun)))
+        alarm_set_within(credentials->rerun, credentials->run_ms + LEAST_RENEWAL_GAP_MS - now_ms);
+}

@@ -1,0 +1,393 @@
+#include "watchers/kube/feed.h"
+
+#include <inttypes.h>
+
+#include "conf/json.h"
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "watchers/alarm.h"
+#include "watchers/log.h"
+
+#define PAGE_ITEMS 2000
+#define LIST_TIMEOUT_MS (10 * MINUTE_MS)
+#define SHORTEST_WATCH_SECONDS 300
+#define WATCH_GRACE_MS (30 * SECOND_MS)
+#define FIRST_BACKOFF_MS 50
+/* Knocking on a closed port costs a server nothing; a list that fails may cost it much. */
+#define LONGEST_UNREACHABLE_BACKOFF_MS (2 * SECOND_MS)
+#define LONGEST_BACKOFF_MS (20 * SECOND_MS)
+
+enum feed_step {
+    STEP_FIRST_PAGE,
+    STEP_NEXT_PAGE,
+    STEP_UNPAGED, /* Paging took so long that its snapshot expired. */
+    STEP_WATCH,
+};
+
+struct feed {
+    const struct feed_options *options;
+    enum kind kind;
+    enum feed_need need;
+    enum feed_step step; /* The request that is under way, or is next. */
+    struct api_call call;
+    struct alarm *next;
+    bool paused;
+    bool populated; /* The server has given a list, and has not disowned the kind since. */
+    bool owed;      /* The sink awaits a list_end. */
+    int failures;
+    struct buffer cursor;
+    struct buffer next_page;
+    int64_t heard_ms;
+    struct error trouble;
+
+    /* Of the current request. */
+    struct json_stream *stream;
+    int64_t started_ms;
+    bool received;
+    bool enveloped; /* The list's own fields have been read. */
+    int error_code; /* Of an ERROR event. */
+    struct error error;
+};
+
+static const char *plural(const struct feed *feed)
+{
+    return kind_info(feed->kind)->plural;
+}
+
+static void remember(struct buffer *text, const struct doc *value)
+{
+    buffer_clear(text);
+    buffer_append_text(text, doc_text(value));
+    buffer_text(text);
+}
+
+/* Reading. */
+
+static bool deliver(struct feed *feed, struct arena *arena, struct doc *object, bool deleted,
+                    struct error *error)
+{
+    const struct kind_info *info = kind_info(feed->kind);
+
+    if (!*doc_text(doc_path(object, "metadata.uid")) ||
+        !*doc_text(doc_path(object, "metadata.name")))
+        return error_set(error, ERROR_INPUT, "the server sent an object without a name or UID");
+    doc_put(arena, object, "apiVersion", doc_of_text(info->api_version));
+    doc_put(arena, object, "kind", doc_of_text(info->name));
+    feed->options->sink->object(feed->options->context, feed->kind, object, deleted);
+    return true;
+}
+
+static bool on_item(void *context, struct arena *arena, struct doc *item,
+                    const struct doc *envelope, struct error *error)
+{
+    (void)envelope;
+    return deliver(context, arena, item, false, error);
+}
+
+static bool on_envelope(void *context, struct arena *arena, struct doc *list, struct error *error)
+{
+    struct feed *feed = context;
+
+    (void)arena;
+    remember(&feed->cursor, doc_path(list, "metadata.resourceVersion"));
+    remember(&feed->next_page, doc_path(list, "metadata.continue"));
+    feed->enveloped = feed->cursor.size;
+    return feed->enveloped || error_set(error, ERROR_INPUT, "the list has no resourceVersion");
+}
+
+static bool on_event(void *context, struct arena *arena, struct doc *event, struct error *error)
+{
+    struct feed *feed = context;
+    const char *type = doc_text(doc_get(event, "type"));
+    struct doc *object = doc_edit(event, "object");
+    const struct doc *version = doc_path(object, "metadata.resourceVersion");
+
+    if (text_equal(type, "ERROR")) {
+        feed->error_code = (int)doc_integer(doc_get(object, "code"), 0);
+        return error_set(error, ERROR_IO, "%s", doc_text(doc_get(object, "message")));
+    }
+    if (!*doc_text(version))
+        return error_set(error, ERROR_INPUT, "an event has no resourceVersion");
+    remember(&feed->cursor, version);
+    feed->failures = 0;
+    return text_equal(type, "BOOKMARK") ||
+           deliver(feed, arena, object, text_equal(type, "DELETED"), error);
+}
+
+static bool on_data(void *context, struct bytes piece)
+{
+    struct feed *feed = context;
+    const struct feed_options *options = feed->options;
+
+    /* Only now is it sure that there is a list, and an absent kind is polled for long. */
+    if (!feed->received && (feed->step == STEP_FIRST_PAGE || feed->step == STEP_UNPAGED)) {
+        feed->owed = true;
+        options->sink->list_begin(options->context, feed->kind);
+    }
+    feed->received = true;
+    feed->heard_ms = clock_steady_ms();
+    if (!json_stream_feed(feed->stream, piece, &feed->error))
+        return false;
+    feed->paused = feed->step == STEP_WATCH && options->sink->is_full(options->context);
+    return !feed->paused;
+}
+
+/* What to do next. */
+
+static void proceed(void *context);
+
+static void set_trouble(struct feed *feed, const char *message)
+{
+    bool news = !feed->trouble.kind;
+
+    error_format(&feed->trouble, ERROR_IO, "cannot %s %s: %s",
+                 feed->step == STEP_WATCH ? "watch" : "list", plural(feed), message);
+    /* When the server is down every kind fails, and the required ones speak for all. */
+    log_write(news && feed->need == FEED_REQUIRED ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "%s",
+              feed->trouble.message);
+}
+
+static void retry(struct feed *feed, enum feed_step step, const struct api_answer *answer)
+{
+    bool answered = answer->status && answer->status != STATUS_UNAUTHORIZED;
+    int64_t wait_ms = backoff_ms(&feed->failures, FIRST_BACKOFF_MS,
+                                 answered ? LONGEST_BACKOFF_MS : LONGEST_UNREACHABLE_BACKOFF_MS);
+
+    /* The first watch of a custom kind starts its cache, which takes far less than is asked for. */
+    if (!strstr(answer->message, "(re)initializing"))
+        wait_ms = MAXIMUM(wait_ms, answer->retry_after_ms);
+    feed->step = step;
+    alarm_set(feed->next, wait_ms);
+}
+
+static void end_list(struct feed *feed, bool complete)
+{
+    feed->owed = false;
+    feed->options->sink->list_end(feed->options->context, feed->kind, complete);
+}
+
+static void list_nothing(struct feed *feed)
+{
+    feed->populated = false;
+    feed->options->sink->list_begin(feed->options->context, feed->kind);
+    end_list(feed, true);
+}
+
+/* Rights that are withdrawn make what we know stale; they do not make it untrue. */
+static void do_without(struct feed *feed, const struct api_answer *answer)
+{
+    bool stale = feed->populated && answer->status == STATUS_FORBIDDEN;
+    bool news = feed->owed || (feed->populated && !stale);
+
+    feed->step = STEP_FIRST_PAGE;
+    alarm_set(feed->next, feed->options->absent_poll_ms);
+    if (stale && !feed->trouble.kind)
+        log_warning("%s can no longer be listed, and will grow stale: %s", plural(feed),
+                    answer->message);
+    if (stale) {
+        set_trouble(feed, answer->message);
+        if (feed->owed)
+            end_list(feed, false);
+        return;
+    }
+    feed->trouble.kind = ERROR_NONE;
+    if (!news)
+        return;
+    log_write(answer->status == STATUS_FORBIDDEN ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+              "going on without %s until they can be listed: %s", plural(feed), answer->message);
+    list_nothing(feed);
+}
+
+static void page_ended(struct feed *feed)
+{
+    if (feed->next_page.size) {
+        feed->step = STEP_NEXT_PAGE;
+        proceed(feed);
+        return;
+    }
+    if (feed->trouble.kind && feed->need == FEED_REQUIRED)
+        log_info("listed %s again", plural(feed));
+    feed->trouble.kind = ERROR_NONE;
+    feed->populated = true;
+    feed->step = STEP_WATCH;
+    proceed(feed);
+    end_list(feed, true);
+}
+
+static void on_list_answer(void *context, const struct api_answer *answer)
+{
+    struct feed *feed = context;
+    bool read = answer->result == API_ACCEPTED && json_stream_finish(feed->stream, &feed->error);
+
+    if (read && feed->enveloped) {
+        page_ended(feed);
+    } else if (answer->status == STATUS_GONE && feed->step == STEP_NEXT_PAGE) {
+        feed->step = STEP_UNPAGED;
+        proceed(feed);
+    } else if (feed->need == FEED_OPTIONAL &&
+               (answer->status == STATUS_NOT_FOUND || answer->status == STATUS_FORBIDDEN)) {
+        do_without(feed, answer);
+    } else {
+        bool throttled = answer->status == STATUS_TOO_MANY_REQUESTS;
+
+        if (!throttled || feed->failures > 3)
+            set_trouble(feed, feed->error.kind ? feed->error.message
+                              : read           ? "the reply is empty"
+                                               : answer->message);
+        retry(feed, throttled ? feed->step : STEP_FIRST_PAGE, answer);
+    }
+}
+
+static void on_watch_answer(void *context, const struct api_answer *answer)
+{
+    struct feed *feed = context;
+    int code = feed->error_code ? feed->error_code : answer->status;
+    bool lasted = clock_steady_ms() - feed->started_ms >= SECOND_MS;
+
+    if (lasted && answer->status / 100 == 2)
+        feed->failures = 0;
+    if (feed->paused) {
+        log_debug("closed the watch of %s until the backlog of events has been journaled",
+                  plural(feed));
+        proceed(feed);
+    } else if (answer->result == API_ACCEPTED && !feed->error.kind && (lasted || feed->received)) {
+        proceed(feed);
+    } else if (code == STATUS_GONE) {
+        log_debug("the watch of %s has expired", plural(feed));
+        retry(feed, STEP_FIRST_PAGE, answer);
+    } else if ((answer->result == API_ACCEPTED && !feed->error.kind) ||
+               code == STATUS_TOO_MANY_REQUESTS || code == STATUS_UNAUTHORIZED) {
+        retry(feed, STEP_WATCH, answer);
+    } else {
+        set_trouble(feed, feed->error.kind ? feed->error.message : answer->message);
+        retry(feed, STEP_FIRST_PAGE, answer);
+    }
+}
+
+/* Asking. */
+
+static void open_stream(struct feed *feed)
+{
+    bool watch = feed->step == STEP_WATCH;
+    struct reading reading = {
+        .name = "the reply",
+        .skip_managed_fields = !feed->options->managed_fields,
+        .on_document = watch ? on_event : on_envelope,
+        .on_item = watch ? NULL : on_item,
+        .context = feed,
+    };
+
+    json_stream_destroy(feed->stream);
+    feed->stream = json_stream_create(&reading);
+    feed->started_ms = clock_steady_ms();
+    feed->received = feed->enveloped = false;
+    feed->error_code = 0;
+    feed->error.kind = ERROR_NONE;
+}
+
+static void ask(struct feed *feed)
+{
+    struct buffer query = {0};
+    struct api_request request = {
+        .verb = API_LIST,
+        .target = api_target_of(feed->kind, NULL, NULL),
+        .timeout_ms = LIST_TIMEOUT_MS,
+        .on_data = on_data,
+        .on_answer = on_list_answer,
+        .context = feed,
+    };
+
+    if (feed->step == STEP_WATCH) {
+        int64_t seconds = SHORTEST_WATCH_SECONDS + jitter(SHORTEST_WATCH_SECONDS);
+
+        request.verb = API_WATCH;
+        request.timeout_ms = seconds * SECOND_MS + WATCH_GRACE_MS;
+        request.on_answer = on_watch_answer;
+        buffer_printf(&query,
+                      "watch=true&allowWatchBookmarks=true&timeoutSeconds=%" PRId64
+                      "&resourceVersion=",
+                      seconds);
+        http_escape(&query, buffer_text(&feed->cursor));
+    } else if (feed->step != STEP_UNPAGED) {
+        buffer_printf(&query, "limit=%d", PAGE_ITEMS);
+    }
+    if (feed->step == STEP_NEXT_PAGE) {
+        buffer_append_text(&query, "&continue=");
+        http_escape(&query, buffer_text(&feed->next_page));
+    }
+    request.query = query.size ? buffer_text(&query) : NULL;
+    open_stream(feed);
+    api_send(feed->options->api, feed->options->client, &feed->call, &request);
+    buffer_deinit(&query);
+}
+
+static void proceed(void *context)
+{
+    struct feed *feed = context;
+
+    if (feed->need == FEED_UNUSED) {
+        list_nothing(feed);
+        return;
+    }
+    feed->paused = feed->options->sink->is_full(feed->options->context);
+    if (!feed->paused)
+        ask(feed);
+}
+
+struct feed *feed_create(const struct feed_options *options, enum kind kind, enum feed_need need)
+{
+    struct feed *feed = NEW(struct feed);
+
+    feed->options = options;
+    feed->kind = kind;
+    feed->need = need;
+    feed->next = alarm_create(options->api->loop, proceed, feed);
+    return feed;
+}
+
+void feed_destroy(struct feed *feed)
+{
+    api_cancel(&feed->call);
+    alarm_destroy(feed->next);
+    json_stream_destroy(feed->stream);
+    buffer_deinit(&feed->cursor);
+    buffer_deinit(&feed->next_page);
+    free(feed);
+}
+
+void feed_list(struct feed *feed)
+{
+    api_cancel(&feed->call);
+    feed->step = STEP_FIRST_PAGE;
+    feed->owed = true;
+    feed->paused = false;
+    alarm_set(feed->next, 0);
+}
+
+void feed_resume(struct feed *feed)
+{
+    if (feed->paused && !feed->call.http)
+        proceed(feed);
+}
+
+bool feed_is_watching(const struct feed *feed)
+{
+    return feed->step == STEP_WATCH && feed->call.http;
+}
+
+int64_t feed_cursor(const struct feed *feed)
+{
+    int64_t number;
+
+    return feed->step == STEP_WATCH && text_to_integer(feed->cursor.data, &number) ? number : 0;
+}
+
+int64_t feed_heard_ms(const struct feed *feed)
+{
+    return feed->heard_ms;
+}
+
+const char *feed_trouble(const struct feed *feed)
+{
+    return feed->trouble.kind ? feed->trouble.message : NULL;
+}

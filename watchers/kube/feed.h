@@ -1,0 +1,57 @@
+/* feed.h - one kind's objects: a consistent list, then a watch from its resourceVersion, for ever.
+ *
+ * A watch that ends cleanly, is throttled or is closed by us is resumed from its cursor. After any
+ * other failure the kind is listed again: the server may since have been restored from a backup,
+ * and would then resume as if nothing had happened. */
+#ifndef TEPHRA_WATCHERS_KUBE_FEED_H
+#define TEPHRA_WATCHERS_KUBE_FEED_H
+
+#include "watchers/kube/api.h"
+
+struct feed;
+
+/* None of these may call a function here, except list_end. */
+struct feed_sink {
+    void (*list_begin)(void *context, enum kind kind);
+    /* The object has its apiVersion and kind, and may be changed. */
+    void (*object)(void *context, enum kind kind, struct doc *object, bool deleted);
+    /* `complete`: a list has ended. Otherwise none can be had, and what is known must do. */
+    void (*list_end)(void *context, enum kind kind, bool complete);
+    /* While it is, nothing more is asked of the server. */
+    bool (*is_full)(void *context);
+};
+
+/* Shared by the feeds, and outlasts them. */
+struct feed_options {
+    struct api *api;
+    struct http_client *client;
+    const struct feed_sink *sink;
+    void *context;
+    bool managed_fields; /* Leave them in. */
+    int64_t absent_poll_ms;
+};
+
+enum feed_need {
+    FEED_REQUIRED,
+    FEED_OPTIONAL, /* If it is absent or forbidden it counts as empty, until that changes. */
+    FEED_UNUSED,   /* It counts as empty, and the server is not asked. */
+};
+
+/* It does nothing until feed_list(). */
+struct feed *feed_create(const struct feed_options *options, enum kind kind, enum feed_need need);
+void feed_destroy(struct feed *feed);
+
+/* Drops whatever is under way, and begins a new list. */
+void feed_list(struct feed *feed);
+/* The sink has room again. */
+void feed_resume(struct feed *feed);
+
+bool feed_is_watching(const struct feed *feed);
+/* The resourceVersion that it has come to; 0 while it lists. */
+int64_t feed_cursor(const struct feed *feed);
+/* Of the steady clock: when the server last sent it anything. */
+int64_t feed_heard_ms(const struct feed *feed);
+/* Why its objects may be stale; NULL if all is well. */
+const char *feed_trouble(const struct feed *feed);
+
+#endif

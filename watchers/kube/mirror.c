@@ -1,0 +1,258 @@
+#include "watchers/kube/mirror.h"
+
+#include "core/base/text.h"
+#include "core/record/kept.h"
+#include "core/record/pack.h"
+#include "watchers/alarm.h"
+#include "watchers/kube/feed.h"
+#include "watchers/log.h"
+
+struct mirror {
+    struct mirror_options options;
+    struct feed_options feed_options;
+    struct feed *feeds[KIND_COUNT]; /* NULL for a kind that no server has. */
+    bool awaited[KIND_COUNT];
+    bool syncing;
+    bool foreign; /* The server has become another cluster's. */
+    struct buffer kept;
+    struct buffer full;
+
+    struct alarm *next_probe;
+    struct api_call probe;
+    int64_t probe_sent_ms;
+    int64_t probe_cursor;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a declarator. */
+#define EACH_FED_KIND(each, mirror)                     \
+    for (enum kind each = 0; each < KIND_COUNT; each++) \
+        if ((mirror)->feeds[each])
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static void post(struct mirror *mirror, const struct cluster_event *event)
+{
+    if (!mirror->foreign)
+        inbox_post(mirror->options.inbox, event);
+}
+
+/* What the feeds bring. */
+
+static void on_list_begin(void *context, enum kind kind)
+{
+    struct mirror *mirror = context;
+
+    store_list_begin(mirror->options.store, kind);
+    post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_BEGIN, .listed = kind});
+}
+
+static void check_cluster(struct mirror *mirror, const struct object_record *namespace)
+{
+    struct cluster_event event = {.type = CLUSTER_STOP};
+
+    if (!text_equal(namespace->name, "kube-system") ||
+        text_equal(namespace->uid, mirror->options.cluster))
+        return;
+    error_format(&event.stop, ERROR_REFUSED,
+                 "the API server now belongs to another cluster: kube-system was %s and is %s",
+                 mirror->options.cluster, namespace->uid);
+    post(mirror, &event);
+    mirror->foreign = true;
+}
+
+static void on_object(void *context, enum kind kind, struct doc *object, bool deleted)
+{
+    struct mirror *mirror = context;
+    struct doc *metadata = doc_edit(object, "metadata");
+    struct cluster_event event = {
+        .type = CLUSTER_OBJECT,
+        .object.change = deleted ? OBJECT_DELETED : OBJECT_MODIFIED,
+        .object.kind = kind,
+        .object.namespace = doc_text(doc_get(metadata, "namespace")),
+        .object.name = doc_text(doc_get(metadata, "name")),
+        .object.uid = doc_text(doc_get(metadata, "uid")),
+        .object.version = doc_text(doc_get(metadata, "resourceVersion")),
+    };
+
+    if (kind == KIND_NAMESPACE)
+        check_cluster(mirror, &event.object);
+    if (mirror->options.full_objects) {
+        buffer_clear(&mirror->full);
+        pack_doc(&mirror->full, object);
+        event.object.full = buffer_bytes(&mirror->full);
+        doc_remove(metadata, "managedFields");
+    }
+    if (deleted) {
+        store_remove(mirror->options.store, kind, event.object.uid);
+    } else {
+        buffer_clear(&mirror->kept);
+        kept_pack(&mirror->kept, kind, object);
+        event.object.kept = buffer_bytes(&mirror->kept);
+        store_put(mirror->options.store, kind, object);
+    }
+    post(mirror, &event);
+    mirror->options.on_object(mirror->options.context, kind, event.object.uid);
+}
+
+static void on_list_end(void *context, enum kind kind, bool complete)
+{
+    struct mirror *mirror = context;
+
+    if (complete) {
+        store_list_end(mirror->options.store, kind);
+        post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_END, .listed = kind});
+    }
+    mirror->awaited[kind] = false;
+    if (mirror->syncing && !mirror_is_listing(mirror)) {
+        mirror->syncing = false;
+        post(mirror, &(struct cluster_event){.type = CLUSTER_SYNCED});
+    }
+    mirror->options.on_listed(mirror->options.context, kind);
+}
+
+static bool is_full(void *context)
+{
+    struct mirror *mirror = context;
+
+    return inbox_is_full(mirror->options.inbox);
+}
+
+static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end, is_full};
+
+/* Probing. */
+
+static bool heard_since_probe(const struct mirror *mirror)
+{
+    EACH_FED_KIND(kind, mirror)
+    if (feed_heard_ms(mirror->feeds[kind]) > mirror->probe_sent_ms)
+        return true;
+    return false;
+}
+
+static void on_probe_answer(void *context, const struct api_answer *answer)
+{
+    struct mirror *mirror = context;
+    int64_t version = answer->result == API_ACCEPTED ? api_version_number(answer->body) : 0;
+
+    alarm_set(mirror->next_probe, mirror->options.patience_ms);
+    if (answer->timed_out && !heard_since_probe(mirror)) {
+        http_client_reset(mirror->feed_options.client, "the API server has stopped answering");
+    } else if (version && version < mirror->probe_cursor) {
+        log_warning("the API server has gone back in time, as after a restore: listing again");
+        EACH_FED_KIND(kind, mirror)
+        mirror_list(mirror, kind);
+    }
+}
+
+static void probe(void *context)
+{
+    struct mirror *mirror = context;
+    struct api_request request = {
+        .verb = API_LIST,
+        .target = api_target_of(KIND_POD, "kube-system", NULL),
+        .query = "limit=1",
+        .timeout_ms = mirror->options.patience_ms,
+        .on_answer = on_probe_answer,
+        .context = mirror,
+    };
+
+    mirror->probe_sent_ms = clock_steady_ms();
+    mirror->probe_cursor = feed_cursor(mirror->feeds[KIND_POD]);
+    api_send(mirror->options.api, mirror->feed_options.client, &mirror->probe, &request);
+}
+
+/* The whole. */
+
+static enum feed_need need_for(enum kind kind, const struct settings *settings)
+{
+    if (kind == KIND_NODE_SHARD)
+        return settings->sharding_mode == SHARDING_NONE ? FEED_UNUSED : FEED_REQUIRED;
+    if (kind == KIND_PRIORITY_CLASS && !settings->priority_classes)
+        return FEED_OPTIONAL;
+    return kind_info(kind)->required ? FEED_REQUIRED : FEED_OPTIONAL;
+}
+
+struct mirror *mirror_open(const struct mirror_options *options)
+{
+    struct mirror *mirror = NEW(struct mirror);
+
+    mirror->options = *options;
+    mirror->feed_options = (struct feed_options){
+        .api = options->api,
+        .client = http_client_create(options->api->loop),
+        .sink = &FEED_SINK,
+        .context = mirror,
+        .managed_fields = options->full_objects,
+        .absent_poll_ms = options->patience_ms,
+    };
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        mirror->awaited[kind] = kind_info(kind)->plural;
+        if (mirror->awaited[kind])
+            mirror->feeds[kind] =
+                feed_create(&mirror->feed_options, kind, need_for(kind, options->settings));
+    }
+    mirror->next_probe = alarm_create(options->api->loop, probe, mirror);
+    alarm_set(mirror->next_probe, options->patience_ms);
+    return mirror;
+}
+
+void mirror_close(struct mirror *mirror)
+{
+    EACH_FED_KIND(kind, mirror)
+    feed_destroy(mirror->feeds[kind]);
+    alarm_destroy(mirror->next_probe);
+    http_client_destroy(mirror->feed_options.client);
+    buffer_deinit(&mirror->kept);
+    buffer_deinit(&mirror->full);
+    free(mirror);
+}
+
+void mirror_list(struct mirror *mirror, enum kind kind)
+{
+    mirror->awaited[kind] = true;
+    feed_list(mirror->feeds[kind]);
+}
+
+void mirror_doubt(struct mirror *mirror, enum kind kind)
+{
+    if (!feed_is_watching(mirror->feeds[kind]))
+        return;
+    log_warning("the watch of %s is behind the server: listing again", kind_info(kind)->plural);
+    mirror_list(mirror, kind);
+}
+
+void mirror_sync(struct mirror *mirror)
+{
+    mirror->syncing = true;
+    /* From the last kind: pods take longest. */
+    for (enum kind kind = KIND_COUNT - 1; kind != KIND_UNKNOWN; kind--)
+        if (mirror->feeds[kind])
+            mirror_list(mirror, kind);
+}
+
+void mirror_resume(struct mirror *mirror)
+{
+    EACH_FED_KIND(kind, mirror)
+    feed_resume(mirror->feeds[kind]);
+}
+
+bool mirror_is_listing(const struct mirror *mirror)
+{
+    return memchr(mirror->awaited, true, sizeof(mirror->awaited));
+}
+
+bool mirror_is_current(const struct mirror *mirror, struct buffer *reason)
+{
+    size_t size_before = reason->size;
+
+    EACH_FED_KIND(kind, mirror)
+    {
+        const char *trouble = feed_trouble(mirror->feeds[kind]);
+        const char *separator = reason->size > size_before ? "; " : "";
+
+        if (trouble && (mirror->awaited[kind] || kind_info(kind)->required))
+            buffer_printf(reason, "%s%s", separator, trouble);
+        else if (mirror->awaited[kind])
+            buffer_printf(reason, "%slisting %s", separator, kind_info(kind)->plural);
+    }
+    return reason->size == size_before;
+}

@@ -1,0 +1,47 @@
+/* mirror.h - every kind's feed, turned into the inbox's events and the store's forms.
+ *
+ * Watches carry no heartbeat, so a small list probes their connection. No answer means a frozen
+ * server; an answer older than what the watches have shown means one restored from a backup. */
+#ifndef TEPHRA_WATCHERS_KUBE_MIRROR_H
+#define TEPHRA_WATCHERS_KUBE_MIRROR_H
+
+#include "watchers/kube/api.h"
+#include "watchers/kube/inbox.h"
+#include "watchers/kube/store.h"
+
+struct mirror;
+
+/* All that it points to must outlast the mirror. */
+struct mirror_options {
+    struct api *api;
+    struct inbox *inbox;
+    struct store *store;
+    const struct settings *settings;
+    const char *cluster; /* The UID of kube-system: another one is a reason to stop. */
+    bool full_objects;   /* Events carry the whole object too. */
+    int64_t patience_ms; /* Between probes, and for a probe's answer. */
+    /* Both are called once the inbox and the store have the news. */
+    void (*on_object)(void *context, enum kind kind, const char *uid);
+    void (*on_listed)(void *context, enum kind kind);
+    void *context;
+};
+
+/* It asks for nothing until mirror_sync(). */
+struct mirror *mirror_open(const struct mirror_options *options);
+void mirror_close(struct mirror *mirror);
+
+/* Lists every kind anew, and then posts CLUSTER_SYNCED. */
+void mirror_sync(struct mirror *mirror);
+/* Lists one kind anew. */
+void mirror_list(struct mirror *mirror, enum kind kind);
+/* The same, unless its feed already knows that it is behind. */
+void mirror_doubt(struct mirror *mirror, enum kind kind);
+/* The inbox has room again. */
+void mirror_resume(struct mirror *mirror);
+
+/* Whether a list that was asked for has yet to end. */
+bool mirror_is_listing(const struct mirror *mirror);
+/* Whether every kind is listed, and the required ones are followed. If not, appends why. */
+bool mirror_is_current(const struct mirror *mirror, struct buffer *reason);
+
+#endif
