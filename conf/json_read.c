@@ -87,7 +87,7 @@ static int on_number(void *context, const char *digits, size_t length)
 
     double real = strtod(text, NULL);
     if (!isfinite(real))
-        return builder_fail(builder, "the number %.40s is too large", text);
+        return builder_fail(builder, "a number is too large");
     return builder_add(builder, builder_real(builder, real));
 }
 

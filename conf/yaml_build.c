@@ -216,8 +216,9 @@ static bool on_alias(struct yaml_loader *loader, const char *name)
     struct builder *builder = loader->builder;
     const struct anchor *anchor = table_find_named(&loader->anchors, name);
 
-    if (!anchor)
-        return builder_fail(builder, "*%s has no complete anchor before it in this document", name);
+    if (!anchor) /* Not named, since it may be a password that lacks its quotes. */
+        return builder_fail(builder, "an alias has no complete anchor before it in this document; "
+                                     "quote a string that starts with *");
     return builder_check_depth(builder, anchor->height) && pay_for_copy(loader, anchor->size) &&
            place(builder, doc_copy(builder->arena, &anchor->value));
 }
