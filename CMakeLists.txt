@@ -28,7 +28,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package lmdb yaml-0.1 msgpack libuv libcurl yajl libzstd libxxhash libcrypto)
+foreach(package lmdb yaml-0.1 msgpack libuv libcurl yajl libzstd libxxhash libcrypto
+                libmicrohttpd)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -57,7 +58,8 @@ tephra_library(journal journal
 tephra_library(replay replay USES tephra_core tephra_journal)
 tephra_library(watchers watchers
                USES tephra_core tephra_conf PkgConfig::libuv PkgConfig::libcurl Threads::Threads)
-tephra_library(tools tools EXCEPT "^tools/main\\.c$" USES tephra_replay tephra_watchers)
+tephra_library(tools tools EXCEPT "^tools/main\\.c$"
+               USES tephra_replay tephra_watchers PkgConfig::libmicrohttpd)
 
 set_source_files_properties(tools/cli/catalog.c PROPERTIES
                             COMPILE_DEFINITIONS PROJECT_VERSION="${PROJECT_VERSION}")

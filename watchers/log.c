@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "core/base/timestamp.h"
+#include "watchers/clock.h"
 #include "watchers/printable.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -29,11 +29,9 @@ bool log_is_enabled(enum log_level level)
 /* Always with milliseconds, so that lines align and sort. */
 static void append_time(struct buffer *line)
 {
-    struct timespec now;
+    int64_t now_ms = clock_wall_ms();
 
-    clock_gettime(CLOCK_REALTIME, &now);
-    buffer_printf(line, "%.19s.%03ldZ", time_format(now.tv_sec * SECOND_MS).text,
-                  now.tv_nsec / 1000000);
+    buffer_printf(line, "%.19s.%03dZ", time_format(now_ms).text, (int)(now_ms % SECOND_MS));
 }
 
 static void append_json(struct buffer *line, enum log_level level, const char *message)

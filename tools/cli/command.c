@@ -4,13 +4,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "core/base/text.h"
-#include "core/base/timestamp.h"
 #include "tools/cli/catalog.h"
 #include "tools/cli/help.h"
 #include "tools/cli/scheduler_flags.h"
+#include "watchers/clock.h"
 #include "watchers/log.h"
 
 struct request {
@@ -147,21 +146,13 @@ static bool choose_journal(const struct command *command, struct invocation *cal
            error_set(error, ERROR_USAGE, "give --journal DIR, or set TEPHRA_JOURNAL");
 }
 
-static int64_t wall_clock_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * SECOND_MS + now.tv_nsec / 1000000;
-}
-
 static bool prepare(const struct command *command, const struct text_list *words,
                     struct invocation *call, struct error *error)
 {
     bool live = command->scheduler == SCHEDULER_FLAGS_LIVE;
     struct flag_result result;
 
-    call->now_ms = wall_clock_ms();
+    call->now_ms = clock_wall_ms();
     call->options = arena_allocate(call->arena, 1, MAXIMUM(command->options_size, 1));
     if (command->scheduler)
         call->scheduler = scheduler_options_create(call->arena, live);

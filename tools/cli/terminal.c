@@ -2,17 +2,16 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/base/timestamp.h"
+#include "watchers/clock.h"
 #include "watchers/log.h"
 #include "watchers/printable.h"
 
 #define COLUMN_GAP 2
-#define PROGRESS_DELAY_MS 500
-#define PROGRESS_PERIOD_MS 100
+#define PROGRESS_DELAY_US 500000
+#define PROGRESS_PERIOD_US 100000
 #define PROGRESS_BAR "=============================="
 
 static bool is_capable_terminal(int descriptor)
@@ -142,17 +141,9 @@ void grid_finish(struct grid *grid)
     *grid = (struct grid){0};
 }
 
-static int64_t coarse_clock_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * SECOND_MS + now.tv_nsec / 1000000;
-}
-
 void progress_begin(struct progress *progress, const char *label)
 {
-    *progress = (struct progress){label, coarse_clock_ms() + PROGRESS_DELAY_MS,
+    *progress = (struct progress){label, clock_steady_us() + PROGRESS_DELAY_US,
                                   is_capable_terminal(STDERR_FILENO)};
 }
 
@@ -161,9 +152,9 @@ void progress_update(struct progress *progress, int64_t done, int64_t total)
     const int width = sizeof(PROGRESS_BAR) - 1;
     char line[80];
 
-    if (!progress->enabled || coarse_clock_ms() < progress->next_draw_ms)
+    if (!progress->enabled || clock_steady_us() < progress->next_draw_us)
         return;
-    progress->next_draw_ms = coarse_clock_ms() + PROGRESS_PERIOD_MS;
+    progress->next_draw_us = clock_steady_us() + PROGRESS_PERIOD_US;
 
     if (total > 0) {
         double part = MAXIMUM(0, MINIMUM(1, (double)done / (double)total));

@@ -48,7 +48,7 @@ void grid_finish(struct grid *grid);
 /* A bar on standard error, if that is a terminal and the work has taken half a second. */
 struct progress {
     const char *label;
-    int64_t next_draw_ms;
+    int64_t next_draw_us;
     bool enabled;
 };
 

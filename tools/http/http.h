@@ -36,6 +36,9 @@ typedef bool http_prober(void *context, enum http_probe probe, struct buffer *re
 MUST_CHECK bool http_server_open(struct uv_loop_s *loop, const struct http_options *options,
                                  struct metrics *metrics, http_prober *prober, void *context,
                                  struct http_server **server, struct error *error);
+/* The ports in use, which matter when port 0 was asked for; 0 if that part is not served. */
+int http_server_metrics_port(const struct http_server *server);
+int http_server_health_port(const struct http_server *server);
 /* Stops listening. The memory is released by the loop's next turn. Accepts NULL. */
 void http_server_close(struct http_server *server);
 

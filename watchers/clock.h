@@ -1,0 +1,12 @@
+/* clock.h - the machine's clocks. The core has none: its time comes from the journal. */
+#ifndef TEPHRA_WATCHERS_CLOCK_H
+#define TEPHRA_WATCHERS_CLOCK_H
+
+#include <stdint.h>
+
+/* Since 1970. It may be set back. */
+int64_t clock_wall_ms(void);
+/* For durations: it never goes back. */
+int64_t clock_steady_us(void);
+
+#endif
