@@ -12,9 +12,9 @@ typedef bool journal_summarize(void *context, struct journal_reader *reader, uin
                                uint64_t last, struct buffer *summary, struct error *error);
 
 struct journal_retention {
-    int64_t before_ms;            /* Records older than this may go. 0: no limit by age. */
-    uint64_t max_bytes;           /* Of info.used_bytes. 0: no limit by size. */
-    const char *archive;          /* Optional: what goes is first copied to ARCHIVE/FIRST-LAST. */
+    int64_t before_ms;   /* Records older than this may go. 0: no limit by age. */
+    uint64_t max_bytes;  /* Of info.used_bytes. 0: no limit by size. */
+    const char *archive; /* Optional: what goes is first copied to ARCHIVE/FIRST-LAST-HEAD. */
     journal_summarize *summarize; /* Optional. */
     void *context;
     bool dry_run; /* Only say what would go. */

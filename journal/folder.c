@@ -1,0 +1,177 @@
+#include "journal/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/timestamp.h"
+#include "journal/codec.h"
+#include "journal/writer.h"
+
+#define BALLAST_BYTES (2 << 20)
+
+struct path folder_path(const char *directory, const char *name)
+{
+    struct path path;
+
+    snprintf(path.text, sizeof(path.text), "%s/%s", directory, name);
+    return path;
+}
+
+bool folder_has(const char *directory, const char *name)
+{
+    return !access(folder_path(directory, name).text, F_OK);
+}
+
+bool journal_exists(const char *directory)
+{
+    return folder_has(directory, FOLDER_DATA) || folder_has(directory, FOLDER_WITNESS);
+}
+
+void folder_error(struct error *error, int number, const char *verb)
+{
+    bool full = number == ENOSPC || number == EDQUOT || number == EFBIG;
+
+    error_format(error, full ? ERROR_FULL : ERROR_IO, "cannot %s: %s", verb, strerror(number));
+}
+
+bool folder_make(const char *directory, struct error *error)
+{
+    struct path copy = folder_path(directory, "");
+    const char *parent = dirname(copy.text);
+
+    if (!access(directory, F_OK))
+        return true;
+    if (errno == ENOENT && *directory && strcmp(parent, directory) != 0 &&
+        !folder_make(parent, error))
+        return false;
+    if (mkdir(directory, 0700) && errno != EEXIST)
+        return folder_fail(error, errno, "make the folder");
+
+    /* A parent that we may not read cannot be synced, and that is no reason to refuse. */
+    int descriptor = open(parent, O_RDONLY | O_CLOEXEC);
+
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+    return true;
+}
+
+bool folder_lock(const char *directory, int *descriptor, struct error *error)
+{
+    *descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*descriptor < 0)
+        return folder_fail(error, errno, "open the folder");
+    if (!flock(*descriptor, LOCK_EX | LOCK_NB))
+        return true;
+
+    int number = errno;
+
+    close(*descriptor);
+    *descriptor = -1;
+    if (number == EWOULDBLOCK)
+        return error_set(error, ERROR_REFUSED, "another process is writing to it");
+    return folder_fail(error, number, "lock the folder");
+}
+
+bool folder_take_ballast(const char *directory)
+{
+    struct path path = folder_path(directory, FOLDER_BALLAST);
+    int descriptor = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+    if (descriptor < 0)
+        return false;
+
+    bool taken = !posix_fallocate(descriptor, 0, BALLAST_BYTES);
+
+    close(descriptor);
+    if (!taken)
+        unlink(path.text);
+    return taken;
+}
+
+void folder_drop_ballast(const char *directory)
+{
+    unlink(folder_path(directory, FOLDER_BALLAST).text);
+}
+
+/* In the machine's byte order, like the LMDB file that it describes. */
+struct witness_file {
+    struct witness witness;
+    struct journal_hash check;
+};
+
+static struct journal_hash witness_hash(const struct witness *witness)
+{
+    return codec_hash((struct bytes){(const char *)witness, sizeof(*witness)}, (struct bytes){0});
+}
+
+bool witness_read(const char *directory, struct witness *witness)
+{
+    int descriptor = open(folder_path(directory, FOLDER_WITNESS).text, O_RDONLY | O_CLOEXEC);
+    struct witness_file file;
+
+    if (descriptor < 0)
+        return false;
+
+    ssize_t size = read(descriptor, &file, sizeof(file));
+
+    close(descriptor);
+    if (size != sizeof(file))
+        return false;
+
+    struct journal_hash check = witness_hash(&file.witness);
+
+    *witness = file.witness;
+    return journal_hash_equal(&check, &file.check);
+}
+
+bool witness_write(int descriptor, const struct witness *witness)
+{
+    struct witness_file file = {*witness, witness_hash(witness)};
+
+    return pwrite(descriptor, &file, sizeof(file), 0) == sizeof(file);
+}
+
+static bool move_aside(const char *directory, int folder, int64_t time_ms, struct buffer *kept_in,
+                       struct error *error)
+{
+    /* The data goes first: a crash in between then leaves a folder that still reads as damaged. */
+    static const char *const NAMES[] = {FOLDER_DATA, FOLDER_WITNESS, FOLDER_MARKER};
+    char name[96];
+
+    /* Even a new folder needs room. */
+    folder_drop_ballast(directory);
+    for (unsigned number = 1;; number++) {
+        snprintf(name, sizeof(name), "damaged-%.10s-%u", time_format(time_ms).text, number);
+        if (!mkdirat(folder, name, 0700))
+            break;
+        if (errno != EEXIST)
+            return folder_fail(error, errno, "make a folder for the damaged files");
+    }
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (renameat(folder, NAMES[i], folder, folder_path(name, NAMES[i]).text) && errno != ENOENT)
+            return folder_fail(error, errno, "move the damaged files");
+    buffer_append_text(kept_in, folder_path(directory, name).text);
+    return !fsync(folder) || folder_fail(error, errno, "sync the folder");
+}
+
+bool journal_set_aside(const char *directory, int64_t time_ms, struct buffer *kept_in,
+                       struct error *error)
+{
+    int folder;
+
+    if (!folder_lock(directory, &folder, error))
+        return error_wrap(error, "journal %s", directory);
+
+    bool moved = move_aside(directory, folder, time_ms, kept_in, error);
+
+    close(folder);
+    return moved || error_wrap(error, "journal %s", directory);
+}

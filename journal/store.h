@@ -1,0 +1,64 @@
+/* store.h - hashed blobs in one LMDB file.
+ *
+ * A blob is stored with the SHA-256 of its name and bytes, in pieces of at most a page. So no page
+ * is left half empty, and any free page can be reused, however scattered the free ones are.
+ *
+ * LMDB's locks are not used, because a reader that holds one makes the file grow for as long as it
+ * is stopped. The folder's lock admits one writer. A reader copies a few pieces out, and keeps them
+ * only if the writer cannot yet have reused their pages: those that commit N+1 frees are first
+ * written by commit N+3. */
+#ifndef TEPHRA_JOURNAL_STORE_H
+#define TEPHRA_JOURNAL_STORE_H
+
+#include "journal/journal.h"
+
+struct store;
+
+/* These are on disk. Frames sort last, so that appending fills their pages. */
+enum store_table {
+    STORE_STATE = 'A',
+    STORE_SUMMARY = 'B',
+    STORE_FRAMES = 'F',
+};
+
+struct blob_name {
+    enum store_table table;
+    uint64_t number;
+    uint8_t part;
+};
+
+enum store_access {
+    STORE_READ,
+    STORE_WRITE,
+    STORE_WRITE_UNSYNCED,
+};
+
+/* `directory` must outlast the store. */
+MUST_CHECK bool store_open(const char *directory, const char *name, enum store_access access,
+                           struct store **store, struct error *error);
+/* Takes NULL. */
+void store_close(struct store *store);
+int store_descriptor(const struct store *store);
+
+/* Replaces `out` with the first blob of name->table at or after `name`, and updates name->number.
+ * False if there is none or it is damaged, or if a writer replaced it meanwhile. */
+MUST_CHECK bool store_get(struct store *store, struct blob_name *name, struct buffer *out);
+/* The commit that the last store_get() saw, or that the running edit will become. */
+uint64_t store_transaction(const struct store *store);
+
+/* Calls store_put() and store_delete(). It may be run more than once. */
+typedef void store_edit(struct store *store, void *context);
+
+/* One atomic commit that adds about `size` bytes. */
+MUST_CHECK bool store_commit(struct store *store, store_edit *edit, void *context, size_t size,
+                             struct error *error);
+/* A failure is kept for store_commit() to report. A frame must sort after all others. */
+void store_put(struct store *store, struct blob_name name, struct bytes blob);
+/* Deletes blobs numbered `first` to `last`, but at most `limit` pieces. True if none is left. */
+bool store_delete(struct store *store, enum store_table table, uint64_t first, uint64_t last,
+                  size_t limit);
+
+/* About what a blob of that size takes in the file. */
+uint64_t store_cost_bytes(size_t size);
+
+#endif
