@@ -1,0 +1,274 @@
+#include "watchers/sim/server.h"
+
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "core/record/kept.h"
+#include "watchers/sim/admission.h"
+#include "watchers/sim/controllers.h"
+#include "watchers/sim/fields.h"
+
+/* A name has one incarnation at a time, so the time of creation tells incarnations apart. */
+static const char *derive_uid(const struct store *store, struct arena *arena, unsigned kind,
+                              const char *namespace, const char *name)
+{
+    const struct kind_info *info = sim_kind_info(kind);
+    const char *identity = arena_printf(arena, "%s/%s/%s/%s/%" PRId64, info->api_version,
+                                        info->name, namespace, name, store->now_ms);
+    uint64_t high = hash_text(identity, 0);
+    uint64_t low = hash_text(identity, high);
+
+    return arena_printf(arena, "%08x-%04x-%04x-%04x-%012" PRIx64, (unsigned)(high >> 32),
+                        (unsigned)(high >> 16) & 0xffff, (unsigned)high & 0xffff,
+                        (unsigned)(low >> 48), low & UINT64_C(0xffffffffffff));
+}
+
+const char *server_free_name(const struct store *store, struct arena *arena, unsigned kind,
+                             const char *namespace, const char *prefix, uint64_t seed)
+{
+    static const char alphabet[] = "bcdfghjklmnpqrstvwxz2456789";
+    char *name = arena_printf(arena, "%sxxxxx", prefix);
+
+    do {
+        uint64_t digits = seed = hash_text(prefix, seed);
+
+        for (char *letter = name + strlen(prefix); *letter; letter++) {
+            *letter = alphabet[digits % strlen(alphabet)];
+            digits /= strlen(alphabet);
+        }
+    } while (store_find(store, kind, namespace, name));
+    return name;
+}
+
+static void settle_name(struct store *store, struct arena *arena, unsigned kind,
+                        struct doc *metadata)
+{
+    if (sim_kind_info(kind)->namespaced)
+        field_default(arena, metadata, "namespace", doc_of_text("default"));
+    else
+        doc_remove(metadata, "namespace");
+
+    const char *namespace = field_text(metadata, "namespace");
+    if (!*field_text(metadata, "name"))
+        field_set_text(arena, metadata, "name",
+                       server_free_name(store, arena, kind, namespace,
+                                        field_text(metadata, "generateName"),
+                                        (uint64_t)store->objects[kind].count));
+    if (*namespace && !store_find(store, KIND_NAMESPACE, "", namespace)) {
+        struct doc implied = object_named(arena, "", namespace);
+
+        server_create(store, arena, KIND_NAMESPACE, &implied);
+    }
+}
+
+/* An update leaves alone what others have written, unless it says otherwise. */
+static void inherit(struct arena *arena, const struct stored *object, struct doc *document)
+{
+    static const char *const paths[] = {"metadata.uid",
+                                        "metadata.creationTimestamp",
+                                        "metadata.deletionTimestamp",
+                                        "spec.nodeName",
+                                        "metadata.ownerReferences",
+                                        "spec.volumeName",
+                                        "spec.claimRef",
+                                        "status"};
+    static const char *const annotations[] = {GROUP_ANNOTATION, DECISION_ANNOTATION,
+                                              "pv.kubernetes.io/bind-completed"};
+    struct doc old = stored_read(object, arena);
+
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (!doc_path(document, paths[i]))
+            field_copy(arena, document, paths[i], doc_path(&old, paths[i]));
+    for (size_t i = 0; i < COUNT_OF(annotations); i++)
+        if (!*annotation_get(document, annotations[i]) && *annotation_get(&old, annotations[i]))
+            annotation_set(arena, document, annotations[i], annotation_get(&old, annotations[i]));
+    /* As on a real server, no update moves a pod or changes its priority. */
+    if (object->kind == KIND_POD && object->bound)
+        field_copy(arena, document, "spec.nodeName", doc_path(&old, "spec.nodeName"));
+    if (object->kind == KIND_POD)
+        field_copy(arena, document, "spec.priority", doc_path(&old, "spec.priority"));
+}
+
+struct stored *server_apply(struct store *store, struct arena *arena, unsigned kind,
+                            struct doc *document, bool lenient, struct error *error)
+{
+    lenient = lenient || doc_path(document, "metadata.creationTimestamp");
+    settle_name(store, arena, kind, doc_open(arena, document, "metadata"));
+
+    const char *namespace = field_text(document, "metadata.namespace");
+    const char *name = field_text(document, "metadata.name");
+    const char *uid = field_text(document, "metadata.uid");
+    struct stored *object = store_find(store, kind, namespace, name);
+
+    if (object && *uid && !text_equal(uid, object->uid)) {
+        store_remove(store, object);
+        object = NULL;
+    }
+    if (!*uid)
+        field_set_text(arena, document, "metadata.uid",
+                       object ? object->uid : derive_uid(store, arena, kind, namespace, name));
+    if (object)
+        inherit(arena, object, document);
+    else if (!doc_path(document, "metadata.creationTimestamp"))
+        field_set(arena, document, "metadata.creationTimestamp",
+                  doc_of_time(arena, time_whole_seconds(store->now_ms)));
+    if (!admission_default(store, arena, kind, document, lenient || object, error))
+        return NULL;
+
+    if (object)
+        store_update(store, object, document);
+    else
+        object = store_insert(store, kind, document);
+    if (object->terminating)
+        timer_set(store, TIMER_REMOVE,
+                  doc_time_ms(doc_path(document, "metadata.deletionTimestamp"), 0), object);
+    return object;
+}
+
+struct stored *server_create(struct store *store, struct arena *arena, unsigned kind,
+                             struct doc *document)
+{
+    struct error error;
+    struct stored *object = server_apply(store, arena, kind, document, true, &error);
+
+    ASSERT(object);
+    return object;
+}
+
+void server_delete(struct store *store, struct arena *arena, struct stored *object)
+{
+    if (object->gone || object->terminating)
+        return;
+    if (object->kind != KIND_POD || !object->bound || stored_finished(object)) {
+        store_remove(store, object);
+        return;
+    }
+
+    struct doc pod = stored_read(object, arena);
+    int64_t grace_seconds = field_integer(&pod, "spec.terminationGracePeriodSeconds", 0);
+    grace_seconds = MINIMUM(MAXIMUM(grace_seconds, 0), INT32_MAX);
+    int64_t end_ms = store->now_ms + grace_seconds * SECOND_MS;
+
+    field_set(arena, &pod, "metadata.deletionTimestamp",
+              doc_of_time(arena, time_whole_seconds(end_ms)));
+    field_set(arena, &pod, "metadata.deletionGracePeriodSeconds", doc_of_integer(grace_seconds));
+    store_update(store, object, &pod);
+    timer_set(store, TIMER_REMOVE, end_ms, object);
+}
+
+static struct reply refuse(const char *why)
+{
+    return (struct reply){REPLY_REFUSED, why};
+}
+
+static struct reply bind_pod(struct store *store, struct arena *arena, struct stored *object,
+                             const struct doc *changes)
+{
+    struct doc pod = stored_read(object, arena);
+
+    if (text_equal(field_text(&pod, "spec.nodeName"), field_text(changes, "spec.nodeName")))
+        return (struct reply){REPLY_UNCHANGED, NULL};
+    if (object->bound)
+        return refuse("the pod is already bound to another node");
+    if (object->terminating)
+        return refuse("the pod is being deleted");
+    if (doc_count(doc_path(&pod, "spec.schedulingGates")))
+        return refuse("the pod has scheduling gates");
+    write_merge(arena, &pod, changes);
+    condition_set(arena, &pod, "PodScheduled", true, store->now_ms);
+    doc_remove(doc_edit(&pod, "status"), "nominatedNodeName");
+    store_update(store, object, &pod);
+    /* At once, since a pod's run counts from its bind. */
+    kubelet_take_on(store, object, &pod);
+    return (struct reply){REPLY_CHANGED, NULL};
+}
+
+struct reply server_write(struct store *store, struct arena *arena, const struct write *write)
+{
+    struct stored *object = store_find(store, write->kind, write->namespace, write->name);
+    int64_t version = store->version;
+
+    if (!object)
+        return refuse("it no longer exists");
+    if (!text_equal(object->uid, write->uid))
+        return refuse("it has been replaced by another of its name");
+    if (write->type == WRITE_BIND)
+        return bind_pod(store, arena, object, &write->changes);
+    if (write->type == WRITE_EVENT ||
+        (write->kind == KIND_POD && object->bound && !write->intent.cycle))
+        return (struct reply){REPLY_UNCHANGED, NULL};
+
+    struct doc document = stored_read(object, arena);
+    if (write_merge(arena, &document, &write->changes))
+        store_update(store, object, &document);
+    if (write->type == WRITE_EVICT)
+        server_delete(store, arena, object);
+    return (struct reply){store->version == version ? REPLY_UNCHANGED : REPLY_CHANGED, NULL};
+}
+
+struct delivery {
+    cluster_sink *sink;
+    void *context;
+    struct arena arena;
+    struct buffer kept;
+};
+
+static void deliver(struct delivery *delivery, const struct stored *object,
+                    enum object_change change)
+{
+    struct cluster_event event = {
+        .type = CLUSTER_OBJECT,
+        .object = {change, object->kind, object->namespace, object->name, object->uid,
+                   .version = arena_printf(&delivery->arena, "%" PRId64, object->version)},
+    };
+
+    if (change != OBJECT_DELETED) {
+        struct doc document = stored_read(object, &delivery->arena);
+
+        buffer_clear(&delivery->kept);
+        kept_pack(&delivery->kept, object->kind, &document);
+        event.object.kept = buffer_bytes(&delivery->kept);
+        event.object.full = object->packed;
+    }
+    delivery->sink(delivery->context, &event);
+    arena_reset(&delivery->arena);
+}
+
+static void delivery_deinit(struct delivery *delivery)
+{
+    arena_deinit(&delivery->arena);
+    buffer_deinit(&delivery->kept);
+}
+
+void server_list(const struct store *store, enum kind kind, cluster_sink *sink, void *context)
+{
+    struct delivery delivery = {.sink = sink, .context = context};
+    struct arena arena = {0};
+    struct stored_list objects = store_list(store, kind, &arena);
+
+    sink(context, &(struct cluster_event){.type = CLUSTER_LIST_BEGIN, .listed = kind});
+    ARRAY_EACH (entry, &objects)
+        deliver(&delivery, *entry, OBJECT_MODIFIED);
+    sink(context, &(struct cluster_event){.type = CLUSTER_LIST_END, .listed = kind});
+    arena_deinit(&arena);
+    delivery_deinit(&delivery);
+}
+
+void server_watch(struct store *store, cluster_sink *sink, void *context)
+{
+    struct delivery delivery = {.sink = sink, .context = context};
+
+    ARRAY_EACH (entry, &store->unwatched) {
+        struct stored *object = *entry;
+
+        if (sink && (!object->gone || object->unseen_state))
+            deliver(&delivery, object, OBJECT_MODIFIED);
+        if (sink && object->gone)
+            deliver(&delivery, object, OBJECT_DELETED);
+        object->unwatched = false;
+        stored_release(object);
+    }
+    store->unwatched.count = 0;
+    delivery_deinit(&delivery);
+}

@@ -1,0 +1,226 @@
+#include "watchers/sim/store.h"
+
+#include "core/base/text.h"
+#include "core/record/pack.h"
+
+static const struct kind_info OWN_KINDS[SIM_KIND_COUNT - KIND_COUNT] = {
+    {"RuntimeClass", "node.k8s.io/v1", "runtimeclasses", false, false},
+    {"Job", "batch.volcano.sh/v1alpha1", "jobs", true, false},
+    {"Job", "batch/v1", "jobs", true, false},
+    {"Deployment", "apps/v1", "deployments", true, false},
+};
+
+const struct kind_info *sim_kind_info(unsigned kind)
+{
+    return kind < KIND_COUNT ? kind_info(kind) : &OWN_KINDS[kind - KIND_COUNT];
+}
+
+static size_t group_length(const char *api_version)
+{
+    const char *slash = strchr(api_version, '/');
+
+    return slash ? (size_t)(slash - api_version) : 0;
+}
+
+unsigned sim_kind_named(const char *api_version, const char *name)
+{
+    size_t length = group_length(api_version);
+
+    for (unsigned kind = SIM_KIND_COUNT - 1; kind != KIND_UNKNOWN; kind--) {
+        const struct kind_info *info = sim_kind_info(kind);
+
+        if (text_equal(info->name, name) && group_length(info->api_version) == length &&
+            !strncmp(info->api_version, api_version, length))
+            return kind;
+    }
+    return KIND_UNKNOWN;
+}
+
+struct stored *stored_retain(struct stored *object)
+{
+    object->references++;
+    return object;
+}
+
+void stored_release(struct stored *object)
+{
+    if (!object || --object->references)
+        return;
+    ARRAY_DEINIT(&object->dependents);
+    free(object->workload);
+    free((char *)object->packed.data);
+    free(object);
+}
+
+static void release_all(struct stored_list *list)
+{
+    ARRAY_EACH (entry, list)
+        stored_release(*entry);
+    ARRAY_DEINIT(list);
+}
+
+static void release_held(struct stored *object)
+{
+    release_all(&object->dependents);
+    if (object->workload) {
+        stored_release(object->workload->replica_set);
+        object->workload->replica_set = NULL;
+    }
+}
+
+void store_deinit(struct store *store)
+{
+    /* Objects may own each other, so those ties are cut while all are still held. */
+    ARRAY_EACH (entry, &store->uncontrolled)
+        release_held(*entry);
+    for (unsigned kind = 0; kind < SIM_KIND_COUNT; kind++)
+        TABLE_EACH (struct stored, object, &store->objects[kind])
+            release_held(object);
+    for (unsigned kind = 0; kind < SIM_KIND_COUNT; kind++) {
+        TABLE_EACH (struct stored, object, &store->objects[kind])
+            stored_release(object);
+        table_deinit(&store->objects[kind]);
+    }
+    for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++) {
+        ARRAY_EACH (timer, &store->timers[type])
+            stored_release(timer->object);
+        ARRAY_DEINIT(&store->timers[type]);
+    }
+    release_all(&store->unwatched);
+    release_all(&store->uncontrolled);
+    release_all(&store->unsynced);
+    buffer_deinit(&store->packing);
+}
+
+static uint64_t name_hash(const struct stored *object)
+{
+    return hash_text(object->name, hash_text(object->namespace, 0));
+}
+
+static bool same_name(const void *item, const void *key)
+{
+    const struct stored *left = item;
+    const struct stored *right = key;
+
+    return text_equal(left->name, right->name) && text_equal(left->namespace, right->namespace);
+}
+
+struct stored *store_find(const struct store *store, unsigned kind, const char *namespace,
+                          const char *name)
+{
+    struct stored key = {.namespace = sim_kind_info(kind)->namespaced ? namespace : "",
+                         .name = name};
+
+    return table_find(&store->objects[kind], name_hash(&key), same_name, &key);
+}
+
+static int creation_order(const void *left, const void *right)
+{
+    return COMPARE((*(struct stored *const *)left)->serial,
+                   (*(struct stored *const *)right)->serial);
+}
+
+struct stored_list store_list(const struct store *store, unsigned kind, struct arena *arena)
+{
+    struct stored_list list = {0};
+
+    TABLE_EACH (struct stored, object, &store->objects[kind])
+        ARENA_PUSH(arena, &list, object);
+    ARRAY_SORT(&list, creation_order);
+    return list;
+}
+
+struct doc stored_read(const struct stored *object, struct arena *arena)
+{
+    return unpack_trusted(arena, object->packed);
+}
+
+static void announce(struct store *store, struct stored *object)
+{
+    object->version = ++store->version;
+    if (!object->unwatched && object->kind < KIND_COUNT) {
+        object->unwatched = true;
+        ARRAY_PUSH(&store->unwatched, stored_retain(object));
+    }
+    if (!object->uncontrolled) {
+        object->uncontrolled = true;
+        ARRAY_PUSH(&store->uncontrolled, stored_retain(object));
+    }
+}
+
+static void note_facts(struct stored *object, const struct doc *document)
+{
+    const struct doc *metadata = doc_get(document, "metadata");
+    const char *phase = doc_text(doc_path(document, "status.phase"));
+
+    object->has_owner_reference = doc_count(doc_get(metadata, "ownerReferences"));
+    object->terminating = doc_get(metadata, "deletionTimestamp");
+    object->is_default = doc_boolean(doc_get(document, "globalDefault"), false);
+    object->bound = *doc_text(doc_path(document, "spec.nodeName"));
+    object->pending = !*phase || text_equal(phase, "Pending");
+    object->succeeded = text_equal(phase, "Succeeded");
+    object->failed = text_equal(phase, "Failed");
+}
+
+void store_update(struct store *store, struct stored *object, const struct doc *document)
+{
+    buffer_clear(&store->packing);
+    pack_doc(&store->packing, document);
+    if (bytes_equal(object->packed, buffer_bytes(&store->packing)))
+        return;
+    free((char *)object->packed.data);
+    object->packed.data = memory_copy(store->packing.data, store->packing.size);
+    object->packed.size = store->packing.size;
+    note_facts(object, document);
+    announce(store, object);
+}
+
+static const char *append_text(char **end, const char *text)
+{
+    const char *copy = *end;
+
+    *end = stpcpy(*end, text) + 1;
+    return copy;
+}
+
+struct stored *store_insert(struct store *store, unsigned kind, const struct doc *document)
+{
+    const struct doc *metadata = doc_get(document, "metadata");
+    const char *namespace = doc_text(doc_get(metadata, "namespace"));
+    const char *name = doc_text(doc_get(metadata, "name"));
+    const char *uid = doc_text(doc_get(metadata, "uid"));
+    size_t text_bytes = strlen(namespace) + strlen(name) + strlen(uid) + 3;
+    struct stored *object = memory_allocate(1, sizeof(*object) + text_bytes);
+    char *texts = (char *)(object + 1);
+
+    object->kind = kind;
+    object->references = 1;
+    object->namespace = append_text(&texts, namespace);
+    object->name = append_text(&texts, name);
+    object->uid = append_text(&texts, uid);
+    object->serial = store->version;
+    if (kind >= SIM_KIND_VOLCANO_JOB)
+        object->workload = NEW(struct workload);
+    table_insert(&store->objects[kind], name_hash(object), object);
+    store_update(store, object, document);
+    return object;
+}
+
+void store_remove(struct store *store, struct stored *object)
+{
+    if (object->gone)
+        return;
+    object->gone = true;
+    object->unseen_state = object->unwatched;
+    table_remove(&store->objects[object->kind], name_hash(object), object);
+    announce(store, object);
+    object->references--; /* The table's; announce() has just made sure of another. */
+}
+
+void store_request_sync(struct store *store, struct stored *workload)
+{
+    if (!workload || !workload->workload || workload->unsynced)
+        return;
+    workload->unsynced = true;
+    ARRAY_PUSH(&store->unsynced, stored_retain(workload));
+}

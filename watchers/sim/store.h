@@ -1,0 +1,144 @@
+/* store.h - the embedded cluster's objects and timers, and who has yet to hear of a change.
+ *
+ * An object is held as msgpack, beside the few facts that controllers ask for most. It stays
+ * allocated, marked `gone`, for as long as a timer, a queue or an owner refers to it. */
+#ifndef TEPHRA_WATCHERS_SIM_STORE_H
+#define TEPHRA_WATCHERS_SIM_STORE_H
+
+#include "core/base/array.h"
+#include "core/base/doc.h"
+#include "core/base/error.h"
+#include "core/base/table.h"
+#include "core/record/kind.h"
+
+#define GROUP_ANNOTATION "scheduling.k8s.io/group-name"
+#define RUN_FOR_ANNOTATION "tephra.sim/run-for"
+
+/* Kinds that only the embedded cluster knows. Their numbers follow those of enum kind. */
+enum {
+    SIM_KIND_RUNTIME_CLASS = KIND_COUNT,
+    SIM_KIND_VOLCANO_JOB,
+    SIM_KIND_JOB,
+    SIM_KIND_DEPLOYMENT,
+    SIM_KIND_COUNT,
+};
+
+const struct kind_info *sim_kind_info(unsigned kind);
+/* KIND_UNKNOWN if it does not concern scheduling. The version within a group is ignored. */
+unsigned sim_kind_named(const char *api_version, const char *name);
+
+struct place {
+    const char *file; /* NULL for what no file gave. */
+    uint32_t line;
+};
+
+struct stored_list ARRAY_OF(struct stored *);
+
+/* What the controller of a Job or a Deployment remembers. */
+struct workload {
+    struct place place;
+    bool lenient; /* It was given as already stored, so its pods are not refused either. */
+    bool ended;
+    int64_t pods_made;
+    int64_t succeeded;
+    int64_t failures;
+    int64_t not_before_ms;
+    uint64_t template_hash;
+    int64_t synced_version;
+    struct stored *replica_set; /* A Deployment's current one, retained. */
+};
+
+struct stored {
+    unsigned kind;
+    uint32_t references;
+    const char *namespace;
+    const char *name;
+    const char *uid;
+    struct bytes packed;
+    int64_t serial; /* In order of creation. */
+    int64_t version;
+
+    struct stored *owner;
+    struct stored_list dependents; /* Retained. */
+    struct workload *workload;
+
+    bool gone;
+    bool unwatched;    /* In store.unwatched. */
+    bool uncontrolled; /* In store.uncontrolled. */
+    bool unsynced;     /* In store.unsynced. */
+    bool unseen_state; /* It went with a change that no watch had shown. */
+    bool has_owner_reference;
+    bool is_default; /* A PriorityClass that is the globalDefault. */
+    bool pending;    /* By its phase, as the next two. */
+    bool succeeded;
+    bool failed;
+    bool terminating;
+    bool bound;     /* A pod with a node. */
+    bool started;   /* A pod that its kubelet, or a queue that its controller, has taken on. */
+    bool accounted; /* Its owner has dealt with its end, or has caused it. */
+};
+
+/* In the order in which a tick fires them. */
+enum timer_type {
+    TIMER_REMOVE,
+    TIMER_START,
+    TIMER_FINISH,
+    TIMER_SYNC,
+    TIMER_TYPE_COUNT,
+};
+
+struct timer {
+    int64_t time_ms;
+    struct stored *object;
+};
+
+struct timer_heap ARRAY_OF(struct timer);
+
+/* A zeroed store is empty and ready. */
+struct store {
+    int64_t now_ms;
+    int64_t version;
+    struct table objects[SIM_KIND_COUNT];
+    struct timer_heap timers[TIMER_TYPE_COUNT];
+    /* Each of these retains what it holds. */
+    struct stored_list unwatched;     /* Changed since the scheduler last heard. */
+    struct stored_list uncontrolled;  /* Changed since the controllers last ran. */
+    struct stored_list unsynced;      /* Workloads whose controller has something to look at. */
+    struct text_list scheduler_names; /* Borrowed: the pods that get a PodGroup. */
+    struct error failure;             /* The first refusal of something that a controller made. */
+    struct buffer packing;
+};
+
+void store_deinit(struct store *store);
+
+struct stored *store_find(const struct store *store, unsigned kind, const char *namespace,
+                          const char *name);
+/* In order of creation. */
+struct stored_list store_list(const struct store *store, unsigned kind, struct arena *arena);
+struct doc stored_read(const struct stored *object, struct arena *arena);
+
+/* The document has its name and UID, and the name is free. */
+struct stored *store_insert(struct store *store, unsigned kind, const struct doc *document);
+/* Does nothing if the document is the same as before. */
+void store_update(struct store *store, struct stored *object, const struct doc *document);
+/* The object stays allocated until the controllers have run. */
+void store_remove(struct store *store, struct stored *object);
+/* Asks for the controller of `workload` to run. Accepts NULL, and any other kind. */
+void store_request_sync(struct store *store, struct stored *workload);
+
+struct stored *stored_retain(struct stored *object);
+/* Accepts NULL. */
+void stored_release(struct stored *object);
+
+static inline bool stored_finished(const struct stored *pod)
+{
+    return pod->succeeded || pod->failed;
+}
+
+void timer_set(struct store *store, enum timer_type type, int64_t time_ms, struct stored *object);
+/* The object of the next timer that is due, to be released by the caller; else NULL. */
+struct stored *timer_take_due(struct store *store, enum timer_type type);
+/* Of any type, for an object that still exists; else TIME_NEVER. */
+int64_t timer_next_ms(struct store *store);
+
+#endif

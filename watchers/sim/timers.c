@@ -1,0 +1,66 @@
+/* timers.c - what is to happen to an object later: one binary heap for each type. */
+#include "core/base/timestamp.h"
+#include "watchers/sim/store.h"
+
+static bool earlier(const struct timer *left, const struct timer *right)
+{
+    if (left->time_ms != right->time_ms)
+        return left->time_ms < right->time_ms;
+    return left->object->serial < right->object->serial;
+}
+
+void timer_set(struct store *store, enum timer_type type, int64_t time_ms, struct stored *object)
+{
+    struct timer_heap *heap = &store->timers[type];
+    struct timer timer = {time_ms, stored_retain(object)};
+    uint32_t gap = heap->count;
+
+    ARRAY_PUSH(heap, timer);
+    for (; gap && earlier(&timer, &heap->items[(gap - 1) / 2]); gap = (gap - 1) / 2)
+        heap->items[gap] = heap->items[(gap - 1) / 2];
+    heap->items[gap] = timer;
+}
+
+static struct stored *take_first(struct timer_heap *heap)
+{
+    struct stored *first = heap->items[0].object;
+    struct timer last = heap->items[--heap->count];
+    uint32_t gap = 0;
+
+    for (uint32_t child = 1; child < heap->count; child = 2 * gap + 1) {
+        if (child + 1 < heap->count && earlier(&heap->items[child + 1], &heap->items[child]))
+            child++;
+        if (!earlier(&heap->items[child], &last))
+            break;
+        heap->items[gap] = heap->items[child];
+        gap = child;
+    }
+    heap->items[gap] = last;
+    return first;
+}
+
+static int64_t first_live_ms(struct timer_heap *heap)
+{
+    while (heap->count && heap->items[0].object->gone)
+        stored_release(take_first(heap));
+    return heap->count ? heap->items[0].time_ms : TIME_NEVER;
+}
+
+struct stored *timer_take_due(struct store *store, enum timer_type type)
+{
+    struct timer_heap *heap = &store->timers[type];
+
+    return first_live_ms(heap) <= store->now_ms ? take_first(heap) : NULL;
+}
+
+int64_t timer_next_ms(struct store *store)
+{
+    int64_t next_ms = TIME_NEVER;
+
+    for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++) {
+        int64_t first_ms = first_live_ms(&store->timers[type]);
+
+        next_ms = MINIMUM(next_ms, first_ms);
+    }
+    return next_ms;
+}
