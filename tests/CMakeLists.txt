@@ -14,3 +14,10 @@ foreach(folder core conf journal replay watchers tools)
     add_test(NAME ${folder} COMMAND test_${folder})
   endif()
 endforeach()
+
+add_test(NAME links
+         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_links.py ${PROJECT_SOURCE_DIR}
+                 core/base=$<TARGET_FILE:tephra_base> core=$<TARGET_FILE:tephra_core>
+                 conf=$<TARGET_FILE:tephra_conf> journal=$<TARGET_FILE:tephra_journal>
+                 replay=$<TARGET_FILE:tephra_replay> watchers=$<TARGET_FILE:tephra_watchers>
+                 tools=$<TARGET_FILE:tephra_tools>)
