@@ -1,0 +1,147 @@
+#include "core/record/reason.h"
+
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+
+const char *const REASON_NAMES[REASON_CODE_COUNT] = {
+    [REASON_NONE] = "",
+    [REASON_QUEUE_QUOTA] = "queue-quota",
+    [REASON_QUEUE_SHARE] = "queue-share",
+    [REASON_QUEUE_CLOSED] = "queue-closed",
+    [REASON_QUEUE_MISSING] = "queue-missing",
+    [REASON_QUEUE_MALFORMED] = "queue-malformed",
+    [REASON_OVERCOMMITTED] = "cluster-overcommitted",
+    [REASON_NAMESPACE_QUOTA] = "namespace-quota",
+    [REASON_BACK_OF_LINE] = "back-of-line",
+    [REASON_TOO_FEW_MEMBERS] = "too-few-members",
+    [REASON_GATED] = "gated",
+    [REASON_NO_NODES] = "no-nodes",
+    [REASON_NODE_TOO_SMALL] = "no-node-large-enough",
+    [REASON_FRAGMENTATION] = "fragmentation",
+    [REASON_CLUSTER_FULL] = "cluster-full",
+    [REASON_FILTER] = "filter",
+    [REASON_TOPOLOGY] = "topology",
+    [REASON_TOPOLOGY_TREE] = "topology-malformed",
+    [REASON_VOLUME] = "volume",
+    [REASON_AWAITING_ROOM] = "awaiting-room",
+    [REASON_EVICTION_LIMIT] = "eviction-limit",
+    [REASON_PARTLY_BOUND] = "partly-bound",
+    [REASON_UNSUPPORTED] = "unsupported",
+    [REASON_INVALID] = "invalid-object",
+    [REASON_PLUGIN] = "plugin",
+    [REASON_NOT_TRIED] = "not-tried",
+    [REASON_INQUEUE_TIMEOUT] = "inqueue-timeout",
+    [REASON_PREEMPTED] = "preempted",
+    [REASON_RECLAIMED] = "reclaimed",
+    [REASON_SHUFFLED] = "shuffled",
+};
+
+/* %o, %r and %d are the object, resource and detail. %n, %a and %l are the needed and available
+ * amounts and the limit: of the resource if there is one, else counts. %N and %L are durations.
+ * A part in braces is left out if its first such field is empty. */
+static const char *const SENTENCES[REASON_CODE_COUNT] = {
+    [REASON_NONE] = "",
+    [REASON_QUEUE_QUOTA] = "needs %n %r, but queue %o has %a left of its quota of %l",
+    [REASON_QUEUE_SHARE] = "needs %n %r, but queue %o has %a left of its fair share of %l",
+    [REASON_QUEUE_CLOSED] = "queue %o is not open{ (it is %d)}",
+    [REASON_QUEUE_MISSING] = "queue %o does not exist",
+    [REASON_QUEUE_MALFORMED] = "queue %o cannot be used: %d",
+    [REASON_OVERCOMMITTED] =
+        "needs %n %r, but the cluster can promise only %a more, of %l with overcommit",
+    [REASON_NAMESPACE_QUOTA] = "needs %n %r, but ResourceQuota %o has %a left of %l",
+    [REASON_BACK_OF_LINE] = "timed out in the queue, and gives way to groups that waited longer",
+    [REASON_TOO_FEW_MEMBERS] = "needs %n members{ in %o}, but has %a",
+    [REASON_GATED] = "scheduling gates hold back %n of its pods",
+    [REASON_NO_NODES] = "the cluster has no nodes",
+    [REASON_NODE_TOO_SMALL] = "a pod needs %n %r, but the largest node that suits it has %a",
+    [REASON_FRAGMENTATION] =
+        "a pod needs %n %r; %l is free in all, but at most %a on a node that has room for the rest",
+    [REASON_CLUSTER_FULL] = "a pod needs %n %r, but the nodes that suit it have %l free in all",
+    [REASON_FILTER] = "no node with room passes filter %o{: %d}",
+    [REASON_TOPOLOGY] = "no topology domain up to tier %n can hold it{: %d}",
+    [REASON_TOPOLOGY_TREE] = "the topology cannot be used{, because of HyperNode %o}: %d",
+    [REASON_VOLUME] = "a volume is not ready{ (claim %o)}: %d",
+    [REASON_AWAITING_ROOM] = "has been promised room that is not free yet",
+    [REASON_EVICTION_LIMIT] = "needs %n evictions, but %a are left of the %l allowed in a minute",
+    [REASON_PARTLY_BOUND] = "only %a of the %n members that it needs are bound{: %d}",
+    [REASON_UNSUPPORTED] = "a pod uses %o, which tephra does not implement",
+    [REASON_INVALID] = "%o cannot be understood: %d",
+    [REASON_PLUGIN] = "plugin %o refused it{: %d}",
+    [REASON_NOT_TRIED] = "no action of the conf tries what is waiting",
+    [REASON_INQUEUE_TIMEOUT] = "was admitted %N ago and has not started; its timeout is %L",
+    [REASON_PREEMPTED] = "preempted within its queue",
+    [REASON_RECLAIMED] = "reclaimed for queue %o",
+    [REASON_SHUFFLED] = "evicted to be placed anew{ by %o}",
+};
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+bool reason_same(const struct reason *left, const struct reason *right)
+{
+    return left->code == right->code &&
+           text_equal(or_empty(left->object), or_empty(right->object)) &&
+           text_equal(or_empty(left->resource), or_empty(right->resource));
+}
+
+struct reason reason_copy(struct arena *arena, const struct reason *reason)
+{
+    struct reason copy = *reason;
+
+    copy.object = arena_copy_text(arena, or_empty(reason->object));
+    copy.resource = arena_copy_text(arena, or_empty(reason->resource));
+    copy.detail = arena_copy_text(arena, or_empty(reason->detail));
+    copy.nodes = doc_copy(arena, &reason->nodes);
+    return copy;
+}
+
+struct quantity_text reason_amount(const char *resource, int64_t milli)
+{
+    const int64_t mebibyte = INT64_C(1000) << 20;
+    bool bytes =
+        strstr(resource, "memory") || strstr(resource, "storage") || strstr(resource, "hugepages-");
+
+    if (bytes && milli >= 64 * mebibyte) /* Shares are not round; nobody wants them in bytes. */
+        milli -= milli % mebibyte;
+    return quantity_format((struct quantity){milli}, bytes);
+}
+
+static const char *text_field(const struct reason *reason, char letter)
+{
+    return or_empty(letter == 'o' ? reason->object
+                                  : (letter == 'r' ? reason->resource : reason->detail));
+}
+
+static void describe_field(struct buffer *out, const struct reason *reason, char letter)
+{
+    int64_t amount =
+        strchr("nN", letter) ? reason->needed : (letter == 'a' ? reason->available : reason->limit);
+
+    if (strchr("ord", letter))
+        buffer_append_text(out, text_field(reason, letter));
+    else if (strchr("NL", letter))
+        buffer_append_text(out, duration_format(amount).text);
+    else if (*or_empty(reason->resource))
+        buffer_append_text(out, reason_amount(reason->resource, amount).text);
+    else
+        buffer_printf(out, "%" PRId64, amount);
+}
+
+void reason_describe(struct buffer *out, const struct reason *reason)
+{
+    for (const char *at = SENTENCES[reason->code]; *at; at++) {
+        if (*at == '%')
+            describe_field(out, reason, *++at);
+        else if (*at == '{' && !*text_field(reason, strchr(at, '%')[1]))
+            at = strchr(at, '}');
+        else if (*at != '{' && *at != '}')
+            buffer_append(out, at, 1);
+    }
+    if (reason->minimum > 1 && reason->placed < reason->minimum)
+        buffer_printf(out, " (room for %" PRId64 " of %" PRId64 " members)", reason->placed,
+                      reason->minimum);
+}
