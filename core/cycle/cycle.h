@@ -1,0 +1,80 @@
+/* cycle.h - one round of deciding.
+ *
+ * A cycle works on the model itself and logs each step, so that closing it leaves the model as it
+ * was. All that outlasts it is the verdict. */
+#ifndef TEPHRA_CORE_CYCLE_CYCLE_H
+#define TEPHRA_CORE_CYCLE_CYCLE_H
+
+#include "core/cycle/policy.h"
+#include "core/observer.h"
+
+struct cycle {
+    struct model *model;
+    const struct settings *settings;
+    const struct cycle_request *request;
+    int64_t time_ms;
+    bool first_of_term;
+    bool vectorised; /* Use the widest instructions that the processor has. */
+
+    struct holder holder; /* For atoms and selectors. */
+    struct arena *arena;  /* Scratch that lasts until the cycle ends. */
+
+    struct policy *global;
+    struct policy_list policies; /* The global conf, and those that some queue uses. */
+    struct queue_list queues;    /* By name. */
+    struct job_list waiting; /* Jobs with a queue that are pending or have pending tasks, by id. */
+    struct job_list orphans; /* The same without a usable queue; they take no part. */
+    struct columns *columns;
+    struct searcher *searcher;
+
+    const struct action *action; /* The one that is running. */
+    bool view_follows;           /* The pod view follows trials, as it does only with predicates. */
+    struct ARRAY_OF(struct step) steps;
+    struct ARRAY_OF(struct phase_step) phase_steps;
+    uint64_t last_step_serial;
+    int64_t preemption_attempts;
+    int64_t preemption_victims; /* Allowed in the last attempt; -1 before the first. */
+
+    struct memory *memory;
+    struct verdict verdict;
+};
+
+static inline struct policy *job_policy(const struct job *job)
+{
+    return job->queue->policy;
+}
+
+/* Whether that action deals with the queue's jobs. */
+bool cycle_serves(const struct cycle *cycle, const struct action *action,
+                  const struct queue *queue);
+
+/* Asks for another cycle at that time, even if nothing changes. Past times are ignored. */
+void cycle_wake_at(struct cycle *cycle, int64_t time_ms);
+
+/* Memory that outlasts the cycle, a restart and a checkpoint. Keys begin with their owner's name.
+ * Recalling gives NULL for nothing, and does not see this cycle's changes. Remembering NULL
+ * forgets; a change starts another cycle, and remembering the same again costs nothing. */
+const struct doc *cycle_recall(const struct cycle *cycle, const char *key);
+void cycle_remember(struct cycle *cycle, const char *key, const struct doc *value);
+/* The keys that begin with `prefix`, sorted. */
+struct text_list cycle_recall_keys(const struct cycle *cycle, const char *prefix);
+
+/* Notes what holds the job up. The first reason of a cycle stands. `task` may be NULL. */
+void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task,
+                  const struct reason *why);
+/* A decision about the job, or about one of its tasks, with the names filled in. It is valid
+ * until the next is added. */
+struct decision *cycle_decide(struct cycle *cycle, enum decision_type type, const struct job *job,
+                              const struct task *task);
+/* Changes the job's phase for the rest of the cycle, and records it as an enqueue, a dequeue, a
+ * stamp or a plain change. */
+struct decision *cycle_set_phase(struct cycle *cycle, struct job *job, enum decision_type type,
+                                 enum phase phase);
+
+/* A warning Event about a PodGroup or a Queue, posted once however often it is repeated. */
+void cycle_warn(struct cycle *cycle, const struct stored *object, const char *reason,
+                const char *message);
+/* Only from a plugin's measure(). */
+void cycle_gauge(struct cycle *cycle, struct gauge gauge);
+
+#endif

@@ -1,0 +1,167 @@
+/* plugin.h - what a plugin is: a name, its arguments and a table of hooks.
+ *
+ * Hooks see only their arguments and the cycle: no clock, I/O or mutable globals. An omitted hook
+ * abstains. To add a plugin, write one file and add a line to core/plugins/list.h. */
+#ifndef TEPHRA_CORE_CYCLE_PLUGIN_H
+#define TEPHRA_CORE_CYCLE_PLUGIN_H
+
+#include "core/cycle/arguments.h"
+#include "core/model/model.h"
+
+struct cycle;
+struct domain; /* A HyperNode. */
+
+/* One entry of a conf's tiers. */
+struct instance {
+    const struct plugin *plugin;
+    const struct doc *arguments; /* NULL if there are none. */
+    uint32_t tier;
+    uint32_t switches; /* A bit for each enum plugin_switch that is on. */
+    struct policy *policy;
+    struct cycle *cycle;
+    void *settings;     /* From configure(). Lasts as long as the conf. */
+    struct arena arena; /* Likewise. */
+    void *state;        /* From open(). Lasts for the cycle. */
+    void *cache;        /* The plugin's own, across cycles. It must never change an answer. */
+};
+
+enum vote {
+    VOTE_ABSTAIN,
+    VOTE_PERMIT,
+    VOTE_REJECT,
+};
+
+/* Why a node will not do. */
+struct complaint {
+    enum {
+        COMPLAINT_RESOLVABLE, /* An eviction may help. */
+        COMPLAINT_UNRESOLVABLE,
+        COMPLAINT_ERROR,
+    } grade;
+    const char *filter; /* A short, stable name: node-affinity. */
+    const char *text;   /* In Volcano's words, since tools match on them. */
+};
+
+/* Neighbouring nodes of the columns. */
+struct span {
+    uint32_t first;
+    uint32_t count;
+};
+
+/* A node's score is `node` + `batch`, each summed separately, as Volcano sums its two kinds. */
+struct scores {
+    double *node;
+    double *batch;
+};
+
+enum eviction {
+    EVICTION_PREEMPT,
+    EVICTION_RECLAIM,
+    EVICTION_GANG_PREEMPT,
+    EVICTION_GANG_RECLAIM,
+};
+
+struct claim {
+    enum eviction type;
+    const struct job *job;
+    const struct task *task;     /* NULL for the gang actions. */
+    struct task_list candidates; /* In victim order. */
+};
+
+struct plugin {
+    const char *name;
+    const struct argument *arguments;
+    /* Reports what the argument table cannot express. */
+    void (*check)(const struct doc *arguments, struct checker *checker);
+    /* Once for each conf that comes into force. Its result is self->settings. */
+    void *(*configure)(struct instance *self);
+    void (*drop_cache)(struct instance *self);
+    /* Its result is self->state, normally in the cycle's arena. */
+    void *(*open)(struct instance *self);
+    /* After the actions, with their placements still in effect. */
+    void (*close)(struct instance *self);
+    /* Then, if someone observes: calls cycle_gauge(). */
+    void (*measure)(struct instance *self);
+
+    /* Orders. Negative puts `left` first; 0 passes the question on. */
+    int (*queue_order)(struct instance *self, const struct queue *left, const struct queue *right);
+    int (*victim_queue_order)(struct instance *self, const struct queue *left,
+                              const struct queue *right, const struct queue *claimant);
+    int (*job_order)(struct instance *self, const struct job *left, const struct job *right);
+    int (*sub_job_order)(struct instance *self, const struct job *job, const struct sub_job *left,
+                         const struct sub_job *right);
+    int (*task_order)(struct instance *self, const struct task *left, const struct task *right);
+
+    /* Jobs. A hook that says no fills `why`, whose texts must last for the cycle. */
+    bool (*job_valid)(struct instance *self, const struct job *job, struct reason *why);
+    enum vote (*enqueueable)(struct instance *self, const struct job *job, struct reason *why);
+    void (*enqueued)(struct instance *self, const struct job *job);
+    enum vote (*dequeueable)(struct instance *self, const struct job *job, struct reason *why);
+    void (*dequeued)(struct instance *self, const struct job *job);
+    /* How long a dequeued job gives way to others that are being refused; 0 for no time. */
+    int64_t (*yield_ms)(struct instance *self, const struct job *job);
+    bool (*job_ready)(struct instance *self, const struct job *job);
+    enum vote (*job_pipelined)(struct instance *self, const struct job *job);
+    bool (*job_starving)(struct instance *self, const struct job *job);
+    bool (*sub_job_ready)(struct instance *self, const struct sub_job *sub_job);
+    enum vote (*sub_job_pipelined)(struct instance *self, const struct sub_job *sub_job);
+
+    /* Queues. */
+    bool (*overused)(struct instance *self, const struct queue *queue, struct reason *why);
+    bool (*allocatable)(struct instance *self, const struct task *task, struct reason *why);
+    /* Whether the job's queue may reclaim for tasks whose requests add up to `request`. */
+    bool (*preemptive)(struct instance *self, const struct job *job, const struct tally *request);
+
+    /* Victims. Clears allowed[i], which starts true, for each candidate that it protects. It
+     * returns false to abstain, as it must for a type of eviction that it has no rule for. */
+    bool (*victims)(struct instance *self, const struct claim *claim, bool *allowed);
+    /* For shuffle: appends to `victims`, in the cycle's arena, some of the running tasks. */
+    void (*nominate_victims)(struct instance *self, const struct task_list *running,
+                             struct task_list *victims);
+    /* Whether victims() or allocatable() can tell apart two claimants that hold nothing and agree
+     * in shape, queue, priorities and preemptability. If none can, one failed search serves both.
+     */
+    bool (*tells_claimants_apart)(struct instance *self);
+
+    /* A task has been charged to its job, or credited. Trials and their undoing count. Returning
+     * false from placed() undoes a trial placement, with a call of removed(). */
+    bool (*placed)(struct instance *self, const struct task *task, const struct node *node);
+    void (*removed)(struct instance *self, const struct task *task, const struct node *node);
+    /* The task's bind is about to be recorded, and may be added to. */
+    void (*binding)(struct instance *self, const struct task *task, struct decision *bind);
+
+    /* Nodes. The more a hook is allowed to read, the more often it must be asked.
+     *
+     * Fixed: a function of the constraints and the Node objects alone. */
+    const struct complaint *(*fixed_filter)(struct instance *self,
+                                            const struct constraints *constraints,
+                                            const struct node *node);
+
+    /* Local: a function of the shape and of that node with its tasks. Results are kept until the
+     * node changes. The arrays are indexed from the span's first node. local_filter() sets bit k
+     * for local_complaints[k]; local_score() adds to the sums. */
+    void (*local_filter)(struct instance *self, const struct shape *shape, struct span span,
+                         uint8_t *complaints);
+    const struct complaint *local_complaints;
+    void (*local_score)(struct instance *self, const struct shape *shape, struct span span,
+                        struct scores scores);
+
+    /* Free: may read anything, and is asked in each search for a node. */
+    bool (*pre_filter)(struct instance *self, const struct task *task, struct reason *why);
+    /* Whether filter() has anything to say about the task. It is called again after every
+     * change, before filter() is, so it is the place to prepare. */
+    bool (*filters)(struct instance *self, const struct task *task);
+    /* Announces every node that filter() is about to be asked about. */
+    void (*filter_ahead)(struct instance *self, const struct task *task,
+                         const struct node_list *nodes);
+    /* NULL, or the gravest complaint. It must last for the cycle. */
+    const struct complaint *(*filter)(struct instance *self, const struct task *task,
+                                      const struct node *node);
+    /* Whether score() has anything to add for the task. */
+    bool (*scores)(struct instance *self, const struct task *task);
+    /* Adds to the sums, which are indexed like `nodes`. False: scoring failed. */
+    bool (*score)(struct instance *self, const struct task *task, const struct node_list *nodes,
+                  struct scores scores);
+};
+
+#endif

@@ -1,0 +1,44 @@
+/* trial.h - placements and evictions that are tried first, then committed or undone.
+ *
+ * Each step changes the model at once and tells the plugins. Trials nest: a mark names a point
+ * of the log. A trial that is neither committed nor undone is held: it keeps its room until the
+ * cycle ends, and binds nothing. */
+#ifndef TEPHRA_CORE_CYCLE_TRIAL_H
+#define TEPHRA_CORE_CYCLE_TRIAL_H
+
+#include "core/cycle/cycle.h"
+
+struct step {
+    struct task *task;
+    struct position before;
+    struct position after;
+    const struct task *claimant; /* Of an eviction. */
+    uint64_t serial;
+};
+
+static inline uint32_t trial_mark(const struct cycle *cycle)
+{
+    return cycle->steps.count;
+}
+
+/* Equal for two moments of a cycle only if every step between them has been undone. */
+uint64_t trial_state(const struct cycle *cycle);
+
+/* Each returns false, having changed nothing, if a plugin refuses. */
+bool trial_allocate(struct cycle *cycle, struct task *task, struct node *node);
+bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node, bool nominate);
+void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant);
+/* Makes a task that was placed in this cycle pending again, taking back any bind. */
+void trial_withdraw(struct cycle *cycle, struct task *task);
+
+void trial_undo(struct cycle *cycle, uint32_t mark);
+/* Records the binds and evictions since the mark. If the evictions would pass the limit for the
+ * minute it undoes the trial instead, tells `job` (if not NULL) why, and returns false. */
+bool trial_commit(struct cycle *cycle, uint32_t mark, struct job *job);
+/* Records the bind of one Allocated task. */
+void trial_bind(struct cycle *cycle, struct task *task);
+
+/* For closing: puts the model back, without a word to the plugins. */
+void trial_restore(struct cycle *cycle);
+
+#endif

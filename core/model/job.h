@@ -1,0 +1,171 @@
+/* job.h - a PodGroup and its tasks, with their counts kept up to date. */
+#ifndef TEPHRA_CORE_MODEL_JOB_H
+#define TEPHRA_CORE_MODEL_JOB_H
+
+#include "core/model/task.h"
+
+/* The tasks of a job, a role or a sub-job, counted. */
+struct members {
+    int32_t by_status[TASK_STATUS_COUNT];
+    int32_t total;
+    int32_t pending_best_effort;
+    int32_t releasing_on_node;
+};
+
+/* What a count of members is for. */
+enum muster {
+    MUSTER_PLACED,    /* Holding or succeeded. */
+    MUSTER_READY,     /* Also pending best-effort tasks, which backfill will place. */
+    MUSTER_PIPELINED, /* Also pipelined ones. */
+    MUSTER_VALID,     /* Also every other pending one. */
+};
+
+static inline int32_t members_holding(const struct members *members)
+{
+    const int32_t *count = members->by_status;
+
+    return count[TASK_ALLOCATED] + count[TASK_BINDING] + count[TASK_BOUND] + count[TASK_RUNNING];
+}
+
+static inline int32_t members_count(const struct members *members, enum muster muster)
+{
+    const int32_t *count = members->by_status;
+
+    return members_holding(members) + count[TASK_SUCCEEDED] +
+           (muster >= MUSTER_PIPELINED ? count[TASK_PIPELINED] : 0) +
+           (muster == MUSTER_VALID   ? count[TASK_PENDING]
+            : muster >= MUSTER_READY ? members->pending_best_effort
+                                     : 0);
+}
+
+struct role {
+    const char *name; /* An atom. */
+    int32_t minimum;
+    struct members members;
+};
+
+/* A networkTopology, as written. */
+struct topology {
+    bool present;
+    bool soft;
+    bool has_tier;
+    int32_t tier;
+    const char *tier_name; /* NULL if there is none. */
+};
+
+struct sub_policy {
+    const char *name;
+    struct selector selector;
+    struct text_list keys; /* Atoms. */
+    int32_t size;
+    int32_t min_groups;
+    struct topology topology;
+};
+
+/* It exists while it has tasks. */
+struct sub_job {
+    char *id;                        /* JOB/POLICY-VALUES, or the job's id for the default one. */
+    const struct sub_policy *policy; /* NULL for the default one. */
+    int64_t match_index;
+    int32_t minimum;
+    struct members members;
+};
+
+struct sub_job_list ARRAY_OF(struct sub_job *);
+
+/* A group's Inqueued condition. */
+struct stamp {
+    enum {
+        STAMP_NONE,
+        STAMP_ENQUEUED,
+        STAMP_DEQUEUED,
+    } type;
+    int64_t time_ms; /* Whole seconds. */
+};
+
+/* What the PodGroup's document says. */
+struct group {
+    const char *queue;
+    const char *priority_class;
+    const struct labels *annotations;
+    int64_t created_ms;
+    int32_t minimum;
+    int64_t role_minimum_total;
+    struct amounts min_resources; /* No items if it is absent. */
+    bool preemptable;             /* False unless it says so. */
+    bool protected;               /* It says that it is not preemptable. */
+    struct topology topology;
+    struct ARRAY_OF(struct sub_policy) sub_policies;
+    enum phase phase;
+    struct stamp stamp;
+};
+
+struct job {
+    char *id;              /* NAMESPACE/NAME */
+    struct stored *stored; /* NULL while only pods name it. */
+    struct group group;
+    enum phase phase; /* These two include open intents, and this cycle's decisions. */
+    struct stamp stamp;
+
+    struct members members;
+    struct tally charged; /* Requests of holding and pipelined tasks. */
+    struct tally pending;
+    struct tally gated;                   /* Requests of gated tasks, except the queue-gated. */
+    uint64_t revision;                    /* Rises whenever a task moves. */
+    struct task_list tasks;               /* In no order. */
+    struct ARRAY_OF(struct role *) roles; /* Those of minTaskMember by name, then any others. */
+    struct sub_job_list sub_jobs;         /* By id. */
+    struct holder holder;                 /* Of the roles. */
+    int32_t promised_count;
+
+    struct standing *standing; /* Its last recorded reason, or NULL. */
+
+    /* Set when a cycle opens, and meaningless outside one. */
+    struct queue *queue; /* NULL if it is not in the cycle. */
+    int32_t priority;
+    uint32_t slot;      /* In model.jobs: an index for plugins' arrays, and no basis for order. */
+    struct reason *why; /* What has held it up in this cycle, or NULL. */
+
+    bool awaits_report; /* It is in model.unreported. */
+    uint32_t report_slot;
+    uint64_t last_warning;
+};
+
+struct job_list ARRAY_OF(struct job *);
+
+static inline bool job_is_pending(const struct job *job)
+{
+    return job->phase == PHASE_NONE || job->phase == PHASE_PENDING;
+}
+
+static inline bool job_has_min_resources(const struct job *job)
+{
+    return job->group.min_resources.count > 0;
+}
+
+/* Role minimums count only if they do not add up to more than minMember. */
+static inline bool job_counts_roles(const struct job *job)
+{
+    return job->group.minimum >= job->group.role_minimum_total;
+}
+
+/* Whether it or any of its sub-group policies has a networkTopology. */
+bool job_has_topology(const struct job *job);
+/* The first role whose members fall short, or NULL. */
+const struct role *job_short_role(const struct job *job, enum muster muster);
+/* How many of the policy's sub-jobs have their minimum; for MUSTER_VALID, how many exist. */
+int32_t job_count_sub_jobs(const struct job *job, const struct sub_policy *policy,
+                           enum muster muster);
+/* Whether the job, its roles and its sub-group policies all have their minimums. */
+bool job_musters(const struct job *job, enum muster muster);
+/* By id, for ARRAY_SORT of a job_list. */
+int job_id_order(const void *left, const void *right);
+
+/* For the model alone. */
+void job_update(struct model *model, struct stored *stored, const struct doc *group);
+void job_join(struct model *model, struct task *task, const char *namespace, const char *name);
+void job_leave(struct model *model, struct task *task);
+/* Adds (1) or subtracts (-1) the task at its present position. */
+void job_count(struct model *model, struct task *task, int times);
+
+#endif

@@ -1,0 +1,179 @@
+#include "core/model/labels.h"
+
+#include "core/base/text.h"
+#include "core/record/pack.h"
+
+const struct labels *labels_hold(struct holder *holder, const struct doc *map)
+{
+    static const char type[] = "labels";
+    struct buffer *key = &holder->pool->key;
+    bool fresh;
+
+    buffer_clear(key);
+    pack_doc(key, map);
+
+    struct labels *labels = hold_shared(holder, type, buffer_bytes(key), sizeof(*labels), &fresh);
+    if (fresh && doc_count(map)) {
+        struct holder *own = &labels->shared.holder;
+
+        labels->items = ARENA_ARRAY(&own->arena, struct label, doc_count(map));
+        DOC_EACH_MEMBER (member, map)
+            labels->items[labels->count++] = (struct label){
+                hold_text(own, member->key), hold_text(own, doc_text(&member->value))};
+    }
+    return labels;
+}
+
+const char *labels_get(const struct labels *labels, const char *key)
+{
+    for (uint32_t i = 0; i < labels->count; i++)
+        if (text_equal(labels->items[i].key, key))
+            return labels->items[i].value;
+    return NULL;
+}
+
+static bool is_sound(struct requirement *requirement)
+{
+    switch (requirement->operation) {
+    case OPERATION_IN:
+    case OPERATION_NOT_IN:
+        return requirement->values.count > 0;
+    case OPERATION_EXISTS:
+    case OPERATION_DOES_NOT_EXIST:
+        return requirement->values.count == 0;
+    case OPERATION_GREATER:
+    case OPERATION_LESS:
+        return requirement->values.count == 1 &&
+               text_to_integer(requirement->values.items[0], &requirement->bound);
+    }
+    return false;
+}
+
+/* Operations after `last` are not allowed here. */
+static void read_expressions(struct holder *holder, struct selector *selector,
+                             const struct doc *list, enum operation last)
+{
+    static const char *const names[] = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
+
+    DOC_EACH_ITEM (item, list) {
+        struct requirement requirement = {.key = hold_text(holder, doc_text(doc_get(item, "key")))};
+        const char *name = doc_text(doc_get(item, "operator"));
+
+        while (requirement.operation < last && !text_equal(names[requirement.operation], name))
+            requirement.operation++;
+        DOC_EACH_ITEM (value, doc_get(item, "values"))
+            ARENA_PUSH(&holder->arena, &requirement.values, hold_text(holder, doc_text(value)));
+        selector->never |=
+            !text_equal(names[requirement.operation], name) || !is_sound(&requirement);
+        ARENA_PUSH(&holder->arena, &selector->requirements, requirement);
+    }
+}
+
+void selector_require(struct holder *holder, struct selector *selector, const char *key,
+                      const char *value)
+{
+    struct requirement requirement = {.key = hold_text(holder, key), .operation = OPERATION_IN};
+
+    ARENA_PUSH(&holder->arena, &requirement.values, hold_text(holder, value));
+    ARENA_PUSH(&holder->arena, &selector->requirements, requirement);
+}
+
+void selector_require_all(struct holder *holder, struct selector *selector, const struct doc *map)
+{
+    DOC_EACH_MEMBER (member, map)
+        selector_require(holder, selector, member->key, doc_text(&member->value));
+}
+
+struct selector selector_read(struct holder *holder, const struct doc *doc)
+{
+    struct selector selector = {.never = !doc};
+
+    selector_require_all(holder, &selector, doc_get(doc, "matchLabels"));
+    read_expressions(holder, &selector, doc_get(doc, "matchExpressions"), OPERATION_DOES_NOT_EXIST);
+    return selector;
+}
+
+static bool is_listed(const struct requirement *requirement, const char *atom)
+{
+    ARRAY_EACH (value, &requirement->values)
+        if (*value == atom)
+            return true;
+    return false;
+}
+
+static bool holds(const struct requirement *requirement, const char *value)
+{
+    int64_t number;
+
+    switch (requirement->operation) {
+    case OPERATION_IN:
+        return is_listed(requirement, value);
+    case OPERATION_NOT_IN:
+        return !is_listed(requirement, value);
+    case OPERATION_EXISTS:
+        return value;
+    case OPERATION_DOES_NOT_EXIST:
+        return !value;
+    case OPERATION_GREATER:
+        return value && text_to_integer(value, &number) && number > requirement->bound;
+    case OPERATION_LESS:
+        return value && text_to_integer(value, &number) && number < requirement->bound;
+    }
+    return false;
+}
+
+bool selector_matches(const struct selector *selector, const struct labels *labels)
+{
+    ARRAY_EACH (requirement, &selector->requirements)
+        if (!holds(requirement, labels_find(labels, requirement->key)))
+            return false;
+    return !selector->never;
+}
+
+struct node_term node_term_read(struct holder *holder, const struct doc *doc)
+{
+    struct node_term term = {0};
+
+    read_expressions(holder, &term.labels, doc_get(doc, "matchExpressions"), OPERATION_LESS);
+    read_expressions(holder, &term.fields, doc_get(doc, "matchFields"), OPERATION_NOT_IN);
+    ARRAY_EACH (requirement, &term.fields.requirements)
+        term.fields.never |= requirement->values.count != 1;
+    return term;
+}
+
+struct node_terms node_terms_read(struct holder *holder, const struct doc *doc)
+{
+    struct node_terms terms = {0};
+
+    DOC_EACH_ITEM (item, doc_get(doc, "nodeSelectorTerms"))
+        ARENA_PUSH(&holder->arena, &terms, node_term_read(holder, item));
+    return terms;
+}
+
+bool node_term_is_invalid(const struct node_term *term)
+{
+    return term->labels.never || term->fields.never;
+}
+
+bool node_term_matches(const struct node_term *term, const struct labels *labels, const char *name)
+{
+    if (node_term_is_invalid(term) ||
+        term->labels.requirements.count + term->fields.requirements.count == 0)
+        return false;
+    ARRAY_EACH (requirement, &term->fields.requirements) {
+        const char *field = text_equal(requirement->key, "metadata.name") ? name : "";
+
+        if (name &&
+            text_list_has(&requirement->values, field) != (requirement->operation == OPERATION_IN))
+            return false;
+    }
+    return selector_matches(&term->labels, labels);
+}
+
+bool node_terms_match(const struct node_terms *terms, const struct labels *labels, const char *name)
+{
+    ARRAY_EACH (term, terms)
+        if (node_term_matches(term, labels, name))
+            return true;
+    return false;
+}

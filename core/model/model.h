@@ -1,0 +1,47 @@
+/* model.h - the cluster as the scheduler holds it, updated in place by events.
+ *
+ * Everything here follows from the stored objects, the settings and the open intents, whatever
+ * order they came in. It is never saved, so it is free to change between releases. */
+#ifndef TEPHRA_CORE_MODEL_MODEL_H
+#define TEPHRA_CORE_MODEL_MODEL_H
+
+#include "core/model/columns.h"
+#include "core/model/queue.h"
+
+struct model {
+    const struct settings *settings;
+    struct pool pool;
+    struct dimensions dimensions;
+    struct store store;
+    struct table nodes_by_name;
+    struct table jobs_by_id;
+    struct job_list jobs; /* Those with a PodGroup, in no order. */
+    struct columns columns;
+    size_t pending_tasks;       /* Of any job. */
+    struct job_list unreported; /* Jobs whose status may have changed since it was reported. */
+    struct arena scratch;       /* For decoding one object. */
+};
+
+void model_init(struct model *model, const struct settings *settings);
+void model_deinit(struct model *model);
+
+/* Takes a new version of a stored object, whose decoded kept form is `doc`. Its task or job is
+ * left as observed, without the effects of intents. */
+void model_update(struct model *model, struct stored *stored, struct bytes kept,
+                  const struct doc *doc);
+void model_remove(struct model *model, struct stored *stored);
+
+/* NULL if it is not there, or is set aside. */
+struct queue *model_queue(const struct model *model, const char *name);
+/* NULL unless it is in the columns. */
+struct node *model_node(const struct model *model, const char *name);
+void model_mark_unreported(struct model *model, struct job *job);
+void model_mark_reported(struct model *model, struct job *job);
+
+/* An integer field that the API server would hold in 32 bits. */
+int32_t doc_int32(const struct doc *doc, int32_t otherwise);
+/* Whether volcano.sh/preemptable is given, as an annotation or else a label, and if so its value.
+ */
+bool read_preemptable(const struct doc *metadata, bool *preemptable);
+
+#endif

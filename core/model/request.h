@@ -1,0 +1,35 @@
+/* request.h - what a pod asks for, from its document alone. */
+#ifndef TEPHRA_CORE_MODEL_REQUEST_H
+#define TEPHRA_CORE_MODEL_REQUEST_H
+
+#include "core/base/doc.h"
+#include "core/record/settings.h"
+
+struct demand {
+    const char *resource;
+    struct quantity quantity;
+};
+
+struct demands ARRAY_OF(struct demand);
+
+enum request_rule {
+    REQUEST_RESIZED = 1,   /* Count what a resize in progress holds. */
+    REQUEST_POD_LEVEL = 2, /* spec.resources replaces the containers' total. */
+    REQUEST_STAND_INS = 4, /* A container that omits cpu or memory counts 100m or 200Mi. */
+    REQUEST_LIMITS = 8,    /* Read limits instead of requests. */
+};
+
+/* The rules that decide fit and quota under these settings. */
+unsigned request_rules(const struct settings *settings);
+/* Over containers, init containers, sidecars, pod-level resources and overhead. Negative and
+ * malformed amounts count as 0. The names borrow from the pod. */
+struct demands pod_request(struct arena *arena, const struct doc *pod, unsigned rules);
+/* From a map of quantities. */
+struct demands demands_read(struct arena *arena, const struct doc *map);
+void demands_add(struct arena *arena, struct demands *demands, struct demand demand);
+/* 0 if it is absent. */
+struct quantity demands_get(const struct demands *demands, const char *resource);
+
+bool container_is_sidecar(const struct doc *container);
+
+#endif

@@ -1,0 +1,236 @@
+#include "core/model/shape.h"
+
+#include "core/base/text.h"
+#include "core/record/pack.h"
+
+struct taint taint_read(struct holder *holder, const struct doc *doc)
+{
+    static const char *const effects[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
+    struct taint taint = {hold_text(holder, doc_text(doc_get(doc, "key"))),
+                          hold_text(holder, doc_text(doc_get(doc, "value"))), EFFECT_ANY};
+
+    while (taint.effect < EFFECT_OTHER &&
+           !text_equal(effects[taint.effect], doc_text(doc_get(doc, "effect"))))
+        taint.effect++;
+    return taint;
+}
+
+bool constraints_tolerate(const struct constraints *constraints, const struct taint *taint)
+{
+    ARRAY_EACH (toleration, &constraints->tolerations) {
+        const struct taint *own = &toleration->taint;
+
+        if ((own->effect == EFFECT_ANY || own->effect == taint->effect) &&
+            (!*own->key || text_equal(own->key, taint->key)) &&
+            (toleration->any_value || text_equal(own->value, taint->value)))
+            return true;
+    }
+    return false;
+}
+
+bool constraints_select(const struct constraints *constraints, const struct labels *labels,
+                        const char *node_name)
+{
+    return selector_matches(&constraints->node_selector, labels) &&
+           (!constraints->has_required_terms ||
+            node_terms_match(&constraints->required_terms, labels, node_name));
+}
+
+static const char *tagged(struct arena *scratch, const char *image)
+{
+    const char *slash = strrchr(image, '/');
+
+    return strchr(slash ? slash : image, ':') ? image : arena_printf(scratch, "%s:latest", image);
+}
+
+static struct text_list images_of(struct arena *scratch, const struct doc *spec)
+{
+    struct text_list images = {0};
+
+    DOC_EACH_ITEM (container, doc_get(spec, "initContainers"))
+        ARENA_PUSH(scratch, &images, doc_text(doc_get(container, "image")));
+    DOC_EACH_ITEM (container, doc_get(spec, "containers"))
+        ARENA_PUSH(scratch, &images, doc_text(doc_get(container, "image")));
+    DOC_EACH_ITEM (volume, doc_get(spec, "volumes"))
+        if (doc_get(volume, "image"))
+            ARENA_PUSH(scratch, &images, doc_text(doc_path(volume, "image.reference")));
+    return images;
+}
+
+static void read_constraints(struct constraints *constraints, const struct doc *spec)
+{
+    struct holder *own = &constraints->shared.holder;
+    const struct doc *affinity = doc_path(spec, "affinity.nodeAffinity");
+    const struct doc *required =
+        doc_get(affinity, "requiredDuringSchedulingIgnoredDuringExecution");
+
+    selector_require_all(own, &constraints->node_selector, doc_get(spec, "nodeSelector"));
+    constraints->has_required_terms = required;
+    constraints->required_terms = node_terms_read(own, required);
+    DOC_EACH_ITEM (item, doc_get(affinity, "preferredDuringSchedulingIgnoredDuringExecution"))
+        ARENA_PUSH(&own->arena, &constraints->preferences,
+                   {node_term_read(own, doc_get(item, "preference")),
+                    (int32_t)doc_integer(doc_get(item, "weight"), 0)});
+    DOC_EACH_ITEM (item, doc_get(spec, "tolerations")) {
+        const char *operation = doc_text(doc_get(item, "operator"));
+        bool exists = text_equal(operation, "Exists");
+
+        if (exists || !*operation || text_equal(operation, "Equal"))
+            ARENA_PUSH(&own->arena, &constraints->tolerations, {taint_read(own, item), exists});
+    }
+}
+
+static const struct constraints *constraints_hold(struct holder *holder, const struct doc *spec,
+                                                  struct arena *scratch)
+{
+    static const char type[] = "constraints";
+    struct text_list images = images_of(scratch, spec);
+    uint32_t containers =
+        doc_count(doc_get(spec, "containers")) + doc_count(doc_get(spec, "initContainers"));
+    struct buffer *key = &holder->pool->key;
+    bool fresh;
+
+    buffer_clear(key);
+    pack_doc(key, doc_get(spec, "nodeSelector"));
+    pack_doc(key, doc_path(spec, "affinity.nodeAffinity"));
+    pack_doc(key, doc_get(spec, "tolerations"));
+    pack_integer(key, containers);
+    ARRAY_EACH (image, &images)
+        pack_text(key, *image);
+
+    struct constraints *constraints =
+        hold_shared(holder, type, buffer_bytes(key), sizeof(*constraints), &fresh);
+    if (fresh) {
+        struct holder *own = &constraints->shared.holder;
+
+        read_constraints(constraints, spec);
+        constraints->container_count = containers;
+        ARRAY_EACH (image, &images)
+            ARENA_PUSH(&own->arena, &constraints->images, hold_text(own, tagged(scratch, *image)));
+    }
+    return constraints;
+}
+
+static void read_loads(int64_t *loads, const struct demands *real, const struct demands *stand_ins)
+{
+    loads[LOAD_CPU] = quantity_milli(demands_get(real, "cpu"));
+    loads[LOAD_MEMORY] = quantity_units(demands_get(real, "memory"));
+    loads[LOAD_GPU] = quantity_units(demands_get(real, GPU_RESOURCE));
+    loads[LOAD_CPU_STAND_IN] = quantity_milli(demands_get(stand_ins, "cpu"));
+    loads[LOAD_MEMORY_STAND_IN] = quantity_units(demands_get(stand_ins, "memory"));
+}
+
+static bool names(const struct demands *demands, const char *resource)
+{
+    ARRAY_EACH (demand, demands)
+        if (text_equal(demand->resource, resource))
+            return true;
+    return false;
+}
+
+static void read_request(struct shape *shape, struct dimensions *dimensions, unsigned rules,
+                         const struct doc *pod, struct arena *scratch)
+{
+    struct demands real = pod_request(scratch, pod, rules);
+    struct demands stand_ins = pod_request(scratch, pod, rules | REQUEST_STAND_INS);
+
+    read_loads(shape->resident_load, &real, &stand_ins);
+    read_loads(shape->arriving_load, &real, &stand_ins);
+    if (doc_path(pod, "status.containerStatuses") ||
+        doc_path(pod, "status.initContainerStatuses")) {
+        unsigned unresized = rules & ~(unsigned)REQUEST_RESIZED;
+        struct demands spec = pod_request(scratch, pod, unresized);
+
+        stand_ins = pod_request(scratch, pod, unresized | REQUEST_STAND_INS);
+        read_loads(shape->arriving_load, &spec, &stand_ins);
+    }
+    /* On a node, a pod with pod-level requests has stand-ins only for what it names nowhere. */
+    if ((rules & REQUEST_POD_LEVEL) && doc_path(pod, "spec.resources.requests")) {
+        if (names(&real, "cpu"))
+            shape->resident_load[LOAD_CPU_STAND_IN] = shape->resident_load[LOAD_CPU];
+        if (names(&real, "memory"))
+            shape->resident_load[LOAD_MEMORY_STAND_IN] = shape->resident_load[LOAD_MEMORY];
+    }
+    demands_add(scratch, &real, (struct demand){"pods", {1000}});
+    shape->request = amounts_of(scratch, dimensions, &real);
+    shape->best_effort = amounts_are_empty(&shape->request);
+}
+
+static struct doc host_ports_of(struct arena *scratch, const struct doc *spec)
+{
+    struct doc ports = DOC_EMPTY_LIST;
+
+    DOC_EACH_ITEM (container, doc_get(spec, "initContainers"))
+        DOC_EACH_ITEM (port, container_is_sidecar(container) ? doc_get(container, "ports") : NULL)
+            doc_push(scratch, &ports, *port);
+    DOC_EACH_ITEM (container, doc_get(spec, "containers"))
+        DOC_EACH_ITEM (port, doc_get(container, "ports"))
+            doc_push(scratch, &ports, *port);
+    return ports;
+}
+
+static void read_ports(struct shape *shape, const struct doc *ports)
+{
+    struct holder *own = &shape->shared.holder;
+
+    DOC_EACH_ITEM (item, ports) {
+        const char *address = doc_text(doc_get(item, "hostIP"));
+        const char *protocol = doc_text(doc_get(item, "protocol"));
+        int64_t number = doc_integer(doc_get(item, "hostPort"), 0);
+
+        if (number > 0)
+            ARENA_PUSH(
+                &own->arena, &shape->ports,
+                {*address && !text_equal(address, "0.0.0.0") ? hold_text(own, address) : NULL,
+                 hold_text(own, *protocol ? protocol : "TCP"), number});
+    }
+}
+
+static struct doc scoring_annotations_of(struct arena *scratch, const struct doc *pod)
+{
+    struct doc annotations = DOC_EMPTY_MAP;
+
+    DOC_EACH_MEMBER (member, doc_path(pod, "metadata.annotations"))
+        if (text_starts_with(member->key, "volcano.sh/resource-strategy-"))
+            doc_add(scratch, &annotations, member->key, member->value);
+    return annotations;
+}
+
+const struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
+                               const struct settings *settings, const struct doc *pod,
+                               struct arena *scratch)
+{
+    static const char type[] = "shape";
+    const struct doc *spec = doc_get(pod, "spec");
+    struct doc ports = host_ports_of(scratch, spec);
+    struct doc annotations = scoring_annotations_of(scratch, pod);
+    /* Every holder of the shape holds its constraints too. */
+    struct shape draft = {.constraints = constraints_hold(holder, spec, scratch)};
+    struct buffer *key = &holder->pool->key;
+    bool fresh;
+
+    read_request(&draft, dimensions, request_rules(settings), pod, scratch);
+    buffer_clear(key);
+    pack_integer(key, (int64_t)draft.constraints->shared.serial);
+    for (size_t i = 0; i < LOAD_COUNT; i++) {
+        pack_integer(key, draft.arriving_load[i]);
+        pack_integer(key, draft.resident_load[i]);
+    }
+    pack_doc(key, &ports);
+    pack_doc(key, &annotations);
+    ARRAY_EACH (amount, &draft.request) {
+        pack_integer(key, amount->dimension);
+        pack_integer(key, amount->value);
+    }
+
+    struct shape *shape = hold_shared(holder, type, buffer_bytes(key), sizeof(*shape), &fresh);
+    if (fresh) {
+        draft.shared = shape->shared;
+        *shape = draft;
+        shape->request.items = arena_copy(&shape->shared.holder.arena, draft.request.items,
+                                          draft.request.count * sizeof(struct amount));
+        shape->scoring_annotations = labels_hold(&shape->shared.holder, &annotations);
+        read_ports(shape, &ports);
+    }
+    return shape;
+}

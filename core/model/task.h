@@ -1,0 +1,118 @@
+/* task.h - a pod as the scheduler sees it: ours, or anyone's that has a node. */
+#ifndef TEPHRA_CORE_MODEL_TASK_H
+#define TEPHRA_CORE_MODEL_TASK_H
+
+#include "core/model/shape.h"
+#include "core/model/store.h"
+
+struct model;
+
+#define QUEUE_GATE "scheduling.volcano.sh/queue-allocation-gate"
+
+/* In the order of Volcano's status bits. */
+enum task_status {
+    TASK_PENDING,
+    TASK_ALLOCATED, /* Given idle room, in this cycle only. */
+    TASK_PIPELINED, /* Promised room that is yet to be freed, in this cycle only. */
+    TASK_BINDING,
+    TASK_BOUND,
+    TASK_RUNNING,
+    TASK_RELEASING,
+    TASK_SUCCEEDED,
+    TASK_FAILED,
+    TASK_UNKNOWN,
+    TASK_STATUS_COUNT,
+};
+
+/* All that a placement or an eviction changes, and so all that an undo restores. */
+struct position {
+    enum task_status status;
+    struct node *node;
+    /* The pod view is what predicates and nodeorder see: every unfinished pod on a node, the
+     * terminating too, but not one evicted in this very cycle. */
+    bool in_view;
+    bool nominate; /* Pipelined at the cost of evictions. */
+};
+
+/* What the pod's document says. Texts are atoms, or NULL where there is none. */
+struct pod {
+    const struct shape *shape;
+    const struct labels *labels;
+    const char *namespace;
+    const char *role; /* Never NULL. */
+    const char *node_name;
+    const char *nominated;
+    const char *gang;        /* The annotation tephra/decision. */
+    const char *unsupported; /* A feature that keeps it pending. */
+    enum task_status status;
+    int64_t created_ms;
+    int64_t started_ms;       /* TIME_NEVER if it has not. */
+    int64_t cooling_until_ms; /* The end of cdp's protection; 0 if it has none. */
+    int64_t index;            /* From its name; -1 if that has none. */
+    int32_t priority;         /* As a task. */
+    int32_t spec_priority;
+    bool preemptable;
+    bool revocable; /* May run on revocable nodes. */
+    bool never_preempts;
+    bool critical; /* In kube-system, or of a system priority class. */
+    bool terminating;
+    bool disrupted; /* Terminating because a scheduler evicted it. */
+    bool gated;
+    bool queue_gated;      /* Its only gate is QUEUE_GATE. */
+    bool wants_queue_gate; /* It has the annotation of that name. */
+};
+
+struct task {
+    struct stored *stored;
+    struct pod pod;
+    struct position at; /* Changed only by task_move(). */
+    struct job *job;    /* NULL: it only takes room. */
+    struct role *role;
+    struct sub_job *sub_job;
+    uint32_t job_slot;
+    uint32_t node_slot;
+    const char *nominated; /* With any open intent. */
+    char *promised;        /* The node of its last recorded `pipeline`, or NULL. */
+    /* For its PodScheduled condition; no decision reads these. */
+    struct attempt {
+        enum task_status status; /* Of a placement in the last cycle that was not bound. */
+        uint32_t node_index;
+    } attempt;
+    enum task_status reported_attempt;
+    bool reported;
+};
+
+struct task_list ARRAY_OF(struct task *);
+
+static inline const struct amounts *task_request(const struct task *task)
+{
+    return &task->pod.shape->request;
+}
+
+static inline const char *task_name(const struct task *task)
+{
+    return task->stored->object.name;
+}
+
+static inline const char *task_uid(const struct task *task)
+{
+    return task->stored->object.uid;
+}
+
+/* Allocated, Binding, Bound or Running. */
+static inline bool status_holds(enum task_status status)
+{
+    return status == TASK_ALLOCATED || (status >= TASK_BINDING && status <= TASK_RUNNING);
+}
+
+/* Moves the task, and with it every count and total of its job and its nodes. */
+void task_move(struct model *model, struct task *task, struct position to);
+/* The position of a task that has this status and node outside a cycle. */
+struct position position_of(enum task_status status, struct node *node);
+/* By namespace and name, for ARRAY_SORT of a task_list. */
+int task_name_order(const void *left, const void *right);
+
+/* For the model alone. The pod's document is NULL when it has gone. */
+void task_update(struct model *model, struct stored *stored, const struct doc *pod);
+
+#endif

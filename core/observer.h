@@ -1,0 +1,56 @@
+/* observer.h - a window on a cycle, for timing, metrics and explanations. Looking changes no
+ * decision. Every callback is optional, and what it is given is borrowed for the call. */
+#ifndef TEPHRA_CORE_OBSERVER_H
+#define TEPHRA_CORE_OBSERVER_H
+
+#include "core/record/reason.h"
+
+struct core;
+struct cycle;
+struct job;
+struct node;
+struct task;
+
+enum stage {
+    STAGE_OPEN,
+    STAGE_PLUGIN_OPEN,
+    STAGE_ACTION,
+    STAGE_PLUGIN_CLOSE,
+};
+
+/* One value of one of Volcano's metrics. Labels that do not apply are NULL. */
+struct gauge {
+    const char *name; /* Without the prefix: queue_share, job_share. */
+    const char *queue;
+    const char *resource;
+    const char *namespace;
+    const char *job;
+    double value;
+};
+
+struct observer {
+    void *context;
+    /* Called as each stage begins and ends, with the plugin's or the action's name. */
+    void (*stage)(void *context, enum stage stage, const char *name, bool begins);
+    /* At the end of each cycle, the queue_* gauges, unschedule_job_count, pod_preemption_victims,
+     * queue_policy_unknown, and this cycle's additions to total_preemption_attempts. */
+    void (*gauge)(void *context, const struct gauge *gauge);
+
+    /* Tracing. The cycle is live, and may be asked questions but not be changed. */
+    void (*opened)(void *context, struct cycle *cycle);
+    /* Just before a trial placement, which may yet be undone. */
+    void (*placing)(void *context, struct cycle *cycle, struct task *task, struct node *node);
+    /* Just before a trial eviction. The claimant is NULL under shuffle. */
+    void (*evicting)(void *context, struct cycle *cycle, struct task *victim,
+                     struct task *claimant);
+    /* The task is NULL if the job as a whole was refused. */
+    void (*refused)(void *context, struct cycle *cycle, struct job *job, struct task *task,
+                    const struct reason *reason);
+    void (*closing)(void *context, struct cycle *cycle);
+};
+
+/* Gives the observer job_share and unschedule_task_count for every PodGroup. It costs a pass over
+ * them all, so it is not part of a cycle. */
+void core_measure_jobs(struct core *core, const struct observer *observer);
+
+#endif
