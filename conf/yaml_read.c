@@ -86,19 +86,18 @@ static bool read_part(struct yaml_reader *reader, struct bytes text, uint32_t li
 {
     struct builder *builder = &reader->builder;
 
-    if (is_separator(text)) {
-        struct bytes first = {text.data, line_size(text)};
-        uint32_t next_line = line;
-
-        /* Dropping the line lets a byte order mark follow it, as when files are joined. */
-        if (!skip_blank(skip(first, strlen(SEPARATOR)), &next_line).size) {
-            text = utf8_skip_mark(skip(text, first.size));
-            line = next_line;
-        }
-    }
     builder->line = line;
 
-    struct bytes content = skip_blank(text, &builder->line);
+    struct bytes content =
+        skip_blank(skip(text, is_separator(text) ? strlen(SEPARATOR) : 0), &builder->line);
+    struct bytes unmarked = utf8_skip_mark(content);
+
+    /* Joining files leaves a byte order mark here, which libyaml would take for text. */
+    if (unmarked.size < content.size) {
+        text = unmarked;
+        line = builder->line;
+        content = skip_blank(text, &builder->line);
+    }
     if (!content.size)
         return true;
     if (content.data[0] == '{')
