@@ -147,6 +147,15 @@ static const double second_bounds[] = {0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0
 #define HISTOGRAM(text, array) \
     .name = (text), .type = FAMILY_HISTOGRAM, .bounds = (array), .bound_count = COUNT_OF(array)
 
+#define AMOUNT(amount, suffix, text, ...)                                                \
+    {                                                                                    \
+        GAUGE("volcano_queue_" amount suffix), .help = (text), .labels = { __VA_ARGS__ } \
+    }
+#define AMOUNTS(amount, text)                                            \
+    AMOUNT(amount, "_milli_cpu", text ": millicores.", "queue_name"),    \
+        AMOUNT(amount, "_memory_bytes", text ": memory.", "queue_name"), \
+        AMOUNT(amount, "_scalar_resources", text ": other resources.", "queue_name", "resource")
+
 const struct family FAMILIES[METRIC_COUNT] = {
     [METRIC_CYCLE_LATENCY] = {HISTOGRAM("volcano_e2e_scheduling_latency_milliseconds",
                                         cycle_bounds),
@@ -203,6 +212,12 @@ const struct family FAMILIES[METRIC_COUNT] = {
                                .labels = {"queue_name"}},
     [METRIC_QUEUE_WEIGHT] = {GAUGE("volcano_queue_weight"), .help = "The queue's weight.",
                              .labels = {"queue_name"}},
+    [METRIC_QUEUE_AMOUNTS] = AMOUNTS("allocated", "What the queue's pods hold"),
+    AMOUNTS("request", "What the queue's pods ask for"),
+    AMOUNTS("deserved", "The queue's fair part"),
+    AMOUNTS("inqueue", "What the queue's admitted groups still need"),
+    AMOUNTS("capacity", "The queue's configured limit"),
+    AMOUNTS("real_capacity", "The queue's limit after others' guarantees"),
     [METRIC_BUILD] = {GAUGE("tephra_build_info"),
                       .help = "Always 1; the labels describe this build.",
                       .labels = {"rules_revision", "version"}},

@@ -26,6 +26,9 @@ enum metric {
     METRIC_QUEUE_SHARE,
     METRIC_QUEUE_OVERUSED,
     METRIC_QUEUE_WEIGHT,
+    /* For each of a queue's amounts: CPU, memory, then every other resource. */
+    METRIC_QUEUE_AMOUNTS,
+    METRIC_QUEUE_AMOUNTS_LAST = METRIC_QUEUE_AMOUNTS + 6 * 3 - 1,
     /* tephra's own. */
     METRIC_BUILD,
     METRIC_LEADER,

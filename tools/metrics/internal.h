@@ -2,6 +2,7 @@
 #ifndef TEPHRA_TOOLS_METRICS_INTERNAL_H
 #define TEPHRA_TOOLS_METRICS_INTERNAL_H
 
+#include "core/observer.h"
 #include "tools/metrics/families.h"
 #include "tools/metrics/metrics.h"
 
@@ -17,12 +18,33 @@ struct open_cycle {
     int64_t unsettled;
 };
 
+struct reading {
+    struct series_key key;
+    double value;
+};
+
 struct metrics {
     struct registry *registry;
     /* The rest belongs to the core's thread. */
     struct arena scratch;    /* For one record. */
     struct arena one_object; /* For one of the many objects that a record may name. */
     struct ARRAY_OF(struct open_cycle) open_cycles;
+
+    struct observer observer;
+    int64_t stage_began_us[STAGE_PLUGIN_CLOSE + 1];
+    struct arena reading_arena;
+    struct ARRAY_OF(struct reading) readings; /* Of the cycle that is being decided. */
+
+    int64_t last_cycle_ms;
+    bool jobs_are_stale;
+    int64_t jobs_cycle_ms; /* The last cycle before the jobs were last measured. */
+    int64_t jobs_measured_us;
 };
+
+void gauges_init(struct metrics *metrics);
+/* Shows what the observer has gathered from the cycle of this time, all at once. */
+void gauges_publish(struct metrics *metrics, int64_t cycle_ms);
+/* Takes the figures of every job, if a cycle has run since, and at most once a second. */
+void gauges_measure_jobs(struct metrics *metrics, struct core *core);
 
 #endif

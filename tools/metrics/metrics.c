@@ -28,6 +28,7 @@ struct metrics *metrics_create(void)
     char revision[16];
 
     metrics->registry = registry_create();
+    gauges_init(metrics);
     start_at_zero(metrics->registry);
     snprintf(revision, sizeof(revision), "%d", RULES_REVISION);
     registry_set(metrics->registry, LABELLED(BUILD, revision, TEPHRA_VERSION), 1);
@@ -43,6 +44,7 @@ void metrics_destroy(struct metrics *metrics)
     ARRAY_DEINIT(&metrics->open_cycles);
     arena_deinit(&metrics->scratch);
     arena_deinit(&metrics->one_object);
+    arena_deinit(&metrics->reading_arena);
     registry_destroy(metrics->registry);
     free(metrics);
 }
@@ -55,11 +57,10 @@ void metrics_render(struct metrics *metrics, struct buffer *out)
 
 const struct observer *metrics_observer(struct metrics *metrics)
 {
-    (void)metrics;
-    return NULL;
+    return metrics ? &metrics->observer : NULL;
 }
 
-void metrics_observe_turn(struct metrics *metrics, const struct core *core, bool troubled)
+void metrics_observe_turn(struct metrics *metrics, struct core *core, bool troubled)
 {
     if (!metrics)
         return;
@@ -71,6 +72,7 @@ void metrics_observe_turn(struct metrics *metrics, const struct core *core, bool
     registry_set(metrics->registry, SERIES(OBJECTS), (double)status.objects);
     registry_set(metrics->registry, SERIES(PENDING_PODS), (double)status.pending_pods);
     registry_set(metrics->registry, SERIES(OPEN_INTENTS), (double)status.open_intents);
+    gauges_measure_jobs(metrics, core);
 }
 
 void metrics_observe_commit(struct metrics *metrics, const struct commit_figures *commit)

@@ -25,7 +25,7 @@ void metrics_observe_record(struct metrics *metrics, const struct core *core,
                             const struct record *record);
 
 /* Call it after every turn of the loop. `troubled`: it cannot decide. */
-void metrics_observe_turn(struct metrics *metrics, const struct core *core, bool troubled);
+void metrics_observe_turn(struct metrics *metrics, struct core *core, bool troubled);
 
 struct commit_figures {
     bool failed; /* Then nothing else is read. */

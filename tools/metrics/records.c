@@ -11,18 +11,22 @@ static int64_t creation_ms(const struct doc *object)
     return doc_time_ms(doc_path(object, "metadata.creationTimestamp"), TIME_UNKNOWN);
 }
 
+/* Null if there is none. It lasts until the next call. */
+static struct doc find_object(struct metrics *metrics, const struct core *core, enum kind kind,
+                              const char *namespace, const char *name)
+{
+    const struct object *object = core_find(core, kind, namespace, name);
+
+    arena_reset(&metrics->one_object);
+    return object ? unpack_trusted(&metrics->one_object, object->kept) : (struct doc){0};
+}
+
 static int64_t find_creation_ms(struct metrics *metrics, const struct core *core, enum kind kind,
                                 const char *namespace, const char *name)
 {
-    const struct object *object = core_find(core, kind, namespace, name);
-    struct arena *arena = &metrics->one_object;
+    struct doc object = find_object(metrics, core, kind, namespace, name);
 
-    if (!object)
-        return TIME_UNKNOWN;
-    arena_reset(arena);
-
-    struct doc doc = unpack_trusted(arena, object->kept);
-    return creation_ms(&doc);
+    return creation_ms(&object);
 }
 
 /* The API server's clock may be ahead of ours. */
@@ -153,6 +157,39 @@ static void observe_decisions(struct metrics *metrics, const struct core *core,
         ARRAY_PUSH(&metrics->open_cycles, open);
 }
 
+/* The PodGroup of the pod that an eviction is for, as namespace/name. */
+static const char *claimant_group(struct metrics *metrics, const struct core *core,
+                                  const struct decision *eviction)
+{
+    struct text_list parts = text_split(&metrics->scratch, eviction->beneficiary, '/');
+
+    if (parts.count != 2)
+        return "";
+
+    struct doc pod = find_object(metrics, core, KIND_POD, parts.items[0], parts.items[1]);
+    const struct doc *group =
+        doc_get(doc_path(&pod, "metadata.annotations"), "scheduling.k8s.io/group-name");
+    return arena_printf(&metrics->scratch, "%s/%s", parts.items[0], doc_text(group));
+}
+
+/* A transaction's evictions are neighbours, by one action and for one job. */
+static void count_transactions(struct metrics *metrics, const struct core *core,
+                               const struct verdict *verdict)
+{
+    const char *action = NULL, *group = "";
+
+    ARRAY_EACH (decision, &verdict->decisions) {
+        if (decision->type != DECISION_EVICT)
+            continue;
+
+        const char *claimant = claimant_group(metrics, core, decision);
+        if (!action || !text_equal(action, decision->action) || !text_equal(group, claimant))
+            registry_add(metrics->registry, LABELLED(EVICTION_TRANSACTIONS, decision->action), 1);
+        action = decision->action;
+        group = claimant;
+    }
+}
+
 static void observe_cycle(struct metrics *metrics, const struct core *core,
                           const struct record *record)
 {
@@ -164,9 +201,11 @@ static void observe_cycle(struct metrics *metrics, const struct core *core,
     registry_set(metrics->registry, SERIES(LAST_CYCLE_TIME), (double)record->time_ms / 1e3);
     registry_observe(metrics->registry, SERIES(CYCLE_LATENCY), duration_us / 1e3);
     registry_observe(metrics->registry, SERIES(CYCLE_SECONDS), duration_us / 1e6);
+    gauges_publish(metrics, record->time_ms);
     /* The core has just applied it. */
     ASSERT(verdict_unpack(&metrics->scratch, record->cycle.verdict, &verdict, &error));
     observe_decisions(metrics, core, &verdict, record->time_ms);
+    count_transactions(metrics, core, &verdict);
 }
 
 static int bind_order(const void *index, const void *bind)

@@ -34,7 +34,7 @@ struct registry *registry_create(void)
 {
     struct registry *registry = NEW(struct registry);
 
-    pthread_mutex_init(&registry->lock, NULL);
+    registry->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     return registry;
 }
 
@@ -57,6 +57,16 @@ void registry_destroy(struct registry *registry)
     table_deinit(&registry->holdings);
     pthread_mutex_destroy(&registry->lock);
     free(registry);
+}
+
+void registry_begin(struct registry *registry)
+{
+    pthread_mutex_lock(&registry->lock);
+}
+
+void registry_end(struct registry *registry)
+{
+    pthread_mutex_unlock(&registry->lock);
 }
 
 /* The process's series are filed by family, in a namespace that no object can have. */
@@ -143,16 +153,16 @@ static struct series *series_open(struct registry *registry, const struct series
 
 void registry_set(struct registry *registry, struct series_key key, double value)
 {
-    pthread_mutex_lock(&registry->lock);
+    registry_begin(registry);
     series_open(registry, &key)->value = value;
-    pthread_mutex_unlock(&registry->lock);
+    registry_end(registry);
 }
 
 void registry_add(struct registry *registry, struct series_key key, double amount)
 {
-    pthread_mutex_lock(&registry->lock);
+    registry_begin(registry);
     series_open(registry, &key)->value += amount;
-    pthread_mutex_unlock(&registry->lock);
+    registry_end(registry);
 }
 
 void registry_observe(struct registry *registry, struct series_key key, double value)
@@ -163,22 +173,22 @@ void registry_observe(struct registry *registry, struct series_key key, double v
     while (bucket < key.family->bound_count && value > key.family->bounds[bucket])
         bucket++;
 
-    pthread_mutex_lock(&registry->lock);
+    registry_begin(registry);
     struct series *series = series_open(registry, &key);
     series->value += value;
     series->buckets[bucket]++;
-    pthread_mutex_unlock(&registry->lock);
+    registry_end(registry);
 }
 
 void registry_zero(struct registry *registry, const struct family *family, struct owner owner)
 {
-    pthread_mutex_lock(&registry->lock);
+    registry_begin(registry);
     struct holding *holding = holding_find(registry, filed_under(owner, family));
     if (holding)
         ARRAY_EACH (series, &holding->series)
             if (series->family == family)
                 series->value = 0;
-    pthread_mutex_unlock(&registry->lock);
+    registry_end(registry);
 }
 
 void registry_forget(struct registry *registry, struct owner owner)
@@ -186,13 +196,13 @@ void registry_forget(struct registry *registry, struct owner owner)
     ASSERT(owner.name);
     owner = filed_under(owner, NULL);
 
-    pthread_mutex_lock(&registry->lock);
+    registry_begin(registry);
     struct holding *holding = holding_find(registry, owner);
     if (holding) {
         table_remove(&registry->holdings, owner_hash(owner), holding);
         holding_destroy(holding);
     }
-    pthread_mutex_unlock(&registry->lock);
+    registry_end(registry);
 }
 
 /* Rendering. */
@@ -201,7 +211,7 @@ static struct series_list copy_series(struct registry *registry, struct arena *a
 {
     struct series_list copies = {0};
 
-    pthread_mutex_lock(&registry->lock);
+    registry_begin(registry);
     TABLE_EACH (struct holding, holding, &registry->holdings)
         ARRAY_EACH (series, &holding->series) {
             struct series copy = *series;
@@ -212,7 +222,7 @@ static struct series_list copy_series(struct registry *registry, struct arena *a
                                           (series->family->bound_count + 1) * sizeof(int64_t));
             ARRAY_PUSH(&copies, copy);
         }
-    pthread_mutex_unlock(&registry->lock);
+    registry_end(registry);
     return copies;
 }
 

@@ -44,6 +44,10 @@ struct registry;
 struct registry *registry_create(void);
 void registry_destroy(struct registry *registry);
 
+/* A rendering sees all of the changes between these two calls, or none. */
+void registry_begin(struct registry *registry);
+void registry_end(struct registry *registry);
+
 void registry_set(struct registry *registry, struct series_key key, double value);
 void registry_add(struct registry *registry, struct series_key key, double amount);
 /* For a histogram. */
