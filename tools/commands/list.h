@@ -9,6 +9,9 @@
 /* Reading history. */
 
 /* Looking after a journal. */
+COMMAND(journal_info)
+COMMAND(journal_verify)
+COMMAND(journal_backup)
 
 /* Checking a conf. */
 
