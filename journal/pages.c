@@ -94,8 +94,8 @@ static bool metas_agree(const struct meta_page metas[META_PAGES], unsigned newer
     return metas[0].magic == LMDB_MAGIC && metas[1].magic == LMDB_MAGIC &&
            metas[0].free_tree.page_bytes == metas[1].free_tree.page_bytes &&
            meta->transaction % 2 == newer && meta->transaction == metas[!newer].transaction + 1 &&
-           meta->last_page < UINT32_MAX && !meta->address && !meta->main_tree.flags &&
-           (meta->free_tree.flags & 0xff) == TREE_INTEGER_KEYS;
+           meta->last_page < UINT32_MAX && !metas[0].address && !metas[1].address &&
+           !meta->main_tree.flags && (meta->free_tree.flags & 0xff) == TREE_INTEGER_KEYS;
 }
 
 bool pages_read_root(int descriptor, struct pages_root *root, struct error *error)
