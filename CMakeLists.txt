@@ -4,6 +4,7 @@ project(tephra VERSION 0.1.0 LANGUAGES C
 
 option(TEPHRA_TESTS "Build the tests" ON)
 option(TEPHRA_WERROR "Treat warnings as errors" OFF)
+option(TEPHRA_FUZZ "Build the libFuzzer targets, under ASan and UBSan; needs clang" OFF)
 set(TEPHRA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -19,6 +20,10 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wconversion -Wvla
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat-security
                     $<$<BOOL:${TEPHRA_WERROR}>:-Werror>)
+if(TEPHRA_FUZZ)
+  set(TEPHRA_SANITIZE address,undefined)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
+endif()
 if(TEPHRA_SANITIZE)
   add_compile_options(-fsanitize=${TEPHRA_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -21,3 +21,5 @@ add_test(NAME links
                  conf=$<TARGET_FILE:tephra_conf> journal=$<TARGET_FILE:tephra_journal>
                  replay=$<TARGET_FILE:tephra_replay> watchers=$<TARGET_FILE:tephra_watchers>
                  tools=$<TARGET_FILE:tephra_tools>)
+
+add_subdirectory(fuzz)
