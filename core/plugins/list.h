@@ -6,6 +6,9 @@ PLUGIN(gang)
 PLUGIN(conformance)
 
 /* Queues, quota and victims. */
+PLUGIN(proportion)
+PLUGIN(drf)
+PLUGIN(overcommit)
 
 /* Nodes. */
 PLUGIN(predicates)

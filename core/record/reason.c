@@ -43,7 +43,7 @@ const char *const REASON_NAMES[REASON_CODE_COUNT] = {
  * A part in braces is left out if its first such field is empty. */
 static const char *const SENTENCES[REASON_CODE_COUNT] = {
     [REASON_NONE] = "",
-    [REASON_QUEUE_QUOTA] = "needs %n %r, but queue %o has %a left of its quota of %l",
+    [REASON_QUEUE_QUOTA] = "needs %n %r, but queue %o has %a left of its quota of %l{ (%d)}",
     [REASON_QUEUE_SHARE] = "needs %n %r, but queue %o has %a left of its fair share of %l",
     [REASON_QUEUE_CLOSED] = "queue %o is not open{ (it is %d)}",
     [REASON_QUEUE_MISSING] = "queue %o does not exist",

@@ -1,0 +1,106 @@
+/* overcommit.c - admits jobs until their promises fill a multiple of the cluster. */
+#include "core/plugins/queues/reservations.h"
+#include "core/plugins/queues/rows.h"
+
+#define FACTOR "overcommit-factor"
+#define DEFAULT_FACTOR 1.2
+
+struct overcommit {
+    double *limit;
+    double *used; /* On the nodes, when the cycle opened. */
+    int128 *promised;
+    struct reservations reservations;
+};
+
+static void overcommit_check(const struct doc *arguments, struct checker *checker)
+{
+    if (!(argument_real(arguments, FACTOR, DEFAULT_FACTOR) >= 1))
+        checker_report(checker, SEVERITY_IGNORED, doc_get(arguments, FACTOR),
+                       FACTOR " is below 1, so %g is used", DEFAULT_FACTOR);
+}
+
+static void reserve(struct overcommit *state, const struct job *job, enum promise promise)
+{
+    struct amounts amounts = reservations_make(&state->reservations, job, promise);
+
+    row_add(state->promised, &amounts, 1);
+}
+
+static bool any_is_pending(const struct job_list *jobs)
+{
+    ARRAY_EACH (job, jobs)
+        if (job_is_pending(*job))
+            return true;
+    return false;
+}
+
+static void *overcommit_open(struct instance *self)
+{
+    struct cycle *cycle = self->cycle;
+    struct overcommit *state = ARENA_NEW(cycle->arena, struct overcommit);
+    double factor = argument_real(self->arguments, FACTOR, DEFAULT_FACTOR);
+
+    state->limit = row_of_cluster(cycle);
+    state->used = ARENA_ARRAY(cycle->arena, double, row_width(cycle));
+    state->promised = row_of_zeros(cycle);
+    for (uint32_t dimension = 0; dimension < row_width(cycle); dimension++) {
+        if (state->limit[dimension] > 0)
+            state->limit[dimension] *= factor >= 1 ? factor : DEFAULT_FACTOR;
+        state->used[dimension] = tally_real(&cycle->columns->used, dimension);
+    }
+
+    reservations_init(&state->reservations, cycle);
+    if (!any_is_pending(&cycle->waiting))
+        return state; /* Nobody will ask. */
+    ARRAY_EACH (queue, &cycle->queues) {
+        ARRAY_EACH (job, &(*queue)->jobs) {
+            if ((*job)->phase == PHASE_INQUEUE)
+                reserve(state, *job, PROMISE_WHOLE);
+            else if (job_runs_in_full(*job))
+                reserve(state, *job, PROMISE_OWED);
+        }
+    }
+    return state;
+}
+
+static enum vote overcommit_enqueueable(struct instance *self, const struct job *job,
+                                        struct reason *why)
+{
+    const struct overcommit *state = self->state;
+
+    ARRAY_EACH (minimum, &job->group.min_resources) {
+        double limit = state->limit[minimum->dimension];
+        double used = state->used[minimum->dimension];
+        int128 promised = state->promised[minimum->dimension];
+
+        if (is_rationed(minimum) && to_real(promised + minimum->value) > limit - used) {
+            *why = shortage(self->cycle, REASON_OVERCOMMITTED, NULL, minimum,
+                            used + to_real(promised), limit);
+            return VOTE_REJECT;
+        }
+    }
+    return VOTE_PERMIT;
+}
+
+static void overcommit_enqueued(struct instance *self, const struct job *job)
+{
+    reserve(self->state, job, PROMISE_WHOLE);
+}
+
+static void overcommit_dequeued(struct instance *self, const struct job *job)
+{
+    struct overcommit *state = self->state;
+    struct amounts amounts = reservations_release(&state->reservations, job);
+
+    row_add(state->promised, &amounts, -1);
+}
+
+const struct plugin overcommit_plugin = {
+    .name = "overcommit",
+    .arguments = (const struct argument[]){{FACTOR, ARGUMENT_REAL}, {0}},
+    .check = overcommit_check,
+    .open = overcommit_open,
+    .enqueueable = overcommit_enqueueable,
+    .enqueued = overcommit_enqueued,
+    .dequeued = overcommit_dequeued,
+};
