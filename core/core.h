@@ -46,7 +46,7 @@ void core_decide(struct core *core, const struct cycle_request *request, struct 
 /* Takes ownership of the write. */
 typedef void write_sink(void *context, struct write *write);
 
-/* Hands over each write that this term's open intents call for, once. Call it only when every
+/* Hands over each write that this term's open intents call for, once. Send none before every
  * applied record is on disk. */
 void core_take_writes(struct core *core, write_sink *sink, void *context);
 /* Hands over the status reports and Events that have become due. Call it at most once a period. */

@@ -34,11 +34,13 @@ struct loop_options {
     struct settings settings;
     /* Optional: sets what depends on the server's version, once that is known. */
     void (*adapt_settings)(void *context, int64_t minor_version, struct settings *settings);
-    /* The conf at the start. If it was rejected, or is NULL, the journal's last good one is used.
-     */
+    /* At the start. If it was rejected, or is NULL, the journal's last good one is used. */
     const struct config_record *conf;
     bool fixed_period;     /* At most one cycle a period, even on a quiet cluster. */
     int64_t stop_grace_ms; /* After CLUSTER_STOP, poll this long for open intents to close. */
+    /* On a virtual clock: it does not wake each second to give a sign of life, and logs its
+     * ordinary work at debug level. */
+    bool simulated;
 
     struct metrics *metrics; /* Optional. */
     loop_listener *listener; /* Optional. */
@@ -46,7 +48,7 @@ struct loop_options {
 };
 
 /* Opens the journal and rebuilds the core from it. Fails, with NULL, if the journal is damaged or
- * in use, or if there is no valid conf. The cluster is borrowed, and not used before a turn. */
+ * in use, or if there is no valid conf. The cluster is borrowed, and not polled before a turn. */
 struct loop *loop_open(struct cluster *cluster, const struct loop_options *options,
                        struct error *error);
 /* Commits nothing, so before loop_finished() it amounts to a crash. */

@@ -2,7 +2,7 @@
 #ifndef TEPHRA_WATCHERS_SIM_ADMISSION_H
 #define TEPHRA_WATCHERS_SIM_ADMISSION_H
 
-#include "watchers/sim/store.h"
+#include "watchers/sim/world.h"
 
 /* Of one workload. */
 #define SIM_REPLICA_LIMIT 1000000
@@ -13,12 +13,12 @@ MUST_CHECK bool admission_check(unsigned kind, const struct doc *object, uint32_
                                 struct error *error);
 
 /* Fills in the defaults. Unless `lenient`, it refuses a pod that disagrees with its classes. */
-MUST_CHECK bool admission_default(const struct store *store, struct arena *arena, unsigned kind,
+MUST_CHECK bool admission_default(const struct world *world, struct arena *arena, unsigned kind,
                                   struct doc *object, bool lenient, struct error *error);
-MUST_CHECK bool admission_default_pod(const struct store *store, struct arena *arena,
+MUST_CHECK bool admission_default_pod(const struct world *world, struct arena *arena,
                                       struct doc *pod, bool lenient, struct error *error);
 
 /* The value of a PriorityClass, built in or stored; 0 if there is none. */
-int64_t admission_priority(const struct store *store, struct arena *arena, const char *name);
+int64_t admission_priority(const struct world *world, struct arena *arena, const char *name);
 
 #endif

@@ -5,50 +5,50 @@
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
 
-static void fire(struct store *store, struct arena *arena, enum timer_type type,
+static void fire(struct world *world, struct arena *arena, enum timer_type type,
                  struct stored *object)
 {
     if (type == TIMER_REMOVE)
-        store_remove(store, object);
+        world_remove(world, object);
     else if (type == TIMER_START)
-        kubelet_start(store, arena, object);
+        kubelet_start(world, arena, object);
     else if (type == TIMER_FINISH)
-        kubelet_finish(store, arena, object);
+        kubelet_finish(world, arena, object);
     else
-        store_request_sync(store, object);
+        world_request_sync(world, object);
 }
 
-static void fire_due(struct store *store, struct arena *arena)
+static void fire_due(struct world *world, struct arena *arena)
 {
     for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++)
-        for (struct stored *object; (object = timer_take_due(store, type));) {
-            fire(store, arena, type, object);
+        for (struct stored *object; (object = timer_take_due(world, type));) {
+            fire(world, arena, type, object);
             stored_release(object);
             arena_reset(arena);
         }
 }
 
-void controllers_fire_timers(struct store *store)
+void controllers_fire_timers(struct world *world)
 {
     struct arena arena = {0};
 
-    fire_due(store, &arena);
+    fire_due(world, &arena);
     arena_deinit(&arena);
 }
 
 /* A Deployment's pods count as its own, since a dump may well lack the ReplicaSet in between. */
-static struct stored *find_deployment(const struct store *store, struct arena *arena,
+static struct stored *find_deployment(const struct world *world, struct arena *arena,
                                       const char *namespace, const char *replica_set)
 {
     const char *dash = strrchr(replica_set, '-');
 
     if (!dash)
         return NULL;
-    return store_find(store, SIM_KIND_DEPLOYMENT, namespace,
+    return world_find(world, SIM_KIND_DEPLOYMENT, namespace,
                       arena_copy_span(arena, replica_set, (size_t)(dash - replica_set)));
 }
 
-static void link_owner(struct store *store, struct arena *arena, struct stored *object)
+static void link_owner(struct world *world, struct arena *arena, struct stored *object)
 {
     struct doc document = stored_read(object, arena);
     const struct doc *reference = controller_get(&document);
@@ -56,13 +56,13 @@ static void link_owner(struct store *store, struct arena *arena, struct stored *
     const char *uid = field_text(reference, "uid");
     unsigned kind =
         sim_kind_named(field_text(reference, "apiVersion"), field_text(reference, "kind"));
-    struct stored *owner = store_find(store, kind, object->namespace, name);
+    struct stored *owner = world_find(world, kind, object->namespace, name);
 
     if (owner && *uid && !text_equal(uid, owner->uid))
         owner = NULL;
     if (object->kind == KIND_POD && kind == KIND_REPLICA_SET &&
         (!owner || owner->has_owner_reference)) {
-        struct stored *deployment = find_deployment(store, arena, object->namespace, name);
+        struct stored *deployment = find_deployment(world, arena, object->namespace, name);
 
         owner = deployment ? deployment : owner;
     }
@@ -72,11 +72,11 @@ static void link_owner(struct store *store, struct arena *arena, struct stored *
     }
 }
 
-static void collect_dependents(struct store *store, struct arena *arena, struct stored *owner)
+static void collect_dependents(struct world *world, struct arena *arena, struct stored *owner)
 {
     ARRAY_EACH (entry, &owner->dependents) {
         (*entry)->owner = NULL;
-        server_delete(store, arena, *entry);
+        server_delete(world, arena, *entry);
         stored_release(*entry);
     }
     owner->dependents.count = 0;
@@ -86,56 +86,56 @@ static void collect_dependents(struct store *store, struct arena *arena, struct 
     }
 }
 
-static void control_pod(struct store *store, struct arena *arena, struct stored *pod)
+static void control_pod(struct world *world, struct arena *arena, struct stored *pod)
 {
     if (pod->started)
         return;
 
     struct doc document = stored_read(pod, arena);
-    groups_adopt_pod(store, arena, pod, &document);
+    groups_adopt_pod(world, arena, pod, &document);
     if (pod->bound)
-        kubelet_take_on(store, pod, &document);
+        kubelet_take_on(world, pod, &document);
     else
-        volumes_create_ephemeral_claims(store, arena, pod, &document);
+        volumes_create_ephemeral_claims(world, arena, pod, &document);
 }
 
 /* Yields whether the change may let a claim be bound. */
-static bool control(struct store *store, struct arena *arena, struct stored *object)
+static bool control(struct world *world, struct arena *arena, struct stored *object)
 {
     if (!object->gone && !object->owner && object->has_owner_reference)
-        link_owner(store, arena, object);
-    store_request_sync(store, object->owner);
+        link_owner(world, arena, object);
+    world_request_sync(world, object->owner);
     if (object->gone) {
         if (object->kind == KIND_VOLUME_CLAIM)
-            volumes_release(store, arena, object);
-        collect_dependents(store, arena, object);
+            volumes_release(world, arena, object);
+        collect_dependents(world, arena, object);
         return false;
     }
-    store_request_sync(store, object);
+    world_request_sync(world, object);
     if (object->kind == KIND_POD)
-        control_pod(store, arena, object);
+        control_pod(world, arena, object);
     if (object->kind == KIND_QUEUE)
-        groups_open_queue(store, arena, object);
+        groups_open_queue(world, arena, object);
     return object->kind == KIND_VOLUME || object->kind == KIND_VOLUME_CLAIM ||
            object->kind == KIND_STORAGE_CLASS;
 }
 
-static void control_changes(struct store *store, struct arena *arena)
+static void control_changes(struct world *world, struct arena *arena)
 {
     bool storage_changed = false;
 
     /* The list grows while it is walked. */
-    for (uint32_t i = 0; i < store->uncontrolled.count; i++) {
-        struct stored *object = store->uncontrolled.items[i];
+    for (uint32_t i = 0; i < world->uncontrolled.count; i++) {
+        struct stored *object = world->uncontrolled.items[i];
 
         object->uncontrolled = false;
-        storage_changed |= control(store, arena, object);
+        storage_changed |= control(world, arena, object);
         stored_release(object);
         arena_reset(arena);
     }
-    store->uncontrolled.count = 0;
+    world->uncontrolled.count = 0;
     if (storage_changed)
-        volumes_sync(store, arena);
+        volumes_sync(world, arena);
 }
 
 static void forget_gone_dependents(struct stored *owner)
@@ -153,35 +153,35 @@ static void forget_gone_dependents(struct stored *owner)
     owner->dependents.count = kept;
 }
 
-static void sync_workloads(struct store *store, struct arena *arena)
+static void sync_workloads(struct world *world, struct arena *arena)
 {
-    ARRAY_EACH (entry, &store->unsynced) {
+    ARRAY_EACH (entry, &world->unsynced) {
         struct stored *workload = *entry;
 
         workload->unsynced = false;
         if (!workload->gone && !workload->terminating && !workload->workload->ended) {
             if (workload->kind == SIM_KIND_VOLCANO_JOB)
-                volcano_job_sync(store, arena, workload);
+                volcano_job_sync(world, arena, workload);
             else if (workload->kind == SIM_KIND_JOB)
-                batch_job_sync(store, arena, workload);
+                batch_job_sync(world, arena, workload);
             else
-                deployment_sync(store, arena, workload);
+                deployment_sync(world, arena, workload);
         }
         forget_gone_dependents(workload);
         stored_release(workload);
         arena_reset(arena);
     }
-    store->unsynced.count = 0;
+    world->unsynced.count = 0;
 }
 
-void controllers_run(struct store *store)
+void controllers_run(struct world *world)
 {
     struct arena arena = {0};
 
     /* A workload is synced only once every new object has found its owner. */
-    while (store->uncontrolled.count || store->unsynced.count) {
-        control_changes(store, &arena);
-        sync_workloads(store, &arena);
+    while (world->uncontrolled.count || world->unsynced.count) {
+        control_changes(world, &arena);
+        sync_workloads(world, &arena);
     }
     arena_deinit(&arena);
 }

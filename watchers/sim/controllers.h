@@ -4,44 +4,44 @@
 #ifndef TEPHRA_WATCHERS_SIM_CONTROLLERS_H
 #define TEPHRA_WATCHERS_SIM_CONTROLLERS_H
 
-#include "watchers/sim/store.h"
+#include "watchers/sim/world.h"
 
-/* Deletions, then starts and completions, that are due by store->now_ms. */
-void controllers_fire_timers(struct store *store);
-/* Runs them all until none has anything left to do. A refusal ends up in store->failure. */
-void controllers_run(struct store *store);
+/* Deletions, then starts and completions, that are due by world->now_ms. */
+void controllers_fire_timers(struct world *world);
+/* Runs them all until none has anything left to do. A refusal ends up in world->failure. */
+void controllers_run(struct world *world);
 
 /* The rest is between the controllers. */
 
-void kubelet_take_on(struct store *store, struct stored *pod, const struct doc *document);
-void kubelet_start(struct store *store, struct arena *arena, struct stored *pod);
-void kubelet_finish(struct store *store, struct arena *arena, struct stored *pod);
+void kubelet_take_on(struct world *world, struct stored *pod, const struct doc *document);
+void kubelet_start(struct world *world, struct arena *arena, struct stored *pod);
+void kubelet_finish(struct world *world, struct arena *arena, struct stored *pod);
 
-void groups_open_queue(struct store *store, struct arena *arena, struct stored *queue);
+void groups_open_queue(struct world *world, struct arena *arena, struct stored *queue);
 /* Gives the pod a PodGroup, if it is ours and has none. */
-void groups_adopt_pod(struct store *store, struct arena *arena, struct stored *pod,
+void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *pod,
                       struct doc *document);
 /* Copies the labels and annotations that pass from a Job to its pods and a pod to its group. */
 void groups_carry_keys(struct arena *arena, struct doc *to, const struct doc *from);
 
-void volcano_job_sync(struct store *store, struct arena *arena, struct stored *job);
-void batch_job_sync(struct store *store, struct arena *arena, struct stored *job);
-void deployment_sync(struct store *store, struct arena *arena, struct stored *deployment);
+void volcano_job_sync(struct world *world, struct arena *arena, struct stored *job);
+void batch_job_sync(struct world *world, struct arena *arena, struct stored *job);
+void deployment_sync(struct world *world, struct arena *arena, struct stored *deployment);
 
 /* A pod as the template describes it, with the workload's tephra.sim/run-for if it has none. */
 struct doc workload_draft_pod(struct arena *arena, const struct stored *workload,
                               const struct doc *document, const struct doc *template,
                               const char *name);
 /* False if the pod is refused. */
-bool workload_create_pod(struct store *store, struct arena *arena, const struct stored *workload,
+bool workload_create_pod(struct world *world, struct arena *arena, const struct stored *workload,
                          struct doc *pod);
 /* Deletes a dependent without that counting as an eviction. */
-void workload_dismiss(struct store *store, struct arena *arena, struct stored *dependent);
+void workload_dismiss(struct world *world, struct arena *arena, struct stored *dependent);
 
-void volumes_create_ephemeral_claims(struct store *store, struct arena *arena,
+void volumes_create_ephemeral_claims(struct world *world, struct arena *arena,
                                      const struct stored *pod, const struct doc *document);
-void volumes_release(struct store *store, struct arena *arena, const struct stored *gone_claim);
+void volumes_release(struct world *world, struct arena *arena, const struct stored *gone_claim);
 /* Binds or provisions each waiting claim, where it can. */
-void volumes_sync(struct store *store, struct arena *arena);
+void volumes_sync(struct world *world, struct arena *arena);
 
 #endif

@@ -73,7 +73,7 @@ static void default_volcano_job(struct arena *arena, struct doc *job)
         field_set(arena, spec, "minAvailable", doc_of_integer(minimum));
 }
 
-static void default_claim(const struct store *store, struct arena *arena, struct doc *claim,
+static void default_claim(const struct world *world, struct arena *arena, struct doc *claim,
                           bool lenient)
 {
     field_default(arena, claim, "spec.volumeMode", doc_of_text("Filesystem"));
@@ -81,7 +81,7 @@ static void default_claim(const struct store *store, struct arena *arena, struct
     if (lenient || doc_path(claim, "spec.storageClassName"))
         return;
 
-    struct stored_list classes = store_list(store, KIND_STORAGE_CLASS, arena);
+    struct stored_list classes = world_list(world, KIND_STORAGE_CLASS, arena);
     ARRAY_EACH (entry, &classes) {
         struct doc class = stored_read(*entry, arena);
 
@@ -91,18 +91,18 @@ static void default_claim(const struct store *store, struct arena *arena, struct
     }
 }
 
-bool admission_default(const struct store *store, struct arena *arena, unsigned kind,
+bool admission_default(const struct world *world, struct arena *arena, unsigned kind,
                        struct doc *object, bool lenient, struct error *error)
 {
     switch (kind) {
     case KIND_POD:
-        return admission_default_pod(store, arena, object, lenient, error);
+        return admission_default_pod(world, arena, object, lenient, error);
     case KIND_NAMESPACE:
         label_set(arena, object, "kubernetes.io/metadata.name",
                   field_text(object, "metadata.name"));
         break;
     case KIND_NODE:
-        default_node(arena, object, store->now_ms);
+        default_node(arena, object, world->now_ms);
         break;
     case KIND_QUEUE:
         default_queue(arena, object, lenient);
@@ -118,7 +118,7 @@ bool admission_default(const struct store *store, struct arena *arena, unsigned 
         field_default(arena, object, "status.phase", doc_of_text("Available"));
         break;
     case KIND_VOLUME_CLAIM:
-        default_claim(store, arena, object, lenient);
+        default_claim(world, arena, object, lenient);
         break;
     case SIM_KIND_VOLCANO_JOB:
         default_volcano_job(arena, object);

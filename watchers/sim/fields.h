@@ -2,7 +2,7 @@
 #ifndef TEPHRA_WATCHERS_SIM_FIELDS_H
 #define TEPHRA_WATCHERS_SIM_FIELDS_H
 
-#include "watchers/sim/store.h"
+#include "watchers/sim/world.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a declarator. */
 #define EDIT_EACH_ITEM(item, list)                                                     \

@@ -5,23 +5,23 @@
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
 
-void groups_open_queue(struct store *store, struct arena *arena, struct stored *queue)
+void groups_open_queue(struct world *world, struct arena *arena, struct stored *queue)
 {
     struct doc document = stored_read(queue, arena);
 
     if (!text_equal(queue->name, "root"))
         field_default(arena, &document, "spec.parent", doc_of_text("root"));
     field_default(arena, &document, "status.state", doc_of_text("Open"));
-    store_update(store, queue, &document);
+    world_update(world, queue, &document);
     if (queue->started)
         return;
 
     /* A Job's PodGroup is not made before its queue exists. */
-    struct stored_list jobs = store_list(store, SIM_KIND_VOLCANO_JOB, arena);
+    struct stored_list jobs = world_list(world, SIM_KIND_VOLCANO_JOB, arena);
     queue->started = true;
     ARRAY_EACH (job, &jobs)
         if (!(*job)->dependents.count)
-            store_request_sync(store, *job);
+            world_request_sync(world, *job);
 }
 
 static bool carry_annotation(struct arena *arena, struct doc *to, const struct doc *from,
@@ -72,7 +72,7 @@ static void copy_topology(struct arena *arena, struct doc *group, const struct d
         field_set(arena, group, "spec.networkTopology.highestTierAllowed", doc_of_integer(tier));
 }
 
-static void create_group(struct store *store, struct arena *arena, const struct stored *pod,
+static void create_group(struct world *world, struct arena *arena, const struct stored *pod,
                          const struct doc *document, const char *name)
 {
     struct doc owner = pod->owner ? stored_read(pod->owner, arena) : DOC_EMPTY_MAP;
@@ -99,21 +99,21 @@ static void create_group(struct store *store, struct arena *arena, const struct 
                doc_path(document, "spec.priorityClassName"));
     copy_topology(arena, &group, document);
     field_set_text(arena, &group, "status.phase", "Pending");
-    server_create(store, arena, KIND_POD_GROUP, &group);
+    server_create(world, arena, KIND_POD_GROUP, &group);
 }
 
-void groups_adopt_pod(struct store *store, struct arena *arena, struct stored *pod,
+void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *pod,
                       struct doc *document)
 {
     if (*annotation_get(document, GROUP_ANNOTATION) ||
-        !text_list_has(&store->scheduler_names, field_text(document, "spec.schedulerName")))
+        !text_list_has(&world->scheduler_names, field_text(document, "spec.schedulerName")))
         return;
 
     const char *owner_uid = field_text(controller_get(document), "uid");
     const char *name = arena_printf(arena, "podgroup-%s", *owner_uid ? owner_uid : pod->uid);
 
-    if (!store_find(store, KIND_POD_GROUP, pod->namespace, name))
-        create_group(store, arena, pod, document, name);
+    if (!world_find(world, KIND_POD_GROUP, pod->namespace, name))
+        create_group(world, arena, pod, document, name);
     annotation_set(arena, document, GROUP_ANNOTATION, name);
-    store_update(store, pod, document);
+    world_update(world, pod, document);
 }

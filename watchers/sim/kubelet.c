@@ -3,7 +3,7 @@
 #include "watchers/sim/controllers.h"
 #include "watchers/sim/fields.h"
 
-void kubelet_take_on(struct store *store, struct stored *pod, const struct doc *document)
+void kubelet_take_on(struct world *world, struct stored *pod, const struct doc *document)
 {
     int64_t run_for_ms;
 
@@ -11,12 +11,12 @@ void kubelet_take_on(struct store *store, struct stored *pod, const struct doc *
     if (stored_finished(pod))
         return;
     if (pod->pending)
-        timer_set(store, TIMER_START, store->now_ms + 1, pod);
+        timer_set(world, TIMER_START, world->now_ms + 1, pod);
     if (duration_parse(annotation_get(document, RUN_FOR_ANNOTATION), &run_for_ms))
-        timer_set(store, TIMER_FINISH, store->now_ms + run_for_ms, pod);
+        timer_set(world, TIMER_FINISH, world->now_ms + run_for_ms, pod);
 }
 
-void kubelet_start(struct store *store, struct arena *arena, struct stored *pod)
+void kubelet_start(struct world *world, struct arena *arena, struct stored *pod)
 {
     if (!pod->pending)
         return;
@@ -24,18 +24,18 @@ void kubelet_start(struct store *store, struct arena *arena, struct stored *pod)
     struct doc document = stored_read(pod, arena);
     field_set_text(arena, &document, "status.phase", "Running");
     field_default(arena, &document, "status.startTime",
-                  doc_of_time(arena, time_whole_seconds(store->now_ms)));
-    condition_set(arena, &document, "Ready", true, store->now_ms);
-    store_update(store, pod, &document);
+                  doc_of_time(arena, time_whole_seconds(world->now_ms)));
+    condition_set(arena, &document, "Ready", true, world->now_ms);
+    world_update(world, pod, &document);
 }
 
-void kubelet_finish(struct store *store, struct arena *arena, struct stored *pod)
+void kubelet_finish(struct world *world, struct arena *arena, struct stored *pod)
 {
     if (pod->terminating || stored_finished(pod))
         return;
 
     struct doc document = stored_read(pod, arena);
     field_set_text(arena, &document, "status.phase", "Succeeded");
-    condition_set(arena, &document, "Ready", false, store->now_ms);
-    store_update(store, pod, &document);
+    condition_set(arena, &document, "Ready", false, world->now_ms);
+    world_update(world, pod, &document);
 }

@@ -125,9 +125,9 @@ static void fold_label_keys(struct arena *arena, struct doc *spec, const struct 
 }
 
 /* Null if there is none. */
-static struct doc class_named(const struct store *store, struct arena *arena, const char *name)
+static struct doc class_named(const struct world *world, struct arena *arena, const char *name)
 {
-    const struct stored *stored = store_find(store, KIND_PRIORITY_CLASS, "", name);
+    const struct stored *stored = world_find(world, KIND_PRIORITY_CLASS, "", name);
     struct doc built_in = {0};
 
     if (stored)
@@ -139,17 +139,17 @@ static struct doc class_named(const struct store *store, struct arena *arena, co
     return built_in;
 }
 
-int64_t admission_priority(const struct store *store, struct arena *arena, const char *name)
+int64_t admission_priority(const struct world *world, struct arena *arena, const char *name)
 {
-    struct doc class = class_named(store, arena, name);
+    struct doc class = class_named(world, arena, name);
 
     return field_integer(&class, "value", 0);
 }
 
 /* Of several, the API server takes the lowest. */
-static struct doc default_class(const struct store *store, struct arena *arena)
+static struct doc default_class(const struct world *world, struct arena *arena)
 {
-    struct stored_list classes = store_list(store, KIND_PRIORITY_CLASS, arena);
+    struct stored_list classes = world_list(world, KIND_PRIORITY_CLASS, arena);
     struct doc lowest = {0};
 
     ARRAY_EACH (entry, &classes) {
@@ -163,11 +163,11 @@ static struct doc default_class(const struct store *store, struct arena *arena)
     return lowest;
 }
 
-static bool default_priority(const struct store *store, struct arena *arena, struct doc *spec,
+static bool default_priority(const struct world *world, struct arena *arena, struct doc *spec,
                              bool lenient, struct error *error)
 {
     const char *name = field_text(spec, "priorityClassName");
-    struct doc class = *name ? class_named(store, arena, name) : default_class(store, arena);
+    struct doc class = *name ? class_named(world, arena, name) : default_class(world, arena);
     int64_t value = field_integer(&class, "value", 0);
     int64_t given = field_integer(spec, "priority", value);
     const char *policy = field_text(&class, "preemptionPolicy");
@@ -186,11 +186,11 @@ static bool default_priority(const struct store *store, struct arena *arena, str
     return true;
 }
 
-static bool default_runtime(const struct store *store, struct arena *arena, struct doc *spec,
+static bool default_runtime(const struct world *world, struct arena *arena, struct doc *spec,
                             bool lenient, struct error *error)
 {
     const char *name = field_text(spec, "runtimeClassName");
-    const struct stored *stored = store_find(store, SIM_KIND_RUNTIME_CLASS, "", name);
+    const struct stored *stored = world_find(world, SIM_KIND_RUNTIME_CLASS, "", name);
 
     if (!stored)
         return !*name || lenient ||
@@ -206,7 +206,7 @@ static bool default_runtime(const struct store *store, struct arena *arena, stru
     return true;
 }
 
-bool admission_default_pod(const struct store *store, struct arena *arena, struct doc *pod,
+bool admission_default_pod(const struct world *world, struct arena *arena, struct doc *pod,
                            bool lenient, struct error *error)
 {
     field_default(arena, pod, "status.phase", doc_of_text("Pending"));
@@ -223,6 +223,6 @@ bool admission_default_pod(const struct store *store, struct arena *arena, struc
     tolerate_node_fault(arena, spec, "node.kubernetes.io/not-ready");
     tolerate_node_fault(arena, spec, "node.kubernetes.io/unreachable");
     fold_label_keys(arena, spec, doc_path(pod, "metadata.labels"));
-    return default_priority(store, arena, spec, lenient, error) &&
-           default_runtime(store, arena, spec, lenient, error);
+    return default_priority(world, arena, spec, lenient, error) &&
+           default_runtime(world, arena, spec, lenient, error);
 }

@@ -10,12 +10,12 @@
 #include "watchers/sim/fields.h"
 
 /* A name has one incarnation at a time, so the time of creation tells incarnations apart. */
-static const char *derive_uid(const struct store *store, struct arena *arena, unsigned kind,
+static const char *derive_uid(const struct world *world, struct arena *arena, unsigned kind,
                               const char *namespace, const char *name)
 {
     const struct kind_info *info = sim_kind_info(kind);
     const char *identity = arena_printf(arena, "%s/%s/%s/%s/%" PRId64, info->api_version,
-                                        info->name, namespace, name, store->now_ms);
+                                        info->name, namespace, name, world->now_ms);
     uint64_t high = hash_text(identity, 0);
     uint64_t low = hash_text(identity, high);
 
@@ -24,7 +24,7 @@ static const char *derive_uid(const struct store *store, struct arena *arena, un
                         (unsigned)(low >> 48), low & UINT64_C(0xffffffffffff));
 }
 
-const char *server_free_name(const struct store *store, struct arena *arena, unsigned kind,
+const char *server_free_name(const struct world *world, struct arena *arena, unsigned kind,
                              const char *namespace, const char *prefix, uint64_t seed)
 {
     static const char alphabet[] = "bcdfghjklmnpqrstvwxz2456789";
@@ -37,11 +37,11 @@ const char *server_free_name(const struct store *store, struct arena *arena, uns
             *letter = alphabet[digits % strlen(alphabet)];
             digits /= strlen(alphabet);
         }
-    } while (store_find(store, kind, namespace, name));
+    } while (world_find(world, kind, namespace, name));
     return name;
 }
 
-static void settle_name(struct store *store, struct arena *arena, unsigned kind,
+static void settle_name(struct world *world, struct arena *arena, unsigned kind,
                         struct doc *metadata)
 {
     if (sim_kind_info(kind)->namespaced)
@@ -52,13 +52,13 @@ static void settle_name(struct store *store, struct arena *arena, unsigned kind,
     const char *namespace = field_text(metadata, "namespace");
     if (!*field_text(metadata, "name"))
         field_set_text(arena, metadata, "name",
-                       server_free_name(store, arena, kind, namespace,
+                       server_free_name(world, arena, kind, namespace,
                                         field_text(metadata, "generateName"),
-                                        (uint64_t)store->objects[kind].count));
-    if (*namespace && !store_find(store, KIND_NAMESPACE, "", namespace)) {
+                                        (uint64_t)world->objects[kind].count));
+    if (*namespace && !world_find(world, KIND_NAMESPACE, "", namespace)) {
         struct doc implied = object_named(arena, "", namespace);
 
-        server_create(store, arena, KIND_NAMESPACE, &implied);
+        server_create(world, arena, KIND_NAMESPACE, &implied);
     }
 }
 
@@ -90,71 +90,71 @@ static void inherit(struct arena *arena, const struct stored *object, struct doc
         field_copy(arena, document, "spec.priority", doc_path(&old, "spec.priority"));
 }
 
-struct stored *server_apply(struct store *store, struct arena *arena, unsigned kind,
+struct stored *server_apply(struct world *world, struct arena *arena, unsigned kind,
                             struct doc *document, bool lenient, struct error *error)
 {
     lenient = lenient || doc_path(document, "metadata.creationTimestamp");
-    settle_name(store, arena, kind, doc_open(arena, document, "metadata"));
+    settle_name(world, arena, kind, doc_open(arena, document, "metadata"));
 
     const char *namespace = field_text(document, "metadata.namespace");
     const char *name = field_text(document, "metadata.name");
     const char *uid = field_text(document, "metadata.uid");
-    struct stored *object = store_find(store, kind, namespace, name);
+    struct stored *object = world_find(world, kind, namespace, name);
 
     if (object && *uid && !text_equal(uid, object->uid)) {
-        store_remove(store, object);
+        world_remove(world, object);
         object = NULL;
     }
     if (!*uid)
         field_set_text(arena, document, "metadata.uid",
-                       object ? object->uid : derive_uid(store, arena, kind, namespace, name));
+                       object ? object->uid : derive_uid(world, arena, kind, namespace, name));
     if (object)
         inherit(arena, object, document);
     else if (!doc_path(document, "metadata.creationTimestamp"))
         field_set(arena, document, "metadata.creationTimestamp",
-                  doc_of_time(arena, time_whole_seconds(store->now_ms)));
-    if (!admission_default(store, arena, kind, document, lenient || object, error))
+                  doc_of_time(arena, time_whole_seconds(world->now_ms)));
+    if (!admission_default(world, arena, kind, document, lenient || object, error))
         return NULL;
 
     if (object)
-        store_update(store, object, document);
+        world_update(world, object, document);
     else
-        object = store_insert(store, kind, document);
+        object = world_insert(world, kind, document);
     if (object->terminating)
-        timer_set(store, TIMER_REMOVE,
+        timer_set(world, TIMER_REMOVE,
                   doc_time_ms(doc_path(document, "metadata.deletionTimestamp"), 0), object);
     return object;
 }
 
-struct stored *server_create(struct store *store, struct arena *arena, unsigned kind,
+struct stored *server_create(struct world *world, struct arena *arena, unsigned kind,
                              struct doc *document)
 {
     struct error error;
-    struct stored *object = server_apply(store, arena, kind, document, true, &error);
+    struct stored *object = server_apply(world, arena, kind, document, true, &error);
 
     ASSERT(object);
     return object;
 }
 
-void server_delete(struct store *store, struct arena *arena, struct stored *object)
+void server_delete(struct world *world, struct arena *arena, struct stored *object)
 {
     if (object->gone || object->terminating)
         return;
     if (object->kind != KIND_POD || !object->bound || stored_finished(object)) {
-        store_remove(store, object);
+        world_remove(world, object);
         return;
     }
 
     struct doc pod = stored_read(object, arena);
     int64_t grace_seconds = field_integer(&pod, "spec.terminationGracePeriodSeconds", 0);
     grace_seconds = MINIMUM(MAXIMUM(grace_seconds, 0), INT32_MAX);
-    int64_t end_ms = store->now_ms + grace_seconds * SECOND_MS;
+    int64_t end_ms = world->now_ms + grace_seconds * SECOND_MS;
 
     field_set(arena, &pod, "metadata.deletionTimestamp",
               doc_of_time(arena, time_whole_seconds(end_ms)));
     field_set(arena, &pod, "metadata.deletionGracePeriodSeconds", doc_of_integer(grace_seconds));
-    store_update(store, object, &pod);
-    timer_set(store, TIMER_REMOVE, end_ms, object);
+    world_update(world, object, &pod);
+    timer_set(world, TIMER_REMOVE, end_ms, object);
 }
 
 static struct reply refuse(const char *why)
@@ -162,7 +162,7 @@ static struct reply refuse(const char *why)
     return (struct reply){REPLY_REFUSED, why};
 }
 
-static struct reply bind_pod(struct store *store, struct arena *arena, struct stored *object,
+static struct reply bind_pod(struct world *world, struct arena *arena, struct stored *object,
                              const struct doc *changes)
 {
     struct doc pod = stored_read(object, arena);
@@ -176,35 +176,35 @@ static struct reply bind_pod(struct store *store, struct arena *arena, struct st
     if (doc_count(doc_path(&pod, "spec.schedulingGates")))
         return refuse("the pod has scheduling gates");
     write_merge(arena, &pod, changes);
-    condition_set(arena, &pod, "PodScheduled", true, store->now_ms);
+    condition_set(arena, &pod, "PodScheduled", true, world->now_ms);
     doc_remove(doc_edit(&pod, "status"), "nominatedNodeName");
-    store_update(store, object, &pod);
+    world_update(world, object, &pod);
     /* At once, since a pod's run counts from its bind. */
-    kubelet_take_on(store, object, &pod);
+    kubelet_take_on(world, object, &pod);
     return (struct reply){REPLY_CHANGED, NULL};
 }
 
-struct reply server_write(struct store *store, struct arena *arena, const struct write *write)
+struct reply server_write(struct world *world, struct arena *arena, const struct write *write)
 {
-    struct stored *object = store_find(store, write->kind, write->namespace, write->name);
-    int64_t version = store->version;
+    struct stored *object = world_find(world, write->kind, write->namespace, write->name);
+    int64_t version = world->version;
 
     if (!object)
         return refuse("it no longer exists");
     if (!text_equal(object->uid, write->uid))
         return refuse("it has been replaced by another of its name");
     if (write->type == WRITE_BIND)
-        return bind_pod(store, arena, object, &write->changes);
+        return bind_pod(world, arena, object, &write->changes);
     if (write->type == WRITE_EVENT ||
         (write->kind == KIND_POD && object->bound && !write->intent.cycle))
         return (struct reply){REPLY_UNCHANGED, NULL};
 
     struct doc document = stored_read(object, arena);
     if (write_merge(arena, &document, &write->changes))
-        store_update(store, object, &document);
+        world_update(world, object, &document);
     if (write->type == WRITE_EVICT)
-        server_delete(store, arena, object);
-    return (struct reply){store->version == version ? REPLY_UNCHANGED : REPLY_CHANGED, NULL};
+        server_delete(world, arena, object);
+    return (struct reply){world->version == version ? REPLY_UNCHANGED : REPLY_CHANGED, NULL};
 }
 
 struct delivery {
@@ -241,11 +241,11 @@ static void delivery_deinit(struct delivery *delivery)
     buffer_deinit(&delivery->kept);
 }
 
-void server_list(const struct store *store, enum kind kind, cluster_sink *sink, void *context)
+void server_list(const struct world *world, enum kind kind, cluster_sink *sink, void *context)
 {
     struct delivery delivery = {.sink = sink, .context = context};
     struct arena arena = {0};
-    struct stored_list objects = store_list(store, kind, &arena);
+    struct stored_list objects = world_list(world, kind, &arena);
 
     sink(context, &(struct cluster_event){.type = CLUSTER_LIST_BEGIN, .listed = kind});
     ARRAY_EACH (entry, &objects)
@@ -255,11 +255,11 @@ void server_list(const struct store *store, enum kind kind, cluster_sink *sink, 
     delivery_deinit(&delivery);
 }
 
-void server_watch(struct store *store, cluster_sink *sink, void *context)
+void server_watch(struct world *world, cluster_sink *sink, void *context)
 {
     struct delivery delivery = {.sink = sink, .context = context};
 
-    ARRAY_EACH (entry, &store->unwatched) {
+    ARRAY_EACH (entry, &world->unwatched) {
         struct stored *object = *entry;
 
         if (sink && (!object->gone || object->unseen_state))
@@ -269,6 +269,6 @@ void server_watch(struct store *store, cluster_sink *sink, void *context)
         object->unwatched = false;
         stored_release(object);
     }
-    store->unwatched.count = 0;
+    world->unwatched.count = 0;
     delivery_deinit(&delivery);
 }

@@ -13,7 +13,7 @@
 struct sim {
     struct cluster cluster; /* First, so that each is found from the other. */
     struct sim_options options;
-    struct store store;
+    struct world world;
     struct timeline timeline;
     int64_t start_ms;
     bool greeted;
@@ -30,7 +30,7 @@ static struct sim *sim_of(struct cluster *cluster)
 static bool apply_documents(struct sim *sim, cluster_sink *sink, void *context, struct error *error)
 {
     for (bool reached_conf = true; reached_conf;) {
-        if (!timeline_apply(&sim->timeline, &sim->store, sim->start_ms, &reached_conf, error))
+        if (!timeline_apply(&sim->timeline, &sim->world, sim->start_ms, &reached_conf, error))
             return false;
         if (reached_conf && sink && !sim->options.ignore_config_maps)
             sink(context,
@@ -41,18 +41,18 @@ static bool apply_documents(struct sim *sim, cluster_sink *sink, void *context, 
 
 static bool run_controllers(struct sim *sim, struct error *error)
 {
-    controllers_run(&sim->store);
-    if (sim->store.failure.kind == ERROR_NONE)
+    controllers_run(&sim->world);
+    if (sim->world.failure.kind == ERROR_NONE)
         return true;
-    *error = sim->store.failure;
+    *error = sim->world.failure;
     return false;
 }
 
 bool sim_advance(struct sim *sim, int64_t time_ms, cluster_sink *sink, void *context,
                  struct error *error)
 {
-    sim->store.now_ms = time_ms;
-    controllers_fire_timers(&sim->store);
+    sim->world.now_ms = time_ms;
+    controllers_fire_timers(&sim->world);
     return apply_documents(sim, sink, context, error) && run_controllers(sim, error);
 }
 
@@ -61,8 +61,8 @@ static void imply_queue(struct sim *sim, const char *name, bool reclaimable)
     struct doc queue = object_named(&sim->scratch, "", name);
 
     field_set(&sim->scratch, &queue, "spec.reclaimable", doc_of_boolean(reclaimable));
-    if (!store_find(&sim->store, KIND_QUEUE, "", name))
-        server_create(&sim->store, &sim->scratch, KIND_QUEUE, &queue);
+    if (!world_find(&sim->world, KIND_QUEUE, "", name))
+        server_create(&sim->world, &sim->scratch, KIND_QUEUE, &queue);
 }
 
 bool sim_start(struct sim *sim, struct error *error)
@@ -70,7 +70,7 @@ bool sim_start(struct sim *sim, struct error *error)
     sim->start_ms = sim->options.start_ms != TIME_NEVER ? sim->options.start_ms
                     : sim->timeline.has_creation_time   ? sim->timeline.newest_creation_ms
                                                         : DEFAULT_START_MS;
-    sim->store.now_ms = sim->start_ms;
+    sim->world.now_ms = sim->start_ms;
     if (!apply_documents(sim, NULL, NULL, error))
         return false;
     imply_queue(sim, "root", false);
@@ -83,7 +83,7 @@ bool sim_start(struct sim *sim, struct error *error)
 
 static int64_t sim_now_ms(struct cluster *cluster)
 {
-    return sim_of(cluster)->store.now_ms;
+    return sim_of(cluster)->world.now_ms;
 }
 
 struct audience {
@@ -115,16 +115,16 @@ static void greet(struct sim *sim, struct audience *audience)
 
 static void list_everything(struct sim *sim, struct audience *audience)
 {
-    server_watch(&sim->store, NULL, NULL);
+    server_watch(&sim->world, NULL, NULL);
     for (enum kind kind = KIND_UNKNOWN + 1; kind < KIND_COUNT; kind++)
-        server_list(&sim->store, kind, forward, audience);
+        server_list(&sim->world, kind, forward, audience);
     forward(audience, &(struct cluster_event){.type = CLUSTER_SYNCED});
     sim->listed = true;
 }
 
 static void deliver_changes(struct sim *sim, struct audience *audience)
 {
-    server_watch(&sim->store, forward, audience);
+    server_watch(&sim->world, forward, audience);
     ARRAY_EACH (closure, &sim->outcomes)
         forward(audience, &(struct cluster_event){.type = CLUSTER_OUTCOME, .outcome = *closure});
     sim->outcomes.count = 0;
@@ -133,19 +133,19 @@ static void deliver_changes(struct sim *sim, struct audience *audience)
 /* The offset of the next tick in which something happens; TIME_NEVER if there is none. */
 static int64_t next_tick_ms(struct sim *sim, int64_t wanted_ms)
 {
-    struct store *store = &sim->store;
+    struct world *world = &sim->world;
     int64_t period_ms = sim->options.settings.period_ms;
-    int64_t timer_ms = timer_next_ms(store);
+    int64_t timer_ms = timer_next_ms(world);
     int64_t offset_ms = timeline_next_ms(&sim->timeline);
 
     wanted_ms = MINIMUM(wanted_ms, timer_ms);
-    if (store->unwatched.count || sim->outcomes.count)
-        wanted_ms = store->now_ms;
+    if (world->unwatched.count || sim->outcomes.count)
+        wanted_ms = world->now_ms;
     if (wanted_ms != TIME_NEVER)
-        offset_ms = MINIMUM(offset_ms, MAXIMUM(wanted_ms, store->now_ms) - sim->start_ms);
+        offset_ms = MINIMUM(offset_ms, MAXIMUM(wanted_ms, world->now_ms) - sim->start_ms);
     if (offset_ms == TIME_NEVER)
         return TIME_NEVER;
-    offset_ms = MAXIMUM(offset_ms, store->now_ms - sim->start_ms + 1);
+    offset_ms = MAXIMUM(offset_ms, world->now_ms - sim->start_ms + 1);
     return (offset_ms + period_ms - 1) / period_ms * period_ms;
 }
 
@@ -164,14 +164,14 @@ static void sim_poll(struct cluster *cluster, int64_t until_ms, cluster_sink *si
     }
 
     int64_t offset_ms = next_tick_ms(sim, until_ms);
-    bool goes_on = sim->store.failure.kind == ERROR_NONE && offset_ms <= options->until_ms;
+    bool goes_on = sim->world.failure.kind == ERROR_NONE && offset_ms <= options->until_ms;
 
-    if (sim->store.failure.kind != ERROR_NONE)
-        stop.stop = sim->store.failure;
+    if (sim->world.failure.kind != ERROR_NONE)
+        stop.stop = sim->world.failure;
     else if (goes_on)
         goes_on = sim_advance(sim, sim->start_ms + offset_ms, sink, context, &stop.stop);
     else if (offset_ms != TIME_NEVER || !options->stop_when_idle)
-        sim->store.now_ms =
+        sim->world.now_ms =
             sim->start_ms + options->until_ms - options->until_ms % options->settings.period_ms;
     /* Even after the last tick, so that its decisions get their outcomes. */
     deliver_changes(sim, &audience);
@@ -182,7 +182,7 @@ static void sim_poll(struct cluster *cluster, int64_t until_ms, cluster_sink *si
 static void sim_send(struct cluster *cluster, struct write *write)
 {
     struct sim *sim = sim_of(cluster);
-    struct reply reply = server_write(&sim->store, &sim->scratch, write);
+    struct reply reply = server_write(&sim->world, &sim->scratch, write);
 
     if (write->notice.reason && (reply.type == REPLY_CHANGED || write->type == WRITE_EVENT))
         log_debug("Event on %s %s: %s: %s", kind_info(write->kind)->name, write->name,
@@ -200,7 +200,7 @@ static void sim_send(struct cluster *cluster, struct write *write)
 static void sim_report_health(struct cluster *cluster, const char *trouble)
 {
     if (trouble)
-        error_format(&sim_of(cluster)->store.failure, ERROR_IO, "%s", trouble);
+        error_format(&sim_of(cluster)->world.failure, ERROR_IO, "%s", trouble);
 }
 
 static void sim_resync(struct cluster *cluster)
@@ -227,13 +227,13 @@ struct sim *sim_create(const struct sim_options *options)
 
     sim->cluster.methods = &methods;
     sim->options = *options;
-    sim->store.scheduler_names = options->settings.scheduler_names;
+    sim->world.scheduler_names = options->settings.scheduler_names;
     return sim;
 }
 
 void sim_destroy(struct sim *sim)
 {
-    store_deinit(&sim->store);
+    world_deinit(&sim->world);
     timeline_deinit(&sim->timeline);
     ARRAY_DEINIT(&sim->outcomes);
     arena_deinit(&sim->scratch);
@@ -270,7 +270,7 @@ int64_t sim_documents_left(const struct sim *sim)
     return sim->timeline.entries.count - sim->timeline.applied;
 }
 
-struct store *sim_store(struct sim *sim)
+struct world *sim_world(struct sim *sim)
 {
-    return &sim->store;
+    return &sim->world;
 }

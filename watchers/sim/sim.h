@@ -9,7 +9,7 @@
 #include "watchers/cluster.h"
 
 struct sim;
-struct store; /* watchers/sim/store.h */
+struct world; /* watchers/sim/world.h */
 
 struct sim_options {
     struct settings settings; /* Its period is the tick. */
@@ -41,7 +41,7 @@ int64_t sim_documents_left(const struct sim *sim);
 
 /* For those who look at the objects, or stand between them and a loop. */
 
-struct store *sim_store(struct sim *sim);
+struct world *sim_world(struct sim *sim);
 /* Plays a tick at that time, up to the cycle. `sink` is told of each new conf, and may be NULL. */
 MUST_CHECK bool sim_advance(struct sim *sim, int64_t time_ms, cluster_sink *sink, void *context,
                             struct error *error);

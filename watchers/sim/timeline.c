@@ -183,12 +183,12 @@ int64_t timeline_next_ms(struct timeline *timeline)
     return next->at_ms;
 }
 
-static bool apply_object(struct store *store, struct arena *arena, struct timeline_entry *entry,
+static bool apply_object(struct world *world, struct arena *arena, struct timeline_entry *entry,
                          int64_t start_ms, struct error *error)
 {
     struct doc document = unpack_trusted(arena, entry->packed);
     bool stored = doc_path(&document, "metadata.creationTimestamp");
-    struct stored *object = server_apply(store, arena, entry->kind, &document, false, error);
+    struct stored *object = server_apply(world, arena, entry->kind, &document, false, error);
 
     free((char *)entry->packed.data);
     entry->packed = (struct bytes){0};
@@ -199,18 +199,18 @@ static bool apply_object(struct store *store, struct arena *arena, struct timeli
         object->workload->lenient = stored;
     }
     if (entry->delete_at_ms != TIME_NEVER)
-        timer_set(store, TIMER_REMOVE, start_ms + entry->delete_at_ms, object);
+        timer_set(world, TIMER_REMOVE, start_ms + entry->delete_at_ms, object);
     return true;
 }
 
-bool timeline_apply(struct timeline *timeline, struct store *store, int64_t start_ms,
+bool timeline_apply(struct timeline *timeline, struct world *world, int64_t start_ms,
                     bool *reached_conf, struct error *error)
 {
     struct arena arena = {0};
     bool accepted = true;
 
     *reached_conf = false;
-    while (accepted && !*reached_conf && timeline_next_ms(timeline) <= store->now_ms - start_ms) {
+    while (accepted && !*reached_conf && timeline_next_ms(timeline) <= world->now_ms - start_ms) {
         struct timeline_entry *entry = &timeline->entries.items[timeline->applied++];
 
         if (entry->conf) {
@@ -219,7 +219,7 @@ bool timeline_apply(struct timeline *timeline, struct store *store, int64_t star
             entry->conf = NULL;
             *reached_conf = true;
         } else {
-            accepted = apply_object(store, &arena, entry, start_ms, error);
+            accepted = apply_object(world, &arena, entry, start_ms, error);
             arena_reset(&arena);
         }
     }

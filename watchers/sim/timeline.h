@@ -4,7 +4,7 @@
 
 #include "conf/manifests.h"
 #include "conf/scheduler_conf.h"
-#include "watchers/sim/store.h"
+#include "watchers/sim/world.h"
 
 struct timeline_entry {
     int64_t at_ms;        /* Both count from the start. */
@@ -37,8 +37,8 @@ bool timeline_add(void *context, const struct manifest *manifest, struct error *
 
 /* The offset of the next document; TIME_NEVER if none is left. */
 int64_t timeline_next_ms(struct timeline *timeline);
-/* Applies those that are due by store->now_ms, and stops at a conf, so that each can be seen. */
-MUST_CHECK bool timeline_apply(struct timeline *timeline, struct store *store, int64_t start_ms,
+/* Applies those that are due by world->now_ms, and stops at a conf, so that each can be seen. */
+MUST_CHECK bool timeline_apply(struct timeline *timeline, struct world *world, int64_t start_ms,
                                bool *reached_conf, struct error *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* timers.c - what is to happen to an object later: one binary heap for each type. */
 #include "core/base/timestamp.h"
-#include "watchers/sim/store.h"
+#include "watchers/sim/world.h"
 
 static bool earlier(const struct timer *left, const struct timer *right)
 {
@@ -9,9 +9,9 @@ static bool earlier(const struct timer *left, const struct timer *right)
     return left->object->serial < right->object->serial;
 }
 
-void timer_set(struct store *store, enum timer_type type, int64_t time_ms, struct stored *object)
+void timer_set(struct world *world, enum timer_type type, int64_t time_ms, struct stored *object)
 {
-    struct timer_heap *heap = &store->timers[type];
+    struct timer_heap *heap = &world->timers[type];
     struct timer timer = {time_ms, stored_retain(object)};
     uint32_t gap = heap->count;
 
@@ -46,19 +46,19 @@ static int64_t first_live_ms(struct timer_heap *heap)
     return heap->count ? heap->items[0].time_ms : TIME_NEVER;
 }
 
-struct stored *timer_take_due(struct store *store, enum timer_type type)
+struct stored *timer_take_due(struct world *world, enum timer_type type)
 {
-    struct timer_heap *heap = &store->timers[type];
+    struct timer_heap *heap = &world->timers[type];
 
-    return first_live_ms(heap) <= store->now_ms ? take_first(heap) : NULL;
+    return first_live_ms(heap) <= world->now_ms ? take_first(heap) : NULL;
 }
 
-int64_t timer_next_ms(struct store *store)
+int64_t timer_next_ms(struct world *world)
 {
     int64_t next_ms = TIME_NEVER;
 
     for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++) {
-        int64_t first_ms = first_live_ms(&store->timers[type]);
+        int64_t first_ms = first_live_ms(&world->timers[type]);
 
         next_ms = MINIMUM(next_ms, first_ms);
     }

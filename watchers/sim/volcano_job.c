@@ -25,7 +25,7 @@ struct task {
 };
 
 struct job {
-    struct store *store;
+    struct world *world;
     struct arena *arena;
     struct stored *object;
     struct doc document;
@@ -42,7 +42,7 @@ static const char *pod_name(struct arena *arena, const struct job *job, const st
 
 static struct stored *find_pod(const struct job *job, const char *name)
 {
-    return store_find(job->store, KIND_POD, job->object->namespace, name);
+    return world_find(job->world, KIND_POD, job->object->namespace, name);
 }
 
 static void read_tasks(struct job *job)
@@ -53,7 +53,7 @@ static void read_tasks(struct job *job)
             .spec = spec,
             .name = field_text(spec, "name"),
             .position = job->tasks.count,
-            .priority = admission_priority(job->store, job->arena, class),
+            .priority = admission_priority(job->world, job->arena, class),
             .replicas = field_integer(spec, "replicas", 0),
             .minimum = field_integer(spec, "minAvailable", 0),
         };
@@ -147,7 +147,7 @@ static struct stored *apply_group(struct job *job)
         add_sub_group_policy(arena, &group, task);
     }
     field_set(arena, &group, "spec.minResources", minimum_resources(job));
-    return server_create(job->store, arena, KIND_POD_GROUP, &group);
+    return server_create(job->world, arena, KIND_POD_GROUP, &group);
 }
 
 /* The pods. */
@@ -222,7 +222,7 @@ static void create_pods(const struct job *job, const struct task *task)
         if (!find_pod(job, pod_name(&arena, job, task, index))) {
             struct doc pod = draft_pod(&arena, job, task, index);
 
-            workload_create_pod(job->store, &arena, job->object, &pod);
+            workload_create_pod(job->world, &arena, job->object, &pod);
         }
         arena_reset(&arena);
     }
@@ -241,7 +241,7 @@ static void dismiss_surplus_pods(const struct job *job)
 
         if (text_to_integer(annotation_get(&pod, "volcano.sh/task-index"), &index) &&
             (!task || index >= task->replicas))
-            workload_dismiss(job->store, job->arena, *entry);
+            workload_dismiss(job->world, job->arena, *entry);
     }
 }
 
@@ -316,9 +316,9 @@ static void tear_down(const struct job *job, struct stored *group, bool keep_fin
 {
     ARRAY_EACH (entry, &job->object->dependents)
         if (!keep_finished || !stored_finished(*entry))
-            workload_dismiss(job->store, job->arena, *entry);
+            workload_dismiss(job->world, job->arena, *entry);
     if (group)
-        store_remove(job->store, group);
+        world_remove(job->world, group);
 }
 
 /* A dump keeps the group that it came with. */
@@ -331,15 +331,15 @@ static bool spec_has_changed(const struct job *job)
     return before && before != state->synced_version;
 }
 
-void volcano_job_sync(struct store *store, struct arena *arena, struct stored *object)
+void volcano_job_sync(struct world *world, struct arena *arena, struct stored *object)
 {
-    struct job job = {store, arena, object, .document = stored_read(object, arena)};
+    struct job job = {world, arena, object, .document = stored_read(object, arena)};
 
     job.spec = doc_get(&job.document, "spec");
     job.group_name = arena_printf(arena, "%s-%s", object->name, object->uid);
     read_tasks(&job);
 
-    struct stored *group = store_find(store, KIND_POD_GROUP, object->namespace, job.group_name);
+    struct stored *group = world_find(world, KIND_POD_GROUP, object->namespace, job.group_name);
     const char *action = due_action(&job);
     bool restarting = text_equal(action, "RestartJob");
     bool changed = spec_has_changed(&job);
@@ -350,7 +350,7 @@ void volcano_job_sync(struct store *store, struct arena *arena, struct stored *o
         tear_down(&job, group, object->workload->ended);
         return;
     }
-    if (!group && !store_find(store, KIND_QUEUE, "", field_text(job.spec, "queue")))
+    if (!group && !world_find(world, KIND_QUEUE, "", field_text(job.spec, "queue")))
         return;
     if (!group || changed)
         group = apply_group(&job);

@@ -15,7 +15,7 @@ struct opened {
 
 struct opened_list ARRAY_OF(struct opened);
 
-void volumes_create_ephemeral_claims(struct store *store, struct arena *arena,
+void volumes_create_ephemeral_claims(struct world *world, struct arena *arena,
                                      const struct stored *pod, const struct doc *document)
 {
     DOC_EACH_ITEM (volume, doc_path(document, "spec.volumes")) {
@@ -30,8 +30,8 @@ void volumes_create_ephemeral_claims(struct store *store, struct arena *arena,
         field_copy(arena, &claim, "spec", spec);
         controller_set(arena, &claim, pod);
         /* Not leniently, so that it gets the default class. No claim is refused. */
-        if (!store_find(store, KIND_VOLUME_CLAIM, pod->namespace, name))
-            server_apply(store, arena, KIND_VOLUME_CLAIM, &claim, false, &error);
+        if (!world_find(world, KIND_VOLUME_CLAIM, pod->namespace, name))
+            server_apply(world, arena, KIND_VOLUME_CLAIM, &claim, false, &error);
     }
 }
 
@@ -44,36 +44,36 @@ static bool is_reserved_for(const struct doc *volume, const struct stored *claim
            (!*uid || text_equal(uid, claim->uid));
 }
 
-void volumes_release(struct store *store, struct arena *arena, const struct stored *gone_claim)
+void volumes_release(struct world *world, struct arena *arena, const struct stored *gone_claim)
 {
     struct doc claim = stored_read(gone_claim, arena);
     struct stored *object =
-        store_find(store, KIND_VOLUME, "", field_text(&claim, "spec.volumeName"));
+        world_find(world, KIND_VOLUME, "", field_text(&claim, "spec.volumeName"));
     struct doc volume = object ? stored_read(object, arena) : DOC_EMPTY_MAP;
 
     if (!object || !is_reserved_for(&volume, gone_claim))
         return;
     field_set_text(arena, &volume, "status.phase", "Released");
-    store_update(store, object, &volume);
+    world_update(world, object, &volume);
     if (text_equal(field_text(&volume, "spec.persistentVolumeReclaimPolicy"), "Delete"))
-        store_remove(store, object);
+        world_remove(world, object);
 }
 
-static void bind_claim(struct store *store, struct arena *arena, struct opened *claim,
+static void bind_claim(struct world *world, struct arena *arena, struct opened *claim,
                        struct opened *volume)
 {
     field_set_text(arena, &volume->document, "spec.claimRef.namespace", claim->object->namespace);
     field_set_text(arena, &volume->document, "spec.claimRef.name", claim->object->name);
     field_set_text(arena, &volume->document, "spec.claimRef.uid", claim->object->uid);
     field_set_text(arena, &volume->document, "status.phase", "Bound");
-    store_update(store, volume->object, &volume->document);
+    world_update(world, volume->object, &volume->document);
 
     annotation_set(arena, &claim->document, "pv.kubernetes.io/bind-completed", "yes");
     field_set_text(arena, &claim->document, "spec.volumeName", volume->object->name);
     field_set_text(arena, &claim->document, "status.phase", "Bound");
     field_copy(arena, &claim->document, "status.capacity",
                doc_path(&volume->document, "spec.capacity"));
-    store_update(store, claim->object, &claim->document);
+    world_update(world, claim->object, &claim->document);
 }
 
 static int128 volume_size(const struct opened *volume)
@@ -157,11 +157,11 @@ static void require_label(struct arena *arena, struct doc *term, const struct do
 }
 
 /* The volume stays within the node's domain, by the topology keys of the driver or the class. */
-static void tie_to_node(const struct store *store, struct arena *arena, struct doc *volume,
+static void tie_to_node(const struct world *world, struct arena *arena, struct doc *volume,
                         const struct doc *class, const char *node_name)
 {
-    const struct stored *stored_node = store_find(store, KIND_NODE, "", node_name);
-    const struct stored *stored_drivers = store_find(store, KIND_CSI_NODE, "", node_name);
+    const struct stored *stored_node = world_find(world, KIND_NODE, "", node_name);
+    const struct stored *stored_drivers = world_find(world, KIND_CSI_NODE, "", node_name);
     struct doc node = stored_node ? stored_read(stored_node, arena) : DOC_EMPTY_MAP;
     struct doc drivers = stored_drivers ? stored_read(stored_drivers, arena) : DOC_EMPTY_MAP;
     const struct doc *driver =
@@ -179,7 +179,7 @@ static void tie_to_node(const struct store *store, struct arena *arena, struct d
                  term);
 }
 
-static void provision(struct store *store, struct arena *arena, struct opened *claim,
+static void provision(struct world *world, struct arena *arena, struct opened *claim,
                       const struct doc *class)
 {
     const struct doc *need = doc_get(&claim->document, "spec");
@@ -195,33 +195,33 @@ static void provision(struct store *store, struct arena *arena, struct opened *c
     field_set_text(arena, spec, "csi.volumeHandle", name);
     field_copy(arena, spec, "persistentVolumeReclaimPolicy", doc_get(class, "reclaimPolicy"));
     field_default(arena, spec, "persistentVolumeReclaimPolicy", doc_of_text("Delete"));
-    tie_to_node(store, arena, &volume.document, class,
+    tie_to_node(world, arena, &volume.document, class,
                 annotation_get(&claim->document, SELECTED_NODE_ANNOTATION));
-    volume.object = server_create(store, arena, KIND_VOLUME, &volume.document);
-    bind_claim(store, arena, claim, &volume);
+    volume.object = server_create(world, arena, KIND_VOLUME, &volume.document);
+    bind_claim(world, arena, claim, &volume);
 }
 
-static void sync_claim(struct store *store, struct arena *arena, struct opened *claim,
+static void sync_claim(struct world *world, struct arena *arena, struct opened *claim,
                        const struct opened_list *volumes)
 {
-    const struct stored *stored_class = store_find(
-        store, KIND_STORAGE_CLASS, "", field_text(&claim->document, "spec.storageClassName"));
+    const struct stored *stored_class = world_find(
+        world, KIND_STORAGE_CLASS, "", field_text(&claim->document, "spec.storageClassName"));
     struct doc class = stored_class ? stored_read(stored_class, arena) : DOC_EMPTY_MAP;
     bool immediate = !text_equal(field_text(&class, "volumeBindingMode"), "WaitForFirstConsumer");
     struct opened *volume = choose_volume(volumes, claim, immediate);
 
     if (volume)
-        bind_claim(store, arena, claim, volume);
+        bind_claim(world, arena, claim, volume);
     else if (stored_class && !*field_text(&claim->document, "spec.volumeName") &&
              !text_equal(field_text(&class, "provisioner"), "kubernetes.io/no-provisioner") &&
              (immediate || *annotation_get(&claim->document, SELECTED_NODE_ANNOTATION)))
-        provision(store, arena, claim, &class);
+        provision(world, arena, claim, &class);
 }
 
-static struct opened_list open_all(const struct store *store, struct arena *arena, unsigned kind,
+static struct opened_list open_all(const struct world *world, struct arena *arena, unsigned kind,
                                    bool only_pending)
 {
-    struct stored_list objects = store_list(store, kind, arena);
+    struct stored_list objects = world_list(world, kind, arena);
     struct opened_list opened = {0};
 
     ARRAY_EACH (entry, &objects)
@@ -230,14 +230,14 @@ static struct opened_list open_all(const struct store *store, struct arena *aren
     return opened;
 }
 
-void volumes_sync(struct store *store, struct arena *arena)
+void volumes_sync(struct world *world, struct arena *arena)
 {
-    struct opened_list claims = open_all(store, arena, KIND_VOLUME_CLAIM, true);
+    struct opened_list claims = open_all(world, arena, KIND_VOLUME_CLAIM, true);
 
     if (!claims.count)
         return;
 
-    struct opened_list volumes = open_all(store, arena, KIND_VOLUME, false);
+    struct opened_list volumes = open_all(world, arena, KIND_VOLUME, false);
     ARRAY_EACH (claim, &claims)
-        sync_claim(store, arena, claim, &volumes);
+        sync_claim(world, arena, claim, &volumes);
 }

@@ -30,28 +30,28 @@ struct doc workload_draft_pod(struct arena *arena, const struct stored *workload
     return pod;
 }
 
-bool workload_create_pod(struct store *store, struct arena *arena, const struct stored *workload,
+bool workload_create_pod(struct world *world, struct arena *arena, const struct stored *workload,
                          struct doc *pod)
 {
     struct workload *state = workload->workload;
     struct error error;
 
     state->pods_made++;
-    if (server_apply(store, arena, KIND_POD, pod, state->lenient, &error))
+    if (server_apply(world, arena, KIND_POD, pod, state->lenient, &error))
         return true;
     state->ended = true;
     error_prefix(&error, "%s %s", sim_kind_info(workload->kind)->name, workload->name);
     if (state->place.file)
         error_prefix(&error, "%s:%" PRIu32, state->place.file, state->place.line);
-    if (store->failure.kind == ERROR_NONE)
-        store->failure = error;
+    if (world->failure.kind == ERROR_NONE)
+        world->failure = error;
     return false;
 }
 
-void workload_dismiss(struct store *store, struct arena *arena, struct stored *dependent)
+void workload_dismiss(struct world *world, struct arena *arena, struct stored *dependent)
 {
     dependent->accounted = true;
-    server_delete(store, arena, dependent);
+    server_delete(world, arena, dependent);
 }
 
 static bool is_active(const struct stored *object)
@@ -70,7 +70,7 @@ static int64_t count_active(const struct stored *workload)
 }
 
 /* Pods without a node go first, and the newest before the older. */
-static void scale_down(struct store *store, struct arena *arena, const struct stored *workload,
+static void scale_down(struct world *world, struct arena *arena, const struct stored *workload,
                        int64_t wanted)
 {
     int64_t excess = count_active(workload) - wanted;
@@ -80,13 +80,13 @@ static void scale_down(struct store *store, struct arena *arena, const struct st
             struct stored *pod = workload->dependents.items[i];
 
             if (is_active(pod) && pod->bound == bound) {
-                workload_dismiss(store, arena, pod);
+                workload_dismiss(world, arena, pod);
                 excess--;
             }
         }
 }
 
-static void scale_up(struct store *store, const struct stored *workload, const struct doc *document,
+static void scale_up(struct world *world, const struct stored *workload, const struct doc *document,
                      int64_t wanted)
 {
     const struct doc *template = doc_path(document, "spec.template");
@@ -96,7 +96,7 @@ static void scale_up(struct store *store, const struct stored *workload, const s
     bool accepted = template;
 
     for (int64_t active = count_active(workload); accepted && active < wanted; active++) {
-        const char *name = server_free_name(store, &arena, KIND_POD, workload->namespace,
+        const char *name = server_free_name(world, &arena, KIND_POD, workload->namespace,
                                             arena_printf(&arena, "%s-", owner->name),
                                             (uint64_t)workload->workload->pods_made);
         struct doc pod = workload_draft_pod(&arena, workload, document, template, name);
@@ -108,7 +108,7 @@ static void scale_up(struct store *store, const struct stored *workload, const s
             label_set(&arena, &pod, "job-name", workload->name);
             label_set(&arena, &pod, "batch.kubernetes.io/job-name", workload->name);
         }
-        accepted = workload_create_pod(store, &arena, workload, &pod);
+        accepted = workload_create_pod(world, &arena, workload, &pod);
         arena_reset(&arena);
     }
     arena_deinit(&arena);
@@ -116,7 +116,7 @@ static void scale_up(struct store *store, const struct stored *workload, const s
 
 /* Jobs. */
 
-static void count_ended_pods(struct store *store, struct stored *job)
+static void count_ended_pods(struct world *world, struct stored *job)
 {
     struct workload *state = job->workload;
 
@@ -131,9 +131,9 @@ static void count_ended_pods(struct store *store, struct stored *job)
             continue;
         }
         state->not_before_ms =
-            store->now_ms + (BACKOFF_FIRST_MS << MINIMUM(state->failures, BACKOFF_DOUBLINGS));
+            world->now_ms + (BACKOFF_FIRST_MS << MINIMUM(state->failures, BACKOFF_DOUBLINGS));
         state->failures++;
-        timer_set(store, TIMER_SYNC, state->not_before_ms, job);
+        timer_set(world, TIMER_SYNC, state->not_before_ms, job);
     }
 }
 
@@ -154,12 +154,12 @@ static int64_t pods_wanted(const struct doc *job, int64_t succeeded)
     return completions < 0 ? parallelism : MINIMUM(parallelism, completions - succeeded);
 }
 
-void batch_job_sync(struct store *store, struct arena *arena, struct stored *job)
+void batch_job_sync(struct world *world, struct arena *arena, struct stored *job)
 {
     struct workload *state = job->workload;
     struct doc document = stored_read(job, arena);
 
-    count_ended_pods(store, job);
+    count_ended_pods(world, job);
     state->succeeded = MAXIMUM(state->succeeded, field_integer(&document, "status.succeeded", 0));
     state->ended =
         has_condition(&document, "Complete") || has_condition(&document, "Failed") ||
@@ -169,21 +169,21 @@ void batch_job_sync(struct store *store, struct arena *arena, struct stored *job
     /* Without a number of completions, one success means that the work has run out. */
     bool draining = state->succeeded && !doc_path(&document, "spec.completions");
 
-    scale_down(store, arena, job, wanted);
-    if (!draining && store->now_ms >= state->not_before_ms)
-        scale_up(store, job, &document, wanted);
+    scale_down(world, arena, job, wanted);
+    if (!draining && world->now_ms >= state->not_before_ms)
+        scale_up(world, job, &document, wanted);
 }
 
 /* Deployments. */
 
-static uint64_t hash_template(struct store *store, const struct doc *deployment)
+static uint64_t hash_template(struct world *world, const struct doc *deployment)
 {
     const struct doc *template = doc_path(deployment, "spec.template");
 
-    buffer_clear(&store->packing);
+    buffer_clear(&world->packing);
     if (template)
-        pack_doc(&store->packing, template);
-    return hash_bytes(store->packing.data, store->packing.size, 0) | 1;
+        pack_doc(&world->packing, template);
+    return hash_bytes(world->packing.data, world->packing.size, 0) | 1;
 }
 
 /* In a dump, the ReplicaSet that is in use is the one that the pods name. */
@@ -200,7 +200,7 @@ static const struct doc *reference_in_use(struct arena *arena, const struct stor
     return NULL;
 }
 
-static struct stored *find_or_create_replica_set(struct store *store, struct arena *arena,
+static struct stored *find_or_create_replica_set(struct world *world, struct arena *arena,
                                                  const struct stored *deployment,
                                                  const struct doc *document)
 {
@@ -208,7 +208,7 @@ static struct stored *find_or_create_replica_set(struct store *store, struct are
     const char *name = reference ? field_text(reference, "name")
                                  : arena_printf(arena, "%s-%08x", deployment->name,
                                                 (unsigned)deployment->workload->template_hash);
-    struct stored *existing = store_find(store, KIND_REPLICA_SET, deployment->namespace, name);
+    struct stored *existing = world_find(world, KIND_REPLICA_SET, deployment->namespace, name);
     struct doc set = object_named(arena, deployment->namespace, name);
 
     if (existing)
@@ -219,36 +219,36 @@ static struct stored *find_or_create_replica_set(struct store *store, struct are
     doc_put(arena, doc_open(arena, &set, "spec.selector.matchLabels"), TEMPLATE_HASH_LABEL,
             doc_of_text(strrchr(name, '-') + 1));
     controller_set(arena, &set, deployment);
-    return server_create(store, arena, KIND_REPLICA_SET, &set);
+    return server_create(world, arena, KIND_REPLICA_SET, &set);
 }
 
 /* Its PodGroup goes with it. */
-static void retire_replica_set(struct store *store, struct workload *state)
+static void retire_replica_set(struct world *world, struct workload *state)
 {
     if (state->replica_set)
-        store_remove(store, state->replica_set);
+        world_remove(world, state->replica_set);
     stored_release(state->replica_set);
     state->replica_set = NULL;
 }
 
-void deployment_sync(struct store *store, struct arena *arena, struct stored *deployment)
+void deployment_sync(struct world *world, struct arena *arena, struct stored *deployment)
 {
     struct workload *state = deployment->workload;
     struct doc document = stored_read(deployment, arena);
-    uint64_t template_hash = hash_template(store, &document);
+    uint64_t template_hash = hash_template(world, &document);
     int64_t replicas = field_integer(&document, "spec.replicas", 1);
 
     if (!replicas || (state->template_hash && state->template_hash != template_hash)) {
-        scale_down(store, arena, deployment, 0);
-        retire_replica_set(store, state);
+        scale_down(world, arena, deployment, 0);
+        retire_replica_set(world, state);
     }
     state->template_hash = template_hash;
     ARRAY_EACH (entry, &deployment->dependents)
         if ((*entry)->kind == KIND_POD && stored_finished(*entry))
-            workload_dismiss(store, arena, *entry);
+            workload_dismiss(world, arena, *entry);
     if (replicas && !state->replica_set)
         state->replica_set =
-            stored_retain(find_or_create_replica_set(store, arena, deployment, &document));
-    scale_down(store, arena, deployment, replicas);
-    scale_up(store, deployment, &document, replicas);
+            stored_retain(find_or_create_replica_set(world, arena, deployment, &document));
+    scale_down(world, arena, deployment, replicas);
+    scale_up(world, deployment, &document, replicas);
 }

@@ -1,4 +1,4 @@
-#include "watchers/sim/store.h"
+#include "watchers/sim/world.h"
 
 #include "core/base/text.h"
 #include "core/record/pack.h"
@@ -68,28 +68,28 @@ static void release_held(struct stored *object)
     }
 }
 
-void store_deinit(struct store *store)
+void world_deinit(struct world *world)
 {
     /* Objects may own each other, so those ties are cut while all are still held. */
-    ARRAY_EACH (entry, &store->uncontrolled)
+    ARRAY_EACH (entry, &world->uncontrolled)
         release_held(*entry);
     for (unsigned kind = 0; kind < SIM_KIND_COUNT; kind++)
-        TABLE_EACH (struct stored, object, &store->objects[kind])
+        TABLE_EACH (struct stored, object, &world->objects[kind])
             release_held(object);
     for (unsigned kind = 0; kind < SIM_KIND_COUNT; kind++) {
-        TABLE_EACH (struct stored, object, &store->objects[kind])
+        TABLE_EACH (struct stored, object, &world->objects[kind])
             stored_release(object);
-        table_deinit(&store->objects[kind]);
+        table_deinit(&world->objects[kind]);
     }
     for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++) {
-        ARRAY_EACH (timer, &store->timers[type])
+        ARRAY_EACH (timer, &world->timers[type])
             stored_release(timer->object);
-        ARRAY_DEINIT(&store->timers[type]);
+        ARRAY_DEINIT(&world->timers[type]);
     }
-    release_all(&store->unwatched);
-    release_all(&store->uncontrolled);
-    release_all(&store->unsynced);
-    buffer_deinit(&store->packing);
+    release_all(&world->unwatched);
+    release_all(&world->uncontrolled);
+    release_all(&world->unsynced);
+    buffer_deinit(&world->packing);
 }
 
 static uint64_t name_hash(const struct stored *object)
@@ -105,13 +105,13 @@ static bool same_name(const void *item, const void *key)
     return text_equal(left->name, right->name) && text_equal(left->namespace, right->namespace);
 }
 
-struct stored *store_find(const struct store *store, unsigned kind, const char *namespace,
+struct stored *world_find(const struct world *world, unsigned kind, const char *namespace,
                           const char *name)
 {
     struct stored key = {.namespace = sim_kind_info(kind)->namespaced ? namespace : "",
                          .name = name};
 
-    return table_find(&store->objects[kind], name_hash(&key), same_name, &key);
+    return table_find(&world->objects[kind], name_hash(&key), same_name, &key);
 }
 
 static int creation_order(const void *left, const void *right)
@@ -120,11 +120,11 @@ static int creation_order(const void *left, const void *right)
                    (*(struct stored *const *)right)->serial);
 }
 
-struct stored_list store_list(const struct store *store, unsigned kind, struct arena *arena)
+struct stored_list world_list(const struct world *world, unsigned kind, struct arena *arena)
 {
     struct stored_list list = {0};
 
-    TABLE_EACH (struct stored, object, &store->objects[kind])
+    TABLE_EACH (struct stored, object, &world->objects[kind])
         ARENA_PUSH(arena, &list, object);
     ARRAY_SORT(&list, creation_order);
     return list;
@@ -135,16 +135,16 @@ struct doc stored_read(const struct stored *object, struct arena *arena)
     return unpack_trusted(arena, object->packed);
 }
 
-static void announce(struct store *store, struct stored *object)
+static void announce(struct world *world, struct stored *object)
 {
-    object->version = ++store->version;
+    object->version = ++world->version;
     if (!object->unwatched && object->kind < KIND_COUNT) {
         object->unwatched = true;
-        ARRAY_PUSH(&store->unwatched, stored_retain(object));
+        ARRAY_PUSH(&world->unwatched, stored_retain(object));
     }
     if (!object->uncontrolled) {
         object->uncontrolled = true;
-        ARRAY_PUSH(&store->uncontrolled, stored_retain(object));
+        ARRAY_PUSH(&world->uncontrolled, stored_retain(object));
     }
 }
 
@@ -162,17 +162,17 @@ static void note_facts(struct stored *object, const struct doc *document)
     object->failed = text_equal(phase, "Failed");
 }
 
-void store_update(struct store *store, struct stored *object, const struct doc *document)
+void world_update(struct world *world, struct stored *object, const struct doc *document)
 {
-    buffer_clear(&store->packing);
-    pack_doc(&store->packing, document);
-    if (bytes_equal(object->packed, buffer_bytes(&store->packing)))
+    buffer_clear(&world->packing);
+    pack_doc(&world->packing, document);
+    if (bytes_equal(object->packed, buffer_bytes(&world->packing)))
         return;
     free((char *)object->packed.data);
-    object->packed.data = memory_copy(store->packing.data, store->packing.size);
-    object->packed.size = store->packing.size;
+    object->packed.data = memory_copy(world->packing.data, world->packing.size);
+    object->packed.size = world->packing.size;
     note_facts(object, document);
-    announce(store, object);
+    announce(world, object);
 }
 
 static const char *append_text(char **end, const char *text)
@@ -183,7 +183,7 @@ static const char *append_text(char **end, const char *text)
     return copy;
 }
 
-struct stored *store_insert(struct store *store, unsigned kind, const struct doc *document)
+struct stored *world_insert(struct world *world, unsigned kind, const struct doc *document)
 {
     const struct doc *metadata = doc_get(document, "metadata");
     const char *namespace = doc_text(doc_get(metadata, "namespace"));
@@ -198,29 +198,29 @@ struct stored *store_insert(struct store *store, unsigned kind, const struct doc
     object->namespace = append_text(&texts, namespace);
     object->name = append_text(&texts, name);
     object->uid = append_text(&texts, uid);
-    object->serial = store->version;
+    object->serial = world->version;
     if (kind >= SIM_KIND_VOLCANO_JOB)
         object->workload = NEW(struct workload);
-    table_insert(&store->objects[kind], name_hash(object), object);
-    store_update(store, object, document);
+    table_insert(&world->objects[kind], name_hash(object), object);
+    world_update(world, object, document);
     return object;
 }
 
-void store_remove(struct store *store, struct stored *object)
+void world_remove(struct world *world, struct stored *object)
 {
     if (object->gone)
         return;
     object->gone = true;
     object->unseen_state = object->unwatched;
-    table_remove(&store->objects[object->kind], name_hash(object), object);
-    announce(store, object);
+    table_remove(&world->objects[object->kind], name_hash(object), object);
+    announce(world, object);
     object->references--; /* The table's; announce() has just made sure of another. */
 }
 
-void store_request_sync(struct store *store, struct stored *workload)
+void world_request_sync(struct world *world, struct stored *workload)
 {
     if (!workload || !workload->workload || workload->unsynced)
         return;
     workload->unsynced = true;
-    ARRAY_PUSH(&store->unsynced, stored_retain(workload));
+    ARRAY_PUSH(&world->unsynced, stored_retain(workload));
 }

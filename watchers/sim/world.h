@@ -1,9 +1,9 @@
-/* store.h - the embedded cluster's objects and timers, and who has yet to hear of a change.
+/* world.h - the embedded cluster's objects and timers, and who has yet to hear of a change.
  *
  * An object is held as msgpack, beside the few facts that controllers ask for most. It stays
  * allocated, marked `gone`, for as long as a timer, a queue or an owner refers to it. */
-#ifndef TEPHRA_WATCHERS_SIM_STORE_H
-#define TEPHRA_WATCHERS_SIM_STORE_H
+#ifndef TEPHRA_WATCHERS_SIM_WORLD_H
+#define TEPHRA_WATCHERS_SIM_WORLD_H
 
 #include "core/base/array.h"
 #include "core/base/doc.h"
@@ -63,9 +63,9 @@ struct stored {
     struct workload *workload;
 
     bool gone;
-    bool unwatched;    /* In store.unwatched. */
-    bool uncontrolled; /* In store.uncontrolled. */
-    bool unsynced;     /* In store.unsynced. */
+    bool unwatched;    /* In world.unwatched. */
+    bool uncontrolled; /* In world.uncontrolled. */
+    bool unsynced;     /* In world.unsynced. */
     bool unseen_state; /* It went with a change that no watch had shown. */
     bool has_owner_reference;
     bool is_default; /* A PriorityClass that is the globalDefault. */
@@ -94,8 +94,8 @@ struct timer {
 
 struct timer_heap ARRAY_OF(struct timer);
 
-/* A zeroed store is empty and ready. */
-struct store {
+/* A zeroed world is empty and ready. */
+struct world {
     int64_t now_ms;
     int64_t version;
     struct table objects[SIM_KIND_COUNT];
@@ -109,22 +109,22 @@ struct store {
     struct buffer packing;
 };
 
-void store_deinit(struct store *store);
+void world_deinit(struct world *world);
 
-struct stored *store_find(const struct store *store, unsigned kind, const char *namespace,
+struct stored *world_find(const struct world *world, unsigned kind, const char *namespace,
                           const char *name);
 /* In order of creation. */
-struct stored_list store_list(const struct store *store, unsigned kind, struct arena *arena);
+struct stored_list world_list(const struct world *world, unsigned kind, struct arena *arena);
 struct doc stored_read(const struct stored *object, struct arena *arena);
 
 /* The document has its name and UID, and the name is free. */
-struct stored *store_insert(struct store *store, unsigned kind, const struct doc *document);
+struct stored *world_insert(struct world *world, unsigned kind, const struct doc *document);
 /* Does nothing if the document is the same as before. */
-void store_update(struct store *store, struct stored *object, const struct doc *document);
+void world_update(struct world *world, struct stored *object, const struct doc *document);
 /* The object stays allocated until the controllers have run. */
-void store_remove(struct store *store, struct stored *object);
+void world_remove(struct world *world, struct stored *object);
 /* Asks for the controller of `workload` to run. Accepts NULL, and any other kind. */
-void store_request_sync(struct store *store, struct stored *workload);
+void world_request_sync(struct world *world, struct stored *workload);
 
 struct stored *stored_retain(struct stored *object);
 /* Accepts NULL. */
@@ -135,10 +135,10 @@ static inline bool stored_finished(const struct stored *pod)
     return pod->succeeded || pod->failed;
 }
 
-void timer_set(struct store *store, enum timer_type type, int64_t time_ms, struct stored *object);
+void timer_set(struct world *world, enum timer_type type, int64_t time_ms, struct stored *object);
 /* The object of the next timer that is due, to be released by the caller; else NULL. */
-struct stored *timer_take_due(struct store *store, enum timer_type type);
+struct stored *timer_take_due(struct world *world, enum timer_type type);
 /* Of any type, for an object that still exists; else TIME_NEVER. */
-int64_t timer_next_ms(struct store *store);
+int64_t timer_next_ms(struct world *world);
 
 #endif

@@ -1,0 +1,185 @@
+#include "tools/loop/intake.h"
+
+#include "core/base/text.h"
+
+struct name {
+    const char *namespace;
+    const char *name;
+};
+
+struct name_list ARRAY_OF(struct name *);
+
+static uint64_t name_hash(const struct name *name)
+{
+    return hash_text(name->name, hash_text(name->namespace, 0));
+}
+
+static int name_compare(const struct name *left, const struct name *right)
+{
+    int order = strcmp(left->namespace, right->namespace);
+
+    return order ? order : strcmp(left->name, right->name);
+}
+
+static bool name_matches(const void *item, const void *key)
+{
+    return !name_compare(item, key);
+}
+
+static int name_order(const void *left, const void *right)
+{
+    return name_compare(*(struct name *const *)left, *(struct name *const *)right);
+}
+
+static void close_listing(struct listing *listing)
+{
+    listing->open = false;
+    table_deinit(&listing->unseen);
+    arena_deinit(&listing->arena);
+}
+
+void intake_reset(struct intake *intake)
+{
+    for (enum kind kind = KIND_UNKNOWN; kind < KIND_COUNT; kind++) {
+        close_listing(&intake->listings[kind]);
+        intake->listings[kind].completed = false;
+    }
+}
+
+bool intake_is_listing(const struct intake *intake)
+{
+    for (enum kind kind = KIND_UNKNOWN; kind < KIND_COUNT; kind++)
+        if (intake->listings[kind].open && kind_info(kind)->required)
+            return true;
+    return false;
+}
+
+static void begin_list(struct listing *listing, const struct core *core, enum kind kind)
+{
+    struct arena *arena = &listing->arena;
+
+    close_listing(listing);
+    listing->open = true;
+
+    struct object_list held = core_list(core, kind, arena);
+    ARRAY_EACH (entry, &held) {
+        struct name *name = ARENA_NEW(arena, struct name);
+
+        name->namespace = arena_copy_text(arena, (*entry)->namespace);
+        name->name = arena_copy_text(arena, (*entry)->name);
+        table_insert(&listing->unseen, name_hash(name), name);
+    }
+}
+
+static void record_object(struct ledger *ledger, struct object_record object)
+{
+    ledger_record(ledger, &(struct record){RECORD_OBJECT, .object = object});
+}
+
+static void record_deletion(struct ledger *ledger, const struct object *held, const char *version)
+{
+    record_object(ledger, (struct object_record){OBJECT_DELETED, held->kind, held->namespace,
+                                                 held->name, held->uid, .version = version});
+}
+
+static void end_list(struct listing *listing, struct ledger *ledger, enum kind kind)
+{
+    struct name_list missing = {0};
+
+    if (!listing->open)
+        return;
+    TABLE_EACH (struct name, name, &listing->unseen)
+        ARENA_PUSH(&listing->arena, &missing, name);
+    ARRAY_SORT(&missing, name_order);
+    ARRAY_EACH (entry, &missing) {
+        const struct object *held =
+            core_find(ledger->core, kind, (*entry)->namespace, (*entry)->name);
+
+        if (held)
+            record_deletion(ledger, held, "");
+    }
+    close_listing(listing);
+    listing->completed = true;
+}
+
+static void mark_seen(struct listing *listing, const struct object_record *object)
+{
+    struct name key = {object->namespace, object->name};
+    const struct name *name = table_find(&listing->unseen, name_hash(&key), name_matches, &key);
+
+    if (name)
+        table_remove(&listing->unseen, name_hash(name), name);
+}
+
+static void take_object(struct listing *listing, struct ledger *ledger,
+                        const struct object_record *seen)
+{
+    const struct object *held = core_find(ledger->core, seen->kind, seen->namespace, seen->name);
+    bool same = held && text_equal(held->uid, seen->uid);
+    struct object_record stub = {OBJECT_TOUCHED, seen->kind, .uid = seen->uid,
+                                 .version = seen->version, .full = seen->full};
+
+    if (seen->change == OBJECT_DELETED) {
+        if (same)
+            record_deletion(ledger, held, seen->version);
+        else
+            record_object(ledger, stub);
+        return;
+    }
+    if (listing->open)
+        mark_seen(listing, seen);
+    if (same && bytes_equal(held->kept, seen->kept)) {
+        if (!listing->open)
+            record_object(ledger, stub);
+        return;
+    }
+    if (held && !same)
+        record_deletion(ledger, held, "");
+    record_object(ledger, (struct object_record){same ? OBJECT_MODIFIED : OBJECT_ADDED, seen->kind,
+                                                 .version = seen->version, .kept = seen->kept,
+                                                 .full = seen->full});
+}
+
+/* A reply may be repeated, or come after the watch has settled the matter. */
+static void take_outcome(struct ledger *ledger, const struct closure *reply)
+{
+    for (int64_t offset = 0; offset < reply->count; offset++) {
+        struct closure closure = {
+            {reply->first.cycle, reply->first.index + offset}, 1, reply->outcome, reply->message};
+
+        if (core_intent_is_open(ledger->core, closure.first))
+            ledger_record(ledger, &(struct record){RECORD_OUTCOME, .outcome = {{&closure, 1, 1}}});
+    }
+}
+
+/* After events were dropped, a CLUSTER_SYNCED may be about lists that nobody took. */
+static void take_synced(const struct intake *intake, struct ledger *ledger)
+{
+    for (enum kind kind = KIND_UNKNOWN; kind < KIND_COUNT; kind++)
+        if (kind_info(kind)->required && !intake->listings[kind].completed)
+            return;
+    ledger_record(ledger, &(struct record){.type = RECORD_SYNCED});
+}
+
+void intake_take(struct intake *intake, struct ledger *ledger, const struct cluster_event *event)
+{
+    switch (event->type) {
+    case CLUSTER_LIST_BEGIN:
+        begin_list(&intake->listings[event->listed], ledger->core, event->listed);
+        break;
+    case CLUSTER_OBJECT:
+        take_object(&intake->listings[event->object.kind], ledger, &event->object);
+        break;
+    case CLUSTER_LIST_END:
+        end_list(&intake->listings[event->listed], ledger, event->listed);
+        break;
+    case CLUSTER_SYNCED:
+        take_synced(intake, ledger);
+        break;
+    case CLUSTER_OUTCOME:
+        take_outcome(ledger, &event->outcome);
+        break;
+    default:
+        break;
+    }
+}
