@@ -29,7 +29,7 @@ bool base64_decode(struct buffer *out, struct bytes text)
 
     for (size_t i = 0; i < text.size; i++) {
         char character = text.data[i];
-        const char *digit = memchr(BASE64_ALPHABET, character, 64);
+        const char *digit = character ? strchr(BASE64_ALPHABET, character) : NULL;
 
         if (character == '=') {
             padding++;

@@ -17,7 +17,7 @@
 static void write_escape(struct buffer *out, char character)
 {
     static const char special[] = "\"\\\n\r\t";
-    const char *found = memchr(special, character, strlen(special));
+    const char *found = character ? strchr(special, character) : NULL;
 
     if (found)
         buffer_append(out, (char[]){'\\', "\"\\nrt"[found - special]}, 2);

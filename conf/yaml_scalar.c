@@ -83,13 +83,13 @@ static bool resolve_real(const char *text, struct doc *value)
 
 static bool resolve_number(const char *text, struct doc *value)
 {
-    if (!strchr(DIGITS "+-.", text[0]))
+    if (!strchr(DIGITS "+-.", text[0]) || text_starts_with(text, "._"))
         return false;
 
     char *bare = memory_copy_text(text);
     char *end = bare;
     for (const char *at = text; *at; at++)
-        if (*at != '_' || text[0] == '.')
+        if (*at != '_')
             *end++ = *at;
     *end = '\0';
 

@@ -62,6 +62,7 @@ struct mutation {
 
 static uint32_t pick(struct mutation *mutation, size_t count)
 {
+    ASSERT(count > 0);
     mutation->random = mutation->random * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((mutation->random >> 33) % count);
 }
