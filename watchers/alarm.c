@@ -1,7 +1,6 @@
 #include "watchers/alarm.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "core/base/memory.h"
 
@@ -61,24 +60,6 @@ void alarm_cancel(struct alarm *alarm)
 bool alarm_is_set(const struct alarm *alarm)
 {
     return uv_is_active((const uv_handle_t *)&alarm->timer);
-}
-
-static int64_t read_clock_ms(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-int64_t clock_steady_ms(void)
-{
-    return read_clock_ms(CLOCK_BOOTTIME);
-}
-
-int64_t clock_wall_ms(void)
-{
-    return read_clock_ms(CLOCK_REALTIME);
 }
 
 int64_t jitter(int64_t limit)

@@ -1,9 +1,11 @@
-/* alarm.h - a libuv timer that can be destroyed at any moment, and the clocks that go with it. */
+/* alarm.h - a libuv timer that can be destroyed at any moment, and how long to set it for. */
 #ifndef TEPHRA_WATCHERS_ALARM_H
 #define TEPHRA_WATCHERS_ALARM_H
 
 #include <stdbool.h>
 #include <uv.h>
+
+#include "watchers/clock.h"
 
 struct alarm;
 
@@ -16,11 +18,6 @@ void alarm_set(struct alarm *alarm, int64_t delay_ms);
 void alarm_set_within(struct alarm *alarm, int64_t delay_ms);
 void alarm_cancel(struct alarm *alarm);
 bool alarm_is_set(const struct alarm *alarm);
-
-/* Never goes back, and runs on while the machine sleeps. */
-int64_t clock_steady_ms(void);
-/* Since 1970. */
-int64_t clock_wall_ms(void);
 
 /* From 0 to just under `limit`, for spreading load. */
 int64_t jitter(int64_t limit);

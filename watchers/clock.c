@@ -17,5 +17,10 @@ int64_t clock_wall_ms(void)
 
 int64_t clock_steady_us(void)
 {
-    return read_us(CLOCK_MONOTONIC);
+    return read_us(CLOCK_BOOTTIME);
+}
+
+int64_t clock_steady_ms(void)
+{
+    return clock_steady_us() / 1000;
 }

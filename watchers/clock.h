@@ -6,7 +6,8 @@
 
 /* Since 1970. It may be set back. */
 int64_t clock_wall_ms(void);
-/* For durations: it never goes back. */
+/* For durations: it never goes back, and it runs on while the machine sleeps, as a Lease does. */
 int64_t clock_steady_us(void);
+int64_t clock_steady_ms(void);
 
 #endif

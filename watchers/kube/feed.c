@@ -14,7 +14,7 @@
 #define WATCH_GRACE_MS (30 * SECOND_MS)
 #define FIRST_BACKOFF_MS 50
 /* Knocking on a closed port costs a server nothing; a list that fails may cost it much. */
-#define LONGEST_UNREACHABLE_BACKOFF_MS (2 * SECOND_MS)
+#define LONGEST_KNOCK_GAP_MS (2 * SECOND_MS)
 #define LONGEST_BACKOFF_MS (20 * SECOND_MS)
 
 enum feed_step {
@@ -35,6 +35,7 @@ struct feed {
     bool populated; /* The server has given a list, and has not disowned the kind since. */
     bool owed;      /* The sink awaits a list_end. */
     int failures;
+    int knocks; /* Attempts that the server spent nothing on. */
     struct buffer cursor;
     struct buffer next_page;
     int64_t heard_ms;
@@ -125,6 +126,7 @@ static bool on_data(void *context, struct bytes piece)
         options->sink->list_begin(options->context, feed->kind);
     }
     feed->received = true;
+    feed->knocks = 0;
     feed->heard_ms = clock_steady_ms();
     if (!json_stream_feed(feed->stream, piece, &feed->error))
         return false;
@@ -149,15 +151,17 @@ static void set_trouble(struct feed *feed, const char *message)
 
 static void retry(struct feed *feed, enum feed_step step, const struct api_answer *answer)
 {
-    bool answered = answer->status && answer->status != STATUS_UNAUTHORIZED;
-    int64_t wait_ms = backoff_ms(&feed->failures, FIRST_BACKOFF_MS,
-                                 answered ? LONGEST_BACKOFF_MS : LONGEST_UNREACHABLE_BACKOFF_MS);
+    /* The first watch of a kind may start its cache, which takes far less than is asked for. */
+    bool starting = strstr(answer->message, "(re)initializing");
 
-    /* The first watch of a custom kind starts its cache, which takes far less than is asked for. */
-    if (!strstr(answer->message, "(re)initializing"))
-        wait_ms = MAXIMUM(wait_ms, answer->retry_after_ms);
     feed->step = step;
-    alarm_set(feed->next, wait_ms);
+    if (starting || !answer->status || answer->status == STATUS_UNAUTHORIZED) {
+        alarm_set(feed->next, backoff_ms(&feed->knocks, FIRST_BACKOFF_MS, LONGEST_KNOCK_GAP_MS));
+    } else {
+        int64_t wait_ms = backoff_ms(&feed->failures, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
+
+        alarm_set(feed->next, MAXIMUM(wait_ms, answer->retry_after_ms));
+    }
 }
 
 static void end_list(struct feed *feed, bool complete)
@@ -245,7 +249,7 @@ static void on_watch_answer(void *context, const struct api_answer *answer)
     bool lasted = clock_steady_ms() - feed->started_ms >= SECOND_MS;
 
     if (lasted && answer->status / 100 == 2)
-        feed->failures = 0;
+        feed->failures = feed->knocks = 0;
     if (feed->paused) {
         log_debug("closed the watch of %s until the backlog of events has been journaled",
                   plural(feed));

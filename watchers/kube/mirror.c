@@ -41,7 +41,7 @@ static void on_list_begin(void *context, enum kind kind)
 {
     struct mirror *mirror = context;
 
-    store_list_begin(mirror->options.store, kind);
+    depot_list_begin(mirror->options.depot, kind);
     post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_BEGIN, .listed = kind});
 }
 
@@ -82,15 +82,15 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
         doc_remove(metadata, "managedFields");
     }
     if (deleted) {
-        store_remove(mirror->options.store, kind, event.object.uid);
+        depot_remove(mirror->options.depot, kind, event.object.uid);
     } else {
         buffer_clear(&mirror->kept);
         kept_pack(&mirror->kept, kind, object);
         event.object.kept = buffer_bytes(&mirror->kept);
-        store_put(mirror->options.store, kind, object);
+        depot_put(mirror->options.depot, kind, object);
     }
     post(mirror, &event);
-    mirror->options.on_object(mirror->options.context, kind, event.object.uid);
+    mirror->options.on_object(mirror->options.context, event.object.uid);
 }
 
 static void on_list_end(void *context, enum kind kind, bool complete)
@@ -98,7 +98,7 @@ static void on_list_end(void *context, enum kind kind, bool complete)
     struct mirror *mirror = context;
 
     if (complete) {
-        store_list_end(mirror->options.store, kind);
+        depot_list_end(mirror->options.depot, kind);
         post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_END, .listed = kind});
     }
     mirror->awaited[kind] = false;
@@ -135,7 +135,7 @@ static void on_probe_answer(void *context, const struct api_answer *answer)
 
     alarm_set(mirror->next_probe, mirror->options.patience_ms);
     if (answer->timed_out && !heard_since_probe(mirror)) {
-        http_client_reset(mirror->feed_options.client, "the API server has stopped answering");
+        http_client_reset(mirror->options.client, "the API server has stopped answering");
     } else if (version && version < mirror->probe_cursor) {
         log_warning("the API server has gone back in time, as after a restore: listing again");
         EACH_FED_KIND(kind, mirror)
@@ -157,7 +157,7 @@ static void probe(void *context)
 
     mirror->probe_sent_ms = clock_steady_ms();
     mirror->probe_cursor = feed_cursor(mirror->feeds[KIND_POD]);
-    api_send(mirror->options.api, mirror->feed_options.client, &mirror->probe, &request);
+    api_send(mirror->options.api, mirror->options.client, &mirror->probe, &request);
 }
 
 /* The whole. */
@@ -178,7 +178,7 @@ struct mirror *mirror_open(const struct mirror_options *options)
     mirror->options = *options;
     mirror->feed_options = (struct feed_options){
         .api = options->api,
-        .client = http_client_create(options->api->loop),
+        .client = options->client,
         .sink = &FEED_SINK,
         .context = mirror,
         .managed_fields = options->full_objects,
@@ -200,7 +200,7 @@ void mirror_close(struct mirror *mirror)
     EACH_FED_KIND(kind, mirror)
     feed_destroy(mirror->feeds[kind]);
     alarm_destroy(mirror->next_probe);
-    http_client_destroy(mirror->feed_options.client);
+    api_cancel(&mirror->probe);
     buffer_deinit(&mirror->kept);
     buffer_deinit(&mirror->full);
     free(mirror);
