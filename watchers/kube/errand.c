@@ -218,15 +218,13 @@ enum errand_need errand_review(struct errand *errand, const struct errand_world 
                                int64_t now_ms)
 {
     const struct deposit *deposit = depot_find(world->depot, errand->kind, errand->uid);
-    /* The core learns what a list holds only when that has ended. */
-    bool listing = depot_is_listing(world->depot, errand->kind);
     enum errand_need need = ERRAND_REPORT;
 
     if (!deposit)
         return ERRAND_DONE;
     if (errand->kind == KIND_POD)
         drop_overtaken_reports(errand, deposit);
-    while (errand->parcels.count && !listing && try_to_conclude(errand, world, deposit, now_ms))
+    while (errand->parcels.count && try_to_conclude(errand, world, deposit, now_ms))
         continue;
     if (!errand->parcels.count)
         return ERRAND_DONE;

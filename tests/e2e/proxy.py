@@ -1,0 +1,186 @@
+"""Go-betweens for a scheduler and the test's own API server: one that misbehaves, and a tunnel."""
+
+import http.client
+import json
+import re
+import selectors
+import socket
+import ssl
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from control_plane import HOST
+
+
+@dataclass
+class Fault:
+    """What to do with the next `times` requests whose "METHOD PATH" matches."""
+
+    pattern: str
+    times: float = 1
+    forward: bool = False  # The server gets the request all the same.
+    status: int = 0  # 0: hang up instead of answering, unless there is a gate.
+    body: str = ""
+    headers: dict = field(default_factory=dict)
+    gate: threading.Event = None  # The request is held until this is set.
+    hits: int = 0
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, handler, plane):
+        super().__init__((HOST, 0), handler)
+        self.plane = plane
+        self.seen = []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """Hanging up is what the peers here do."""
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class Relay(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *words):
+        pass
+
+    def setup(self):
+        self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+        self.upstream = self.server.plane.connect()
+        super().setup()
+
+    def finish(self):
+        super().finish()
+        self.upstream.close()
+        self.request.close()
+
+    def begin(self, status, headers):
+        self.send_response_only(status)
+        for name, value in {**headers, "Transfer-Encoding": "chunked"}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def send_chunk(self, data):
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+
+    def pass_on(self, response):
+        self.begin(response.status, {name: value for name, value in response.getheaders()
+                                     if name not in ("Content-Length", "Connection")})
+        if "watch=true" in self.path:
+            self.server.watches.append((self.path, self.upstream.sock))
+        try:
+            while data := response.read1():
+                self.send_chunk(data)
+        except (http.client.IncompleteRead, ssl.SSLError):
+            self.upstream.close()
+        response.close()
+        self.send_chunk(b"")
+
+    def relay(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        assert self.path.startswith(self.server.prefix)
+        path = self.path.removeprefix(self.server.prefix)
+        fault = self.server.take_fault(f"{self.command} {path}", body)
+        if fault and fault.gate:
+            fault.gate.wait()
+            fault = fault if fault.status else None
+        if not fault or fault.forward:
+            self.upstream.request(self.command, path, body or None, dict(self.headers))
+            response = self.upstream.getresponse()
+            if not fault:
+                return self.pass_on(response)
+            response.read()
+        if not fault.status:
+            self.close_connection = True
+            return
+        self.begin(fault.status, fault.headers)
+        if fault.body:
+            self.send_chunk(fault.body.encode())
+        self.send_chunk(b"")
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
+
+
+class FaultyProxy(Server):
+    """Speaks HTTP/1.1 with the API server's own certificate, under a path prefix."""
+
+    prefix = "/clusters/test"
+
+    def __init__(self, plane):
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(plane.certificate, plane.key)
+        self.lock = threading.Lock()
+        self.faults, self.watches, self.bodies = [], [], []
+        super().__init__(Relay, plane)
+        self.fields = {"server": f"https://{HOST}:{self.server_port}{self.prefix}"}
+
+    def fail(self, pattern, **details):
+        self.faults.append(Fault(pattern, **details))
+        return self.faults[-1]
+
+    def hold(self, pattern, **details):
+        """Requests wait until the fault's gate is set."""
+        return self.fail(pattern, gate=threading.Event(), **{"times": float("inf"), **details})
+
+    def take_fault(self, request, body):
+        with self.lock:
+            self.seen.append(request)
+            self.bodies.append(body and json.loads(body))
+            for fault in self.faults:
+                if fault.hits < fault.times and re.search(fault.pattern, request):
+                    fault.hits += 1
+                    return fault
+        return None
+
+    def matching(self, pattern):
+        return [request for request in self.seen if re.search(pattern, request)]
+
+    def end_watches(self, pattern):
+        """End them cleanly, as the server does with a slow reader. Return how many there were."""
+        ending = [watch for watch in self.watches if re.search(pattern, watch[0])]
+        for watch in ending:
+            self.watches.remove(watch)
+            if watch[1].fileno() >= 0:
+                socket.socket.shutdown(watch[1], socket.SHUT_RDWR)
+        return len(ending)
+
+    def close(self):
+        for fault in self.faults:
+            if fault.gate:
+                fault.status = 503
+                fault.gate.set()
+        self.end_watches("")
+        super().close()
+
+
+class Connect(BaseHTTPRequestHandler):
+    def log_message(self, *words):
+        pass
+
+    def do_CONNECT(self):
+        self.server.seen.append(self.path)
+        with socket.create_connection((HOST, self.server.plane.port)) as upstream, \
+                selectors.DefaultSelector() as selector:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            selector.register(upstream, selectors.EVENT_READ, self.request)
+            selector.register(self.request, selectors.EVENT_READ, upstream)
+            while True:
+                for key, _ in selector.select():
+                    if not (data := key.fileobj.recv(65536)):
+                        return
+                    key.data.sendall(data)
+
+
+class Tunnel(Server):
+    """An HTTP proxy that leads only to the test's API server."""
+
+    def __init__(self, plane):
+        super().__init__(Connect, plane)
+        self.url = f"http://{HOST}:{self.server_port}"
