@@ -45,13 +45,8 @@ function(tephra_library name folder)
   if(ARG_EXCEPT)
     list(FILTER sources EXCLUDE REGEX ${ARG_EXCEPT})
   endif()
-  if(sources)
-    add_library(tephra_${name} STATIC ${sources})
-    target_link_libraries(tephra_${name} PUBLIC ${ARG_USES})
-  else()
-    add_library(tephra_${name} INTERFACE)
-    target_link_libraries(tephra_${name} INTERFACE ${ARG_USES})
-  endif()
+  add_library(tephra_${name} STATIC ${sources})
+  target_link_libraries(tephra_${name} PUBLIC ${ARG_USES})
 endfunction()
 
 tephra_library(base core/base)
@@ -69,10 +64,10 @@ tephra_library(tools tools EXCEPT "^tools/main\\.c$"
 set_source_files_properties(tools/cli/catalog.c PROPERTIES
                             COMPILE_DEFINITIONS PROJECT_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/tools/main.c)
-  add_executable(tephra tools/main.c)
-  target_link_libraries(tephra PRIVATE tephra_tools)
-endif()
+add_executable(tephra tools/main.c)
+target_link_libraries(tephra PRIVATE tephra_tools)
+
+include(tools/deploy/install.cmake)
 
 if(TEPHRA_TESTS)
   enable_testing()

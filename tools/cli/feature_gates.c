@@ -16,7 +16,6 @@ static const struct gate {
     {"PodDisruptionBudgetsSupport", MEMBER(settings.disruption_budgets), 0},
     {"PodLevelResources", MEMBER(settings.pod_level_resources), 34},
     {"PriorityClass", MEMBER(settings.priority_classes), 0},
-    {"ResourceTopology", MEMBER(api.watch_numa), 0},
     {"SchedulingGatesQueueAdmission", MEMBER(settings.queue_admission_gates), NEVER},
     {"SchedulingPolicy", MEMBER(conf.policies), NEVER},
     {"WorkLoadSupport", MEMBER(api.watch_workloads), 0},
@@ -37,8 +36,9 @@ static const struct fixed_gate {
     {"VolumeLimitScaling", false},
 };
 
-/* These concern Volcano's controller, or nothing. */
-#define IDLE_VOLCANO_GATES "CSIStorage CronVolcanoJobSupport QueueCommandSync VolcanoJobSupport"
+/* These concern Volcano's controller, a plugin that tephra refuses, or nothing. */
+#define IDLE_VOLCANO_GATES \
+    "CSIStorage CronVolcanoJobSupport QueueCommandSync ResourceTopology VolcanoJobSupport"
 
 struct choice {
     const char *name;

@@ -49,7 +49,6 @@ struct scheduler_options {
         double qps;
         int64_t burst;
         bool watch_workloads; /* The gate WorkLoadSupport. */
-        bool watch_numa;      /* The gate ResourceTopology. */
     } api;
 
     struct {

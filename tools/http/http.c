@@ -173,12 +173,20 @@ static bool read_credentials(struct http_server *server, const struct http_optio
     return read;
 }
 
+static bool takes_any_port(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+
+    return colon && text_equal(colon, ":0");
+}
+
 static bool start_listeners(struct http_server *server, uv_loop_t *loop,
                             const struct http_options *options, struct error *error)
 {
     bool secure = options->authority_file && options->certificate_file && options->key_file;
     bool shared = options->metrics && options->health &&
-                  text_equal(options->metrics_address, options->health_address);
+                  text_equal(options->metrics_address, options->health_address) &&
+                  !takes_any_port(options->health_address);
 
     server->for_metrics = (struct listener){.server = server, .serves_metrics = true};
     server->for_health =

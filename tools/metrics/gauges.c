@@ -32,7 +32,7 @@ static const struct family *family_named(const char *name)
     for (int metric = METRIC_QUEUE_AMOUNTS_LAST; metric >= 0; metric--)
         if (text_equal(FAMILIES[metric].name + strlen(VOLCANO_PREFIX), name))
             return &FAMILIES[metric];
-    panic("the core reports a gauge that has no family", __FILE__, __LINE__);
+    return NULL;
 }
 
 static void on_cycle_gauge(void *context, const struct gauge *gauge)
@@ -43,7 +43,8 @@ static void on_cycle_gauge(void *context, const struct gauge *gauge)
     const char *resource = gauge->resource ? arena_copy_text(arena, gauge->resource) : NULL;
     struct series_key key = {family_named(gauge->name), {queue, resource}, {.name = queue}};
 
-    ARENA_PUSH(arena, &metrics->readings, (struct reading){key, gauge->value});
+    if (key.family)
+        ARENA_PUSH(arena, &metrics->readings, (struct reading){key, gauge->value});
 }
 
 void gauges_init(struct metrics *metrics)
