@@ -211,17 +211,16 @@ static bool store(const struct parser *parser, const struct match *match, bool f
              entry < binding->table->flags + binding->table->count; entry++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static bool refuse_unknown(const struct parser *parser, const char *word, const char *name,
-                           struct error *error)
+static void describe_unknown(const struct parser *parser, const char *word, const char *name,
+                             struct error *error)
 {
     struct text_list names = {0};
 
     EACH_FLAG (binding, flag, parser)
         if (flag->name[1] && strlen(name) > 1)
             ARENA_PUSH(parser->arena, &names, flag->name);
-    return error_set(error, ERROR_USAGE, "unknown flag %.*s%s",
-                     (int)MINIMUM(strcspn(word, "="), 200), word,
-                     flags_suggest(parser->arena, "--", name, &names));
+    error_format(error, ERROR_USAGE, "unknown flag %.*s%s", (int)MINIMUM(strcspn(word, "="), 200),
+                 word, flags_suggest(parser->arena, "--", name, &names));
 }
 
 static bool find(const struct parser *parser, const char *word, struct match *match,
@@ -247,7 +246,8 @@ static bool find(const struct parser *parser, const char *word, struct match *ma
             *match = (struct match){flag, binding->values, *rest ? rest + (*rest == '=') : NULL};
             return true;
         }
-    return refuse_unknown(parser, word, name, error);
+    describe_unknown(parser, word, name, error);
+    return false;
 }
 
 /* Reads the flag at *index, and moves on to its value if that is the next word. */

@@ -30,13 +30,13 @@ enum flag_type {
 
 struct flag {
     const char *name;
-    enum flag_type type;
     size_t offset;
     const char *const *choices; /* Ends in NULL. */
     const char *help;           /* A sentence without its full stop. */
     const char *value_name; /* For help; each type has a default. FILE, DIR and PATH complete. */
     const char *initial;    /* The default, as a user would write it. NULL: left as it is. */
     int64_t minimum;        /* Of an integer, a duration or a size. */
+    enum flag_type type;
     char letter;
     bool required;
     bool discard; /* The value is checked, and stored nowhere. */

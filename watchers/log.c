@@ -50,7 +50,9 @@ static void append_json(struct buffer *line, enum log_level level, const char *m
 
 static void append_line(struct buffer *line, enum log_level level, const char *message)
 {
-    switch (current_format) {
+    enum log_format format = current_format;
+
+    switch (format) {
     case LOG_FORMAT_TEXT:
         append_time(line);
         buffer_printf(line, " %-7s %s\n", LEVEL_NAMES[level], message);

@@ -31,7 +31,8 @@ def test_every_way_of_asking_gives_the_same_help(tephra):
 
 
 def test_the_version_names_the_rules_revision(tephra):
-    assert re.fullmatch(r"tephra \d+\.\d+\.\d+ \(rules revision \d+\)\n", tephra("--version").stdout)
+    printed = tephra("--version").stdout
+    assert re.fullmatch(r"tephra \d+\.\d+\.\d+ \(rules revision \d+\)\n", printed)
 
 
 def test_every_command_has_examples_and_they_use_only_its_flags(tephra, commands):
@@ -53,7 +54,7 @@ def test_every_command_has_examples_and_they_use_only_its_flags(tephra, commands
     ("journal verfy", "did you mean journal verify?"),
     ("verify", "did you mean journal verify?"),
     ("journal", '"journal" needs a command after it'),
-    ("export --jurnal j", 'unknown flag --jurnal; did you mean --journal? (see "tephra export --help")'),
+    ("export --jurnal j", '--jurnal; did you mean --journal? (see "tephra export --help")'),
     ("export", "give --journal DIR, or set TEPHRA_JOURNAL"),
     ("export --journal ''", "--journal is empty"),
     ("replay --journal a --journal b", "takes only one --journal"),

@@ -59,7 +59,8 @@ def promtool():
     if not shutil.which("promtool"):
         pytest.skip("promtool is missing: it is in Debian's package prometheus")
     return lambda *words, **options: subprocess.run(
-        ["promtool", *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+        ["promtool", *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        **options)
 
 
 def values(text):
@@ -79,6 +80,7 @@ def shapes(text):
 
 def test_a_preemption_shows_in_the_series_of_jobs_queues_and_decisions(scrape):
     high = '{job_name="high",job_namespace="default",queue="default"}'
+    gpus = '{queue_name="default",resource="nvidia.com/gpu"}'
     found = values(scrape(PREEMPTION))
     expected = {
         'tephra_decisions_total{type="bind"}': 4,
@@ -94,7 +96,7 @@ def test_a_preemption_shows_in_the_series_of_jobs_queues_and_decisions(scrape):
         'volcano_unschedule_task_count{job_id="huge"}': 3,
         'volcano_unschedule_task_count{job_id="high"}': 0,
         'volcano_queue_allocated_milli_cpu{queue_name="default"}': 4000,
-        'volcano_queue_allocated_scalar_resources{queue_name="default",resource="nvidia.com/gpu"}': 0,
+        'volcano_queue_allocated_scalar_resources' + gpus: 0,
         'volcano_queue_overused{queue_name="default"}': 0,
     }
     assert {series: found.get(series) for series in expected} == expected

@@ -305,7 +305,7 @@ void registry_render(struct registry *registry, struct buffer *out)
     static const char *const type_names[] = {"gauge", "counter", "histogram"};
     struct arena arena = {0};
     struct series_list all = copy_series(registry, &arena);
-    const struct family *family = NULL;
+    const struct series *previous = NULL;
 
     ARRAY_SORT(&all, series_order);
     ARRAY_EACH (series, &all) {
@@ -313,11 +313,11 @@ void registry_render(struct registry *registry, struct buffer *out)
             series[1].value += series->value;
             continue;
         }
-        if (series->family != family)
+        if (!previous || series->family != previous->family)
             buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", series->family->name,
                           series->family->help, series->family->name,
                           type_names[series->family->type]);
-        family = series->family;
+        previous = series;
         append_series(out, series);
     }
     ARRAY_DEINIT(&all);
