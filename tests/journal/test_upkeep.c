@@ -229,3 +229,25 @@ TEST(a_head_kept_elsewhere_exposes_a_rewritten_history)
     journal_reader_close(forged);
     journal_reader_close(honest);
 }
+
+TEST(pruning_gives_up_the_ballast_when_it_finds_no_room_and_a_later_commit_takes_it_back)
+{
+    struct path path = scratch("journal");
+    struct journal_writer *writer = open_writer(path.text);
+    struct journal_pruned pruned;
+    struct error error;
+
+    write_until(writer, 3000, 3000);
+    ck_assert(folder_has(path.text, FOLDER_BALLAST));
+    ck_assert(!setrlimit(RLIMIT_FSIZE,
+                         &(struct rlimit){journal_writer_info(writer)->file_bytes, RLIM_INFINITY}));
+    ck_assert(!journal_prune(writer, &(struct journal_retention){.max_bytes = 1}, &pruned, &error));
+    ck_assert_int_eq(error.kind, ERROR_FULL);
+    ck_assert(!folder_has(path.text, FOLDER_BALLAST));
+
+    ck_assert(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}));
+    write_until(writer, 3001, 1);
+    ck_assert(folder_has(path.text, FOLDER_BALLAST));
+    journal_writer_close(writer);
+    then_journal_holds(path.text, 1, 3001);
+}
