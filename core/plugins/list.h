@@ -9,6 +9,12 @@ PLUGIN(conformance)
 PLUGIN(proportion)
 PLUGIN(drf)
 PLUGIN(overcommit)
+PLUGIN(capacity)
+PLUGIN(resourcequota)
+PLUGIN(sla)
+PLUGIN(pdb)
+PLUGIN(cdp)
+PLUGIN(inqueuetimeout)
 
 /* Nodes. */
 PLUGIN(predicates)
