@@ -208,7 +208,7 @@ const struct family FAMILIES[METRIC_COUNT] = {
                             .help = "The queue's largest ratio of allocated to deserved.",
                             .labels = {"queue_name"}},
     [METRIC_QUEUE_OVERUSED] = {GAUGE("volcano_queue_overused"),
-                               .help = "1 if the queue's share ended the last cycle above 1.",
+                               .help = "1 if the last cycle left the queue overused.",
                                .labels = {"queue_name"}},
     [METRIC_QUEUE_WEIGHT] = {GAUGE("volcano_queue_weight"), .help = "The queue's weight.",
                              .labels = {"queue_name"}},
