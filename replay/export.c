@@ -63,25 +63,16 @@ void exporter_destroy(struct exporter *exporter)
     free(exporter);
 }
 
-static bool note_time(void *context, const struct history_entry *entry, struct error *error)
-{
-    (void)error;
-    *(int64_t *)context = entry->record.time_ms;
-    return true;
-}
-
 /* Going on from a place in another journal would silently skip this one's beginning. */
 static bool check_position(struct journal_reader *reader, struct export_position after,
                            struct error *error)
 {
     const struct journal_info *info = journal_reader_info(reader);
-    const struct journal_range range = {.first = after.sequence, .last = after.sequence};
-    int64_t time_ms = 0;
+    int64_t time_ms;
 
     if (!after.time_ms || after.sequence <= info->base.sequence)
         return true;
-    if (after.sequence <= info->last.sequence &&
-        !history_each(reader, &range, note_time, &time_ms, error))
+    if (!history_time_of(reader, after.sequence, &time_ms, error))
         return false;
     return time_ms == after.time_ms ||
            error_set(error, ERROR_INPUT,

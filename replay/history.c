@@ -138,6 +138,27 @@ bool history_find_time(struct journal_reader *reader, int64_t time_ms, uint64_t 
     return time_ms <= base->time_ms || journal_find_time(reader, time_ms, sequence, error);
 }
 
+static bool note_time(void *context, const struct history_entry *entry, struct error *error)
+{
+    (void)error;
+    *(int64_t *)context = entry->record.time_ms;
+    return true;
+}
+
+bool history_time_of(struct journal_reader *reader, uint64_t sequence, int64_t *time_ms,
+                     struct error *error)
+{
+    *time_ms = 0;
+    return sequence > journal_reader_info(reader)->last.sequence ||
+           history_each(reader, &(struct journal_range){.first = sequence, .last = sequence},
+                        note_time, time_ms, error);
+}
+
+bool history_begin_time(struct journal_reader *reader, int64_t *time_ms, struct error *error)
+{
+    return history_time_of(reader, journal_reader_info(reader)->base.sequence + 1, time_ms, error);
+}
+
 void history_progress_report(const struct history_progress *progress,
                              const struct journal_reader *reader, uint64_t sequence)
 {

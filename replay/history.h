@@ -63,6 +63,13 @@ MUST_CHECK bool history_unfold(struct journal_reader *reader, uint64_t first, ui
 MUST_CHECK bool history_find_time(struct journal_reader *reader, int64_t time_ms,
                                   uint64_t *sequence, struct error *error);
 
+/* The time of a record; 0 if the journal has no such record. */
+MUST_CHECK bool history_time_of(struct journal_reader *reader, uint64_t sequence, int64_t *time_ms,
+                                struct error *error);
+/* From when on the records tell the whole state; 0 for an empty journal. */
+MUST_CHECK bool history_begin_time(struct journal_reader *reader, int64_t *time_ms,
+                                   struct error *error);
+
 /* Optional in what takes one: told how many of the records to read have been read. */
 struct history_progress {
     void (*update)(void *context, int64_t done, int64_t total);

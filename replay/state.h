@@ -7,9 +7,6 @@
 /* The manifest lasts until it returns. */
 typedef void state_sink(void *context, const struct doc *manifest);
 
-/* The conf and its policies as the scheduler's ConfigMap. Texts are borrowed. */
-struct doc state_conf_map(struct arena *arena, const struct config_record *config);
-
 /* Hands over the conf, then every object by kind, namespace and name. The conf is created at
  * `time_ms`, which makes a simulation's clock start there. */
 void state_each(const struct core *core, int64_t time_ms, state_sink *sink, void *context);

@@ -10,9 +10,21 @@ uint64_t subject_tag(const struct subject *subject)
     return journal_tag(subject->name, journal_tag(subject->namespace, subject->type));
 }
 
+const char *object_key(struct arena *arena, const char *namespace, const char *name)
+{
+    return arena_printf(arena, "%s/%s", namespace, name);
+}
+
+bool pod_has_finished(const struct doc *pod)
+{
+    const char *phase = doc_text(doc_path(pod, "status.phase"));
+
+    return text_equal(phase, "Succeeded") || text_equal(phase, "Failed");
+}
+
 const char *pod_group_name(const struct doc *pod)
 {
-    return doc_text(doc_get(doc_path(pod, "metadata.annotations"), "scheduling.k8s.io/group-name"));
+    return doc_text(doc_get(doc_path(pod, "metadata.annotations"), GROUP_NAME_ANNOTATION));
 }
 
 const char *group_job_name(const struct doc *group)
@@ -158,8 +170,7 @@ static bool is_about_decision(const struct search *search, const struct decision
     if (subject->type == SUBJECT_QUEUE)
         return text_equal(decision->queue, subject->name);
     if (subject->type == SUBJECT_POD && *decision->beneficiary &&
-        text_equal(decision->beneficiary,
-                   arena_printf(scratch, "%s/%s", subject->namespace, subject->name)))
+        text_equal(decision->beneficiary, object_key(scratch, subject->namespace, subject->name)))
         return true;
     if (subject->type == SUBJECT_POD && decision_is_about_pod(decision) &&
         !text_equal(decision->name, subject->name))

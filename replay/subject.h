@@ -7,6 +7,8 @@
 
 #include "replay/history.h"
 
+#define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
+
 /* These numbers seed the tags on disk. */
 enum subject_type {
     SUBJECT_GROUP = 1, /* The PodGroup, its pods, and the decisions about either. */
@@ -34,6 +36,10 @@ MUST_CHECK bool subject_groups(struct journal_reader *reader, const struct subje
 MUST_CHECK bool subject_history(struct journal_reader *reader, const struct subject *subject,
                                 uint32_t also, history_visit *visit, void *context,
                                 struct error *error);
+
+/* "namespace/name" */
+const char *object_key(struct arena *arena, const char *namespace, const char *name);
+bool pod_has_finished(const struct doc *pod);
 
 /* Each is "" if there is none. */
 const char *pod_group_name(const struct doc *pod);

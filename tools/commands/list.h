@@ -7,11 +7,15 @@
 /* Asking why. */
 
 /* Reading history. */
+COMMAND(export)
+COMMAND(usage)
+COMMAND(report)
 
 /* Looking after a journal. */
 COMMAND(journal_info)
 COMMAND(journal_verify)
 COMMAND(journal_backup)
+COMMAND(journal_extract)
 
 /* Checking a conf. */
 
