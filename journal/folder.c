@@ -80,7 +80,8 @@ bool folder_lock(const char *directory, int *descriptor, struct error *error)
     return folder_fail(error, number, "lock the folder");
 }
 
-bool folder_take_ballast(const char *directory)
+/* True if the ballast now has at least that size. Otherwise it is as before. */
+static bool grow_ballast(const char *directory, off_t bytes)
 {
     struct path path = folder_path(directory, FOLDER_BALLAST);
     int descriptor = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -88,12 +89,24 @@ bool folder_take_ballast(const char *directory)
     if (descriptor < 0)
         return false;
 
-    bool taken = !posix_fallocate(descriptor, 0, BALLAST_BYTES);
+    off_t held = lseek(descriptor, 0, SEEK_END);
+    bool grown = !posix_fallocate(descriptor, 0, bytes);
 
-    close(descriptor);
-    if (!taken)
+    if (!grown && ftruncate(descriptor, held))
         unlink(path.text);
-    return taken;
+    close(descriptor);
+    return grown;
+}
+
+bool folder_take_ballast(const char *directory)
+{
+    return grow_ballast(directory, BALLAST_BYTES);
+}
+
+void folder_salvage_ballast(const char *directory)
+{
+    for (off_t bytes = BALLAST_BYTES; bytes && !grow_ballast(directory, bytes);)
+        bytes -= BALLAST_BYTES / 32;
 }
 
 void folder_drop_ballast(const char *directory)

@@ -30,6 +30,8 @@ MUST_CHECK bool folder_lock(const char *directory, int *descriptor, struct error
 
 /* The ballast is room kept back, so that pruning can commit on a full disk. */
 bool folder_take_ballast(const char *directory);
+/* Takes back as much as pruning has left, before records can grow into it. */
+void folder_salvage_ballast(const char *directory);
 void folder_drop_ballast(const char *directory);
 
 /* What the writer saw after its latest commit. A chain cannot show that its own end is missing;

@@ -70,13 +70,10 @@ static bool choose_cut(struct journal_reader *reader, const struct journal_reten
 static bool confirm_archive(const char *directory, const struct journal_mark *last,
                             struct error *error)
 {
-    struct journal_reader *reader;
+    struct journal_reader *reader = NULL;
     struct journal_verified verified;
-
-    if (!journal_reader_open(directory, &reader, error))
-        return false;
-
-    bool sound = journal_verify(reader, &last->head, &verified, error);
+    bool sound = journal_reader_open(directory, &reader, error) &&
+                 journal_verify(reader, &last->head, &verified, error);
 
     journal_reader_close(reader);
     /* The damage is not in the journal that is being pruned. */
@@ -137,13 +134,14 @@ static bool remove_making_room(struct journal_writer *writer, const struct frame
 {
     if (remove_before(writer, kept, summary, error))
         return true;
-    if (error->kind == ERROR_FULL) {
-        folder_drop_ballast(writer->directory);
-        writer->lacks_ballast = !writer->unsynced;
-        if (remove_before(writer, kept, summary, error))
-            return true;
-    }
-    return journal_fail(error, writer->directory);
+    if (error->kind != ERROR_FULL || writer->unsynced)
+        return journal_fail(error, writer->directory);
+    folder_drop_ballast(writer->directory);
+    writer->lacks_ballast = true;
+    if (!remove_before(writer, kept, summary, error))
+        return journal_fail(error, writer->directory);
+    folder_salvage_ballast(writer->directory);
+    return true;
 }
 
 static bool prune_before(struct journal_writer *writer, struct journal_reader *reader,
