@@ -1,36 +1,10 @@
 #include "tests/journal/fixture.h"
 
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static char scratch_root[] = "/tmp/tephra-journal-XXXXXX";
-static pid_t scratch_owner;
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
-static void remove_scratch(void)
-{
-    if (getpid() == scratch_owner)
-        nftw(scratch_root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-struct path scratch(const char *name)
-{
-    if (!scratch_owner) {
-        ck_assert_ptr_nonnull(mkdtemp(scratch_root));
-        scratch_owner = getpid();
-        atexit(remove_scratch);
-    }
-    return folder_path(scratch_root, name);
-}
 
 int64_t time_of(uint64_t sequence)
 {

@@ -4,6 +4,7 @@
 
 #include "journal/folder.h"
 #include "journal/upkeep.h"
+#include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
 #define START_MS INT64_C(1767225600000)
@@ -16,9 +17,6 @@ enum {
     CLASS_CYCLE = 6,
     CLASS_CHECKPOINT = 8
 };
-
-/* A path that does not exist yet, in a folder that is removed when the test's process ends. */
-struct path scratch(const char *name);
 
 int64_t time_of(uint64_t sequence);
 uint64_t tag_of(uint64_t sequence);
