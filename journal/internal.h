@@ -55,6 +55,7 @@ struct journal_writer {
     int witness; /* -1 until the journal is published. */
     bool unsynced;
     bool lacks_ballast;
+    uint64_t ceiling_bytes; /* While it does: the used bytes at which the disk was full, or 0. */
     struct store *store;
     ZSTD_CCtx *compressor;
     struct journal_state state; /* As committed. */
@@ -75,7 +76,6 @@ MUST_CHECK bool writer_create(const char *directory, const struct journal_info *
 MUST_CHECK bool writer_publish(struct journal_writer *writer, struct error *error);
 /* Ends the current frame. */
 void writer_seal(struct journal_writer *writer);
-MUST_CHECK bool writer_commit(struct journal_writer *writer, struct error *error);
 /* Commits an edit, which may be NULL, together with the state that it leads to. */
 MUST_CHECK bool writer_change(struct journal_writer *writer, const struct journal_state *state,
                               store_edit *edit, void *context, size_t size, struct error *error);

@@ -132,12 +132,16 @@ static bool remove_before(struct journal_writer *writer, const struct frame *kep
 static bool remove_making_room(struct journal_writer *writer, const struct frame *kept,
                                struct bytes summary, struct error *error)
 {
+    uint64_t used_bytes = writer->state.info.used_bytes;
+
     if (remove_before(writer, kept, summary, error))
         return true;
     if (error->kind != ERROR_FULL || writer->unsynced)
         return journal_fail(error, writer->directory);
     folder_drop_ballast(writer->directory);
     writer->lacks_ballast = true;
+    if (!writer->ceiling_bytes)
+        writer->ceiling_bytes = used_bytes;
     if (!remove_before(writer, kept, summary, error))
         return journal_fail(error, writer->directory);
     folder_salvage_ballast(writer->directory);

@@ -165,13 +165,11 @@ static void close_batch(struct journal_writer *writer)
     frame_restart(&writer->fresh);
 }
 
-bool writer_commit(struct journal_writer *writer, struct error *error)
+static bool commit_batch(struct journal_writer *writer, struct error *error)
 {
     struct journal_state next = writer->state;
     struct batch batch = {.writer = writer};
 
-    if (!writer->sealed.count && !writer->fresh.raw.size)
-        return true;
     if (unsealed_bytes(writer) >= FRAME_RAW_BYTES || writer->loose_frames >= LOOSE_FRAME_LIMIT)
         writer_seal(writer);
     if (writer->sealed.count) {
@@ -196,14 +194,33 @@ bool writer_commit(struct journal_writer *writer, struct error *error)
     return committed;
 }
 
+static void regain_ballast(struct journal_writer *writer)
+{
+    if (!writer->lacks_ballast || !folder_take_ballast(writer->directory))
+        return;
+    writer->lacks_ballast = false;
+    writer->ceiling_bytes = 0;
+}
+
+/* What pruning has taken from the ballast is now free pages, which the next pruning needs too. */
+static bool stays_below_ceiling(struct journal_writer *writer, struct error *error)
+{
+    uint64_t end_offset = MAXIMUM(writer->sealed_offset, writer->state.end_offset);
+
+    if (!writer->ceiling_bytes || end_offset - writer->state.base_offset <= writer->ceiling_bytes)
+        return true;
+    regain_ballast(writer);
+    return !writer->ceiling_bytes ||
+           error_set(error, ERROR_FULL, "the disk is full, but for the room that pruning needs");
+}
+
 bool journal_commit(struct journal_writer *writer, struct error *error)
 {
-    bool empty = !writer->sealed.count && !writer->fresh.raw.size;
-
-    if (!writer_commit(writer, error))
+    if (!writer->sealed.count && !writer->fresh.raw.size)
+        return true;
+    if (!stays_below_ceiling(writer, error) || !commit_batch(writer, error))
         return journal_fail(error, writer->directory);
-    if (writer->lacks_ballast && !empty)
-        writer->lacks_ballast = !folder_take_ballast(writer->directory);
+    regain_ballast(writer);
     return true;
 }
 
