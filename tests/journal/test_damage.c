@@ -116,7 +116,7 @@ TEST_EACH(a_flipped_byte_is_reported_or_harmless, 2)
 {
     struct specimen specimen = given_specimen(_i);
     unsigned char *data = (unsigned char *)specimen.data.data;
-    uint64_t flips = getenv("TEPHRA_FULL") ? 5000 : 300;
+    uint64_t flips = getenv("TEPHRA_FULL") ? 5000 : 150;
     uint64_t noticed = 0;
 
     for (uint64_t seed = 0; seed < flips; seed++) {

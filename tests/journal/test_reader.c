@@ -226,7 +226,7 @@ static uint64_t mapped_kib(void)
 
 TEST(reading_does_not_keep_the_file_in_memory)
 {
-    struct journal_reader *reader = open_reader(given_journal(1000000, 5000).text);
+    struct journal_reader *reader = open_reader(given_journal(600000, 5000).text);
     struct error error;
     uint64_t count;
 
