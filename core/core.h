@@ -83,7 +83,9 @@ struct core_status {
     size_t objects;
     size_t object_bytes; /* Of their kept forms: about the size of a checkpoint. */
     size_t open_intents;
-    size_t pending_pods; /* Ours, without a node or an open bind. */
+    size_t pending_pods;  /* Ours, without a node or an open bind. */
+    int64_t action_inits; /* Calls so far, over every action and policy. */
+    int64_t action_deinits;
 };
 
 struct core_status core_status(const struct core *core);

@@ -13,6 +13,11 @@ bool text_list_has(const struct text_list *list, const char *text)
     return false;
 }
 
+bool text_list_search(const struct text_list *list, const char *text)
+{
+    return list->count && bsearch(&text, list->items, list->count, sizeof(text), text_list_order);
+}
+
 int text_list_order(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

@@ -20,6 +20,8 @@ static inline bool text_is_digit(char character)
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_list_has(const struct text_list *list, const char *text);
+/* The same, for a sorted list. */
+bool text_list_search(const struct text_list *list, const char *text);
 /* For ARRAY_SORT of a text_list. */
 int text_list_order(const void *left, const void *right);
 /* Splits at every `separator` and trims each part. Empty parts are kept. */

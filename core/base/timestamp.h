@@ -17,6 +17,12 @@ struct time_text {
     char text[48];
 };
 
+/* Within about 8,000 years of 1970, so that no sum of it and a duration overflows. */
+static inline bool time_is_sane(int64_t time_ms)
+{
+    return time_ms > -INT64_C(253402300800000) && time_ms < INT64_C(253402300800000);
+}
+
 /* RFC 3339, with any offset or fraction. */
 MUST_CHECK bool time_parse(const char *text, int64_t *time_ms);
 /* RFC 3339 in UTC, with milliseconds only if there are any. */

@@ -22,8 +22,7 @@ struct cycle {
     struct policy *global;
     struct policy_list policies; /* The global conf, and those that some queue uses. */
     struct queue_list queues;    /* By name. */
-    struct job_list waiting; /* Jobs with a queue that are pending or have pending tasks, by id. */
-    struct job_list orphans; /* The same without a usable queue; they take no part. */
+    struct job_list waiting;     /* Every job_is_waiting() that has a queue, by id. */
     struct columns *columns;
     struct searcher *searcher;
 
@@ -32,16 +31,31 @@ struct cycle {
     struct ARRAY_OF(struct step) steps;
     struct ARRAY_OF(struct phase_step) phase_steps;
     uint64_t last_step_serial;
+    int64_t evictions; /* Counted only if they are limited. */
     int64_t preemption_attempts;
     int64_t preemption_victims; /* Allowed in the last attempt; -1 before the first. */
 
-    struct memory *memory;
+    const struct memory *memory;
+    struct table memory_changes;
     struct verdict verdict;
+};
+
+/* A change of phase, to be taken back when the cycle closes. */
+struct phase_step {
+    struct job *job;
+    enum phase phase;
+    struct stamp stamp;
 };
 
 static inline struct policy *job_policy(const struct job *job)
 {
     return job->queue->policy;
+}
+
+/* Whether its job has a PodGroup and a queue, without which it is neither placed nor evicted. */
+static inline bool task_is_in_cycle(const struct task *task)
+{
+    return task->job && task->job->queue;
 }
 
 /* Whether that action deals with the queue's jobs. */
@@ -62,6 +76,8 @@ struct text_list cycle_recall_keys(const struct cycle *cycle, const char *prefix
 /* Notes what holds the job up. The first reason of a cycle stands. `task` may be NULL. */
 void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task,
                   const struct reason *why);
+/* Whether another reason would be of use to anyone; working one out can be costly. */
+bool cycle_wants_reason(const struct cycle *cycle, const struct job *job);
 /* A decision about the job, or about one of its tasks, with the names filled in. It is valid
  * until the next is added. */
 struct decision *cycle_decide(struct cycle *cycle, enum decision_type type, const struct job *job,

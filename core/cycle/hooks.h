@@ -13,6 +13,7 @@ int victim_queue_order(const struct cycle *cycle, const struct queue *left,
                        const struct queue *right, const struct queue *claimant);
 /* The rest compare within one queue. */
 int job_order(const struct job *left, const struct job *right);
+int job_order_by(const struct policy *policy, const struct job *left, const struct job *right);
 int sub_job_order(const struct job *job, const struct sub_job *left, const struct sub_job *right);
 int task_order(const struct task *left, const struct task *right);
 /* The task that should be evicted first. */

@@ -142,7 +142,7 @@ struct plugin {
      * for local_complaints[k]; local_score() adds to the sums. */
     void (*local_filter)(struct instance *self, const struct shape *shape, struct span span,
                          uint8_t *complaints);
-    const struct complaint *local_complaints;
+    const struct complaint *local_complaints; /* Ends with a row without a text. */
     void (*local_score)(struct instance *self, const struct shape *shape, struct span span,
                         struct scores scores);
 

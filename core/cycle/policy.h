@@ -68,6 +68,13 @@ struct policy {
 
 struct policy_list ARRAY_OF(struct policy *);
 
+/* Visits the plugins of a policy that answer a hook, as `self`. */
+#define EACH_PARTICIPANT(policy, hook)                                             \
+    for (struct instance **at_ = (policy)->hooks[hook].items, *self;               \
+         at_ && at_ < (policy)->hooks[hook].items + (policy)->hooks[hook].count && \
+         (self = *at_, true);                                                      \
+         at_++)
+
 /* A conf and its policies, which come and go together. */
 struct policies {
     struct arena arena;
@@ -85,8 +92,8 @@ struct lifecycle {
 /* Copies the record. NULL if any of its confs is invalid. */
 struct policies *policies_create(const struct config_record *config, struct lifecycle *lifecycle);
 void policies_destroy(struct policies *policies, struct lifecycle *lifecycle);
-/* NULL if there is none of that name. */
-struct policy *policies_find(const struct policies *policies, const char *name);
+/* The policy of that name, or else the global conf. */
+struct policy *policies_choose(const struct policies *policies, const char *name);
 
 /* NULL if the policy does not list it. */
 const struct action_instance *policy_action(const struct policy *policy,

@@ -6,7 +6,7 @@
 
 enum search_mode {
     SEARCH_ROOM,     /* The request fits future idle, and no filter complains. */
-    SEARCH_FILTERS,  /* No filter complains. */
+    SEARCH_FILTERS,  /* There is room for one more pod, and no filter complains. */
     SEARCH_EVICTION, /* No filter has a complaint that evictions cannot cure. */
     SEARCH_MODE_COUNT,
 };
@@ -34,9 +34,9 @@ bool node_has_idle_room(struct cycle *cycle, const struct task *task, const stru
 bool node_has_future_room(struct cycle *cycle, const struct task *task, const struct node *node);
 /* The gravest complaint of the first plugin that has any, or NULL. Room is not tested. */
 const struct complaint *node_complaint(struct cycle *cycle, const struct task *task,
-                                       const struct node *node);
-/* Whether anything but the task's shape can decide which nodes pass. */
-bool search_is_particular(struct cycle *cycle, const struct task *task);
+                                       struct node *node);
+/* Whether anything but the task's shape can decide which nodes pass, or their order. */
+bool search_is_particular(const struct task *task);
 
 /* Memory of `size` zeroed bytes that a plugin may keep for a set of constraints, until any Node
  * changes or the room is needed; *fresh says that it must be filled. Valid until the next call. */

@@ -13,6 +13,7 @@ struct step {
     struct position before;
     struct position after;
     const struct task *claimant; /* Of an eviction. */
+    const struct action *action;
     uint64_t serial;
 };
 

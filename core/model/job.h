@@ -15,9 +15,10 @@ struct members {
 /* What a count of members is for. */
 enum muster {
     MUSTER_PLACED,    /* Holding or succeeded. */
-    MUSTER_READY,     /* Also pending best-effort tasks, which backfill will place. */
-    MUSTER_PIPELINED, /* Also pipelined ones. */
-    MUSTER_VALID,     /* Also every other pending one. */
+    MUSTER_PROMISED,  /* Placed or pipelined. */
+    MUSTER_READY,     /* Placed, or pending and best-effort, which backfill will place. */
+    MUSTER_PIPELINED, /* Ready or pipelined. */
+    MUSTER_VALID,     /* Placed, pipelined or pending. */
 };
 
 static inline int32_t members_holding(const struct members *members)
@@ -30,12 +31,13 @@ static inline int32_t members_holding(const struct members *members)
 static inline int32_t members_count(const struct members *members, enum muster muster)
 {
     const int32_t *count = members->by_status;
+    int32_t total = members_holding(members) + count[TASK_SUCCEEDED];
 
-    return members_holding(members) + count[TASK_SUCCEEDED] +
-           (muster >= MUSTER_PIPELINED ? count[TASK_PIPELINED] : 0) +
-           (muster == MUSTER_VALID   ? count[TASK_PENDING]
-            : muster >= MUSTER_READY ? members->pending_best_effort
-                                     : 0);
+    if (muster != MUSTER_PLACED && muster != MUSTER_READY)
+        total += count[TASK_PIPELINED];
+    if (muster == MUSTER_READY || muster == MUSTER_PIPELINED)
+        total += members->pending_best_effort;
+    return muster == MUSTER_VALID ? total + count[TASK_PENDING] : total;
 }
 
 struct role {
@@ -69,6 +71,7 @@ struct sub_job {
     int64_t match_index;
     int32_t minimum;
     struct members members;
+    int32_t priority; /* The highest of its tasks', or 0. Set by whoever orders sub-jobs. */
 };
 
 struct sub_job_list ARRAY_OF(struct sub_job *);
@@ -90,6 +93,7 @@ struct group {
     const struct labels *annotations;
     int64_t created_ms;
     int32_t minimum;
+    struct ARRAY_OF(struct role) roles; /* minTaskMember, by name. */
     int64_t role_minimum_total;
     struct amounts min_resources; /* No items if it is absent. */
     bool preemptable;             /* False unless it says so. */
@@ -98,6 +102,14 @@ struct group {
     struct ARRAY_OF(struct sub_policy) sub_policies;
     enum phase phase;
     struct stamp stamp;
+};
+
+/* The reason last recorded for a group that waits. */
+struct standing {
+    struct arena arena;
+    struct reason reason;
+    struct decision_id id;
+    bool announced; /* By an Event. */
 };
 
 struct job {
@@ -118,13 +130,15 @@ struct job {
     struct holder holder;                 /* Of the roles. */
     int32_t promised_count;
 
-    struct standing *standing; /* Its last recorded reason, or NULL. */
+    struct standing *standing; /* NULL if it is not waiting. */
 
     /* Set when a cycle opens, and meaningless outside one. */
     struct queue *queue; /* NULL if it is not in the cycle. */
     int32_t priority;
     uint32_t slot;      /* In model.jobs: an index for plugins' arrays, and no basis for order. */
     struct reason *why; /* What has held it up in this cycle, or NULL. */
+    bool sent_back;     /* Dequeued in this cycle, and so not admitted again in it. */
+    uint64_t resolved;  /* The revision of the queues and classes that it was looked up in. */
 
     bool awaits_report; /* It is in model.unreported. */
     uint32_t report_slot;
@@ -158,11 +172,16 @@ int32_t job_count_sub_jobs(const struct job *job, const struct sub_policy *polic
                            enum muster muster);
 /* Whether the job, its roles and its sub-group policies all have their minimums. */
 bool job_musters(const struct job *job, enum muster muster);
+/* Pending, Inqueue or with pending tasks: what an action may have to deal with. */
+bool job_is_waiting(const struct job *job);
+/* A NULL reason clears it. */
+void job_set_standing(struct job *job, const struct reason *reason, struct decision_id id);
 /* By id, for ARRAY_SORT of a job_list. */
 int job_id_order(const void *left, const void *right);
 
 /* For the model alone. */
 void job_update(struct model *model, struct stored *stored, const struct doc *group);
+struct group group_read(struct model *model, struct holder *holder, const struct doc *doc);
 void job_join(struct model *model, struct task *task, const char *namespace, const char *name);
 void job_leave(struct model *model, struct task *task);
 /* Adds (1) or subtracts (-1) the task at its present position. */

@@ -19,7 +19,9 @@ struct model {
     struct columns columns;
     size_t pending_tasks;       /* Of any job. */
     struct job_list unreported; /* Jobs whose status may have changed since it was reported. */
-    struct arena scratch;       /* For decoding one object. */
+    bool queues_unreported;
+    struct ARRAY_OF(struct write *) warnings; /* Events not yet handed over. */
+    struct arena scratch;                     /* For decoding one object. */
 };
 
 void model_init(struct model *model, const struct settings *settings);

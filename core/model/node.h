@@ -40,6 +40,9 @@ struct node {
 
 struct node_list ARRAY_OF(struct node *);
 
+/* Whether its NoSchedule and NoExecute taints are all tolerated. */
+bool node_is_tolerated(const struct node *node, const struct constraints *constraints);
+
 /* For the model alone. node_get() makes the node if need be, and node_put() lets it go again if
  * nothing refers to it. */
 void node_update(struct model *model, struct stored *stored, const struct doc *doc);

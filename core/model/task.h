@@ -73,13 +73,16 @@ struct task {
     uint32_t node_slot;
     const char *nominated; /* With any open intent. */
     char *promised;        /* The node of its last recorded `pipeline`, or NULL. */
+    bool unconfirmed;      /* Binding by an intent of an earlier term, which may yet land. */
+
     /* For its PodScheduled condition; no decision reads these. */
     struct attempt {
-        enum task_status status; /* Of a placement in the last cycle that was not bound. */
+        int64_t cycle; /* The last in which it was placed, if only on trial. */
+        enum task_status status;
         uint32_t node_index;
     } attempt;
-    enum task_status reported_attempt;
     bool reported;
+    enum task_status reported_status; /* Of the attempt, or TASK_PENDING if there was none. */
 };
 
 struct task_list ARRAY_OF(struct task *);
@@ -99,6 +102,12 @@ static inline const char *task_uid(const struct task *task)
     return task->stored->object.uid;
 }
 
+/* How it was placed on trial in that cycle; TASK_PENDING if it was not. */
+static inline enum task_status task_last_attempt(const struct task *task, int64_t cycle)
+{
+    return task->attempt.cycle == cycle ? task->attempt.status : TASK_PENDING;
+}
+
 /* Allocated, Binding, Bound or Running. */
 static inline bool status_holds(enum task_status status)
 {
@@ -109,10 +118,16 @@ static inline bool status_holds(enum task_status status)
 void task_move(struct model *model, struct task *task, struct position to);
 /* The position of a task that has this status and node outside a cycle. */
 struct position position_of(enum task_status status, struct node *node);
+/* Where its document puts it. A finished pod is on no node. */
+struct position task_observed_position(struct model *model, const struct task *task);
 /* By namespace and name, for ARRAY_SORT of a task_list. */
 int task_name_order(const void *left, const void *right);
 
+/* NULL for no node. */
+void task_promise(struct task *task, const char *node_name);
+
 /* For the model alone. The pod's document is NULL when it has gone. */
 void task_update(struct model *model, struct stored *stored, const struct doc *pod);
+struct pod pod_read(struct model *model, struct stored *stored, const struct doc *doc);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/timestamp.h"
 #include "core/record/schema.h"
 
 const char *const RECORD_TYPE_NAMES[RECORD_TYPE_COUNT] = {
@@ -123,9 +124,6 @@ static const struct schema SCHEMAS[RECORD_TYPE_COUNT] = {
     [RECORD_GAP] = SCHEMA(struct gap_record, gap_fields),
 };
 
-/* Years 1 to 9999, so that no sum of a time and a duration overflows. */
-#define TIME_LIMIT_MS INT64_C(253402300800000)
-
 void record_pack(struct buffer *out, const struct record *record)
 {
     pack_list_header(out, 3);
@@ -153,9 +151,25 @@ bool record_unpack(struct arena *arena, struct bytes bytes, struct record *recor
     if (doc.type != DOC_LIST || doc.count < 3 || doc.items[0].type != DOC_INTEGER)
         return error_set(error, ERROR_CORRUPT, "not a record");
     record->type = record_peek(bytes);
-    record->time_ms = doc_integer(&doc.items[1], TIME_LIMIT_MS);
-    if (record->time_ms <= -TIME_LIMIT_MS || record->time_ms >= TIME_LIMIT_MS)
+    record->time_ms = doc_integer(&doc.items[1], TIME_NEVER);
+    if (!time_is_sane(record->time_ms))
         return error_set(error, ERROR_CORRUPT, "a record has no valid time");
     return schema_read(arena, &SCHEMAS[record->type], &doc.items[2], &record->start, error) ||
            error_wrap(error, "%s record", RECORD_TYPE_NAMES[record->type]);
+}
+
+struct record record_copy(struct arena *arena, const struct record *record)
+{
+    struct buffer packed = {0};
+    struct record copy = *record;
+    struct error error;
+
+    copy.time_ms = 0;
+    record_pack(&packed, &copy);
+
+    struct bytes bytes = {arena_copy(arena, packed.data, packed.size), packed.size};
+    buffer_deinit(&packed);
+    ASSERT(record_unpack(arena, bytes, &copy, &error));
+    copy.time_ms = record->time_ms;
+    return copy;
 }

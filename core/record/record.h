@@ -136,6 +136,8 @@ void record_pack(struct buffer *out, const struct record *record);
 /* The record lives in the arena, and its `struct bytes` members borrow from `bytes`. */
 MUST_CHECK bool record_unpack(struct arena *arena, struct bytes bytes, struct record *record,
                               struct error *error);
+/* A copy that lives wholly in the arena. */
+struct record record_copy(struct arena *arena, const struct record *record);
 /* The type alone, at no cost. */
 enum record_type record_peek(struct bytes bytes);
 

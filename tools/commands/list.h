@@ -1,12 +1,16 @@
 /* list.h - every command, in the order of help. COMMAND(name) stands for `name_command`. */
 
 /* Scheduling a real cluster. */
+COMMAND(run)
 
 /* Scheduling the embedded cluster. */
+COMMAND(simulate)
 
 /* Asking why. */
 
 /* Reading history. */
+COMMAND(replay)
+COMMAND(state)
 COMMAND(export)
 COMMAND(usage)
 COMMAND(report)
@@ -15,9 +19,11 @@ COMMAND(report)
 COMMAND(journal_info)
 COMMAND(journal_verify)
 COMMAND(journal_backup)
+COMMAND(journal_prune)
 COMMAND(journal_extract)
 
 /* Checking a conf. */
+COMMAND(conf_check)
 
 /* About tephra itself. */
 COMMAND(completion)

@@ -1,0 +1,74 @@
+/* allocate.c - gives idle room, or room that is being freed, to admitted jobs.
+ *
+ * A job's first turn lasts until it is ready. After that a turn is one task, so queues and jobs
+ * are ranked anew between tasks. */
+#include "core/actions/allocate.h"
+
+#include "core/cycle/trial.h"
+
+struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota)
+{
+    struct turns *turns = ARENA_NEW(cycle->arena, struct turns);
+
+    turns->work =
+        (struct work){job, task_heap(cycle, job, task_needs_room), .ignores_quota = ignores_quota};
+    return turns;
+}
+
+bool take_turn(struct cycle *cycle, struct turns *turns)
+{
+    struct job *job = turns->work.job;
+    uint32_t mark = trial_mark(cycle);
+
+    place_tasks(cycle, &turns->work, job->sub_jobs.items[0], NULL);
+    return settle_turn(cycle, job, mark) && turns->work.tasks.count;
+}
+
+static bool has_work(struct cycle *cycle, struct job *job)
+{
+    if (job_is_pending(job) && !cycle_serves(cycle, &enqueue_action, job->queue))
+        cycle_set_phase(cycle, job, DECISION_ENQUEUE, PHASE_INQUEUE);
+    if (job->members.by_status[TASK_PENDING] == job->members.pending_best_effort ||
+        !job_is_eligible(cycle, job))
+        return false;
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->at.status == TASK_PENDING && task_needs_room(*task))
+            return true;
+    return false;
+}
+
+static void allocate_run(struct cycle *cycle)
+{
+    struct lineup lineup = lineup_create(cycle, has_work);
+    struct turns **turns = ARENA_ARRAY(cycle->arena, struct turns *,
+                                       lineup.queues.count ? cycle->model->jobs.count : 0);
+    struct reason why;
+
+    for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
+        struct heap *jobs = &lineup.jobs[queue->index];
+
+        if (!jobs->count)
+            continue;
+        if (queue_is_overused(cycle, queue, &why)) {
+            ARRAY_EACH (job, jobs)
+                cycle_refuse(cycle, *job, NULL, &why);
+            continue;
+        }
+
+        struct job *job = heap_pop(jobs);
+        if (!turns[job->slot])
+            turns[job->slot] = turns_create(cycle, job, false);
+        if (take_turn(cycle, turns[job->slot]))
+            heap_push(jobs, job);
+        heap_push(&lineup.queues, queue);
+    }
+}
+
+const struct argument ERROR_CACHE_ARGUMENTS[] = {{"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},
+                                                 {0}};
+
+const struct action allocate_action = {
+    .name = "allocate",
+    .arguments = ERROR_CACHE_ARGUMENTS,
+    .run = allocate_run,
+};

@@ -1,0 +1,21 @@
+/* allocate.h - a job's turns at being placed. */
+#ifndef TEPHRA_CORE_ACTIONS_ALLOCATE_H
+#define TEPHRA_CORE_ACTIONS_ALLOCATE_H
+
+#include "core/actions/placement.h"
+
+struct turns {
+    struct work work;
+};
+
+/* The job must have a task. */
+struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota);
+/* Returns whether the job should have another. */
+bool take_turn(struct cycle *cycle, struct turns *turns);
+/* Places and binds its best-effort tasks. */
+void backfill_job(struct cycle *cycle, struct job *job);
+
+/* Accepted, and without effect: no failure is taken to hold for another pod or a later moment. */
+extern const struct argument ERROR_CACHE_ARGUMENTS[];
+
+#endif

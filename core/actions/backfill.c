@@ -1,0 +1,66 @@
+/* backfill.c - places the tasks that request nothing. */
+#include "core/actions/allocate.h"
+#include "core/cycle/trial.h"
+
+static bool has_best_effort_tasks(struct cycle *cycle, struct job *job)
+{
+    /* A promise of room means nothing to a task that needs none. */
+    if (job->members.by_status[TASK_PIPELINED]) {
+        struct task_list promised = {0};
+
+        ARRAY_EACH (task, &job->tasks)
+            if ((*task)->at.status == TASK_PIPELINED && (*task)->pod.shape->best_effort)
+                ARENA_PUSH(cycle->arena, &promised, *task);
+        ARRAY_SORT(&promised, task_name_order);
+        ARRAY_EACH (task, &promised)
+            trial_withdraw(cycle, *task);
+    }
+    return job->members.pending_best_effort && job_is_eligible(cycle, job);
+}
+
+static void bind_allocated(struct cycle *cycle, const struct job *job)
+{
+    struct task_list allocated = {0};
+
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->at.status == TASK_ALLOCATED)
+            ARENA_PUSH(cycle->arena, &allocated, *task);
+    ARRAY_SORT(&allocated, task_name_order);
+    ARRAY_EACH (task, &allocated)
+        trial_bind(cycle, *task);
+}
+
+void backfill_job(struct cycle *cycle, struct job *job)
+{
+    struct heap tasks = task_heap(cycle, job, task_needs_no_room);
+    uint32_t mark = trial_mark(cycle);
+    bool placed = false;
+
+    for (struct task *task; (task = heap_pop(&tasks));)
+        placed |= place_best_effort(cycle, task);
+    if (!placed || !job_is_ready(job))
+        return;
+    if (job_is_gang(job) && !job_musters(job, MUSTER_PLACED))
+        trial_undo(cycle, mark);
+    else
+        bind_allocated(cycle, job);
+}
+
+static void backfill_run(struct cycle *cycle)
+{
+    struct lineup lineup = lineup_create(cycle, has_best_effort_tasks);
+    struct job_list jobs = {0};
+
+    /* The order is fixed before anything is placed. */
+    for (struct queue *queue; (queue = heap_pop(&lineup.queues));)
+        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));)
+            ARENA_PUSH(cycle->arena, &jobs, job);
+    ARRAY_EACH (job, &jobs)
+        backfill_job(cycle, *job);
+}
+
+const struct action backfill_action = {
+    .name = "backfill",
+    .arguments = ERROR_CACHE_ARGUMENTS,
+    .run = backfill_run,
+};

@@ -1,0 +1,218 @@
+#include "core/actions/eviction.h"
+
+#include <string.h>
+
+#include "core/actions/placement.h"
+#include "core/cycle/trial.h"
+
+/* Victims on one node. */
+
+static int by_name(const void *context, const void *left, const void *right)
+{
+    (void)context;
+    return task_name_order(&left, &right);
+}
+
+static int by_victim_order(const void *context, const void *left, const void *right)
+{
+    const struct evictor *evictor = context;
+
+    return victim_order(evictor->cycle, left, right, evictor->claimant->job->queue);
+}
+
+static bool would_make_room(const struct evictor *evictor, const struct node *node)
+{
+    ARRAY_EACH (amount, task_request(evictor->claimant)) {
+        double future =
+            columns_get(evictor->cycle->columns, amount->dimension)->future[node->index];
+        int128 freed = 0;
+
+        if (future >= (double)amount->value)
+            continue;
+        ARRAY_EACH (victim, &evictor->victims)
+            freed += amounts_get(task_request(*victim), amount->dimension);
+        if (future + to_real(freed) < (double)amount->value)
+            return false;
+    }
+    return true;
+}
+
+bool evictor_find_victims(struct evictor *evictor, const struct node *node)
+{
+    struct task_list *victims = &evictor->victims;
+
+    victims->count = 0;
+    ARRAY_EACH (task, &node->tasks)
+        if ((*task)->pod.preemptable && task_is_in_cycle(*task) &&
+            evictor->is_candidate(evictor->claimant, *task))
+            ARRAY_PUSH(victims, *task);
+    if ((evictor->needs_candidates && !victims->count) || !would_make_room(evictor, node))
+        return false;
+    if (!victims->count)
+        return true;
+    sort_pointers(victims->items, victims->count, by_name, NULL);
+    sort_pointers(victims->items, victims->count, by_victim_order, evictor);
+
+    struct claim claim = {evictor->type, evictor->claimant->job, evictor->claimant, *victims};
+    choose_victims(evictor->cycle, &claim);
+    victims->count = claim.candidates.count;
+    if (evictor->type == EVICTION_PREEMPT)
+        evictor->cycle->preemption_victims = victims->count;
+    return would_make_room(evictor, node);
+}
+
+bool evictor_can_run(const struct evictor *evictor, struct node *node)
+{
+    struct reason why;
+
+    return node_has_future_room(evictor->cycle, evictor->claimant, node) &&
+           task_is_allocatable(evictor->cycle, evictor->claimant, &why) &&
+           !node_complaint(evictor->cycle, evictor->claimant, node);
+}
+
+bool evictor_try_node(void *context, struct node *node)
+{
+    struct evictor *evictor = context;
+    struct cycle *cycle = evictor->cycle;
+    uint32_t mark = trial_mark(cycle);
+
+    if (!evictor_find_victims(evictor, node))
+        return false;
+    cycle->preemption_attempts += evictor->type == EVICTION_PREEMPT;
+
+    /* Evictions change shares, and with them who is next. */
+    struct heap next = {cycle->arena, by_victim_order, .context = evictor};
+    ARRAY_EACH (victim, &evictor->victims)
+        heap_push(&next, *victim);
+
+    bool can_run;
+    while (!(can_run = evictor_can_run(evictor, node)) && next.count)
+        trial_evict(cycle, heap_pop(&next), evictor->claimant);
+    if (can_run && trial_pipeline(cycle, evictor->claimant, node, trial_mark(cycle) > mark))
+        return true;
+    trial_undo(cycle, mark);
+    return false;
+}
+
+/* Searches that are known to fail. */
+
+/* All that the plugins may read of a claimant whose job holds nothing. It has no padding. */
+struct likeness {
+    uint64_t state;
+    uint64_t shape;
+    int32_t job_priority;
+    int32_t task_priority;
+    uint32_t queue;
+    uint32_t traits;
+};
+
+static bool is_like(const void *item, const void *key)
+{
+    return !memcmp(item, key, sizeof(struct likeness));
+}
+
+static bool has_likes(const struct evictor *evictor)
+{
+    const struct task *task = evictor->claimant;
+    const struct members *members = &task->job->members;
+
+    if (evictor->cycle->request->plain || members_holding(members) ||
+        members->by_status[TASK_PIPELINED] || task->pod.wants_queue_gate ||
+        search_is_particular(task))
+        return false;
+    ARRAY_EACH (policy, &evictor->cycle->policies)
+        ARRAY_EACH (instance, &(*policy)->instances)
+            if ((*instance)->plugin->tells_claimants_apart &&
+                (*instance)->plugin->tells_claimants_apart(*instance))
+                return false;
+    return true;
+}
+
+static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
+{
+    const struct task *task = evictor->claimant;
+    const struct likeness likeness = {
+        trial_state(evictor->cycle), task->pod.shape->shared.serial,
+        task->job->priority,         task->pod.priority,
+        task->job->queue->index,     (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable)};
+    uint64_t hash = hash_bytes(&likeness, sizeof(likeness), 0);
+    bool shared = has_likes(evictor);
+
+    if (shared && table_find(&evictor->hopeless, hash, is_like, &likeness))
+        return false;
+    if (search(evictor))
+        return true;
+    if (shared)
+        table_insert(&evictor->hopeless, hash,
+                     arena_copy(evictor->cycle->arena, &likeness, sizeof(likeness)));
+    return false;
+}
+
+/* Attempts. */
+
+/* Terminating pods still hold their ports and still repel, so a filter can keep failing on the
+ * very node where room is being made. Evicting elsewhere meanwhile would be to no purpose. */
+static bool awaits_its_victims(struct cycle *cycle, const struct task *task, struct node *nominated)
+{
+    const struct complaint *complaint = node_complaint(cycle, task, nominated);
+
+    if (!complaint || complaint->grade != COMPLAINT_RESOLVABLE)
+        return false;
+    ARRAY_EACH (other, &nominated->tasks)
+        if ((*other)->at.status == TASK_RELEASING && (*other)->at.in_view &&
+            ((*other)->pod.disrupted || (*other)->stored->intents))
+            return true;
+    return false;
+}
+
+bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search)
+{
+    struct cycle *cycle = evictor->cycle;
+    struct node *nominated = task->nominated ? model_node(cycle->model, task->nominated) : NULL;
+    struct reason why;
+
+    evictor->claimant = task;
+    if (task->pod.never_preempts || !task_passes_pre_filter(cycle, task, &why))
+        return false;
+    if (nominated && evictor_can_run(evictor, nominated))
+        return trial_pipeline(cycle, task, nominated, false);
+    if (nominated && awaits_its_victims(cycle, task, nominated)) {
+        task->job->why = NULL;
+        cycle_refuse(cycle, task->job, NULL, &(struct reason){.code = REASON_AWAITING_ROOM});
+        return false;
+    }
+    return search_unless_hopeless(evictor, search);
+}
+
+void evictor_deinit(struct evictor *evictor)
+{
+    ARRAY_DEINIT(&evictor->victims);
+    table_deinit(&evictor->hopeless);
+}
+
+bool job_is_claimant(struct cycle *cycle, struct job *job)
+{
+    return job->members.by_status[TASK_PENDING] && job_is_eligible(cycle, job) &&
+           job_is_starving(job);
+}
+
+void claim_for_job(struct evictor *evictor, struct job *job, room_search *search)
+{
+    struct cycle *cycle = evictor->cycle;
+    struct heap tasks = task_heap(cycle, job, task_is_ungated);
+    uint32_t mark = trial_mark(cycle);
+
+    while (tasks.count && job_is_starving(job))
+        evictor_attempt(evictor, heap_pop(&tasks), search);
+    settle_claim(cycle, job, mark);
+}
+
+void settle_claim(struct cycle *cycle, struct job *job, uint32_t mark)
+{
+    if (mark == trial_mark(cycle))
+        return;
+    if (job_is_pipelined(job) && backfill_can_complete(cycle, job))
+        trial_commit(cycle, mark, job);
+    else
+        trial_undo(cycle, mark);
+}

@@ -1,0 +1,81 @@
+#include "core/actions/lineup.h"
+
+#include <string.h>
+
+static int by_queue_order(const void *cycle, const void *left, const void *right)
+{
+    return queue_order(cycle, left, right);
+}
+
+static int by_job_order(const void *context, const void *left, const void *right)
+{
+    (void)context;
+    return job_order(left, right);
+}
+
+static int by_task_order(const void *context, const void *left, const void *right)
+{
+    (void)context;
+    return task_order(left, right);
+}
+
+struct lineup lineup_create(struct cycle *cycle, job_test *test)
+{
+    struct lineup lineup = {{cycle->arena, by_queue_order, .context = cycle},
+                            ARENA_ARRAY(cycle->arena, struct heap, cycle->queues.count)};
+
+    ARRAY_EACH (queue, &cycle->queues) {
+        struct heap *jobs = &lineup.jobs[(*queue)->index];
+
+        *jobs = (struct heap){cycle->arena, .order = by_job_order};
+        if (!cycle_serves(cycle, cycle->action, *queue))
+            continue;
+        ARRAY_EACH (job, &(*queue)->waiting)
+            if (test(cycle, *job))
+                heap_push(jobs, *job);
+        if (jobs->count)
+            heap_push(&lineup.queues, *queue);
+    }
+    return lineup;
+}
+
+/* The model's order of tasks depends on history, so it must not reach a heap. Shorter names go
+ * first, which puts job-worker-9 before job-worker-10 as the heap will. */
+static int by_name(const void *context, const void *left, const void *right)
+{
+    size_t left_length = strlen(task_name(left));
+    size_t right_length = strlen(task_name(right));
+
+    (void)context;
+    return left_length != right_length ? COMPARE(left_length, right_length)
+                                       : strcmp(task_name(left), task_name(right));
+}
+
+struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    uint32_t pending = (uint32_t)job->members.by_status[TASK_PENDING];
+    struct heap heap = {cycle->arena, by_task_order,
+                        .items = ARENA_ARRAY(cycle->arena, void *, pending), .capacity = pending};
+    uint32_t count = 0;
+
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->at.status == TASK_PENDING && test(*task))
+            heap.items[count++] = *task;
+    sort_pointers(heap.items, count, by_name, NULL);
+    while (heap.count < count)
+        heap_push(&heap, heap.items[heap.count]);
+    return heap;
+}
+
+bool job_is_eligible(struct cycle *cycle, struct job *job)
+{
+    struct reason why;
+
+    (void)cycle;
+    return !job_is_pending(job) && job_is_valid(job, &why);
+}
+
+bool task_is_ungated(const struct task *task)
+{
+    return !task->pod.gated;
+}

@@ -1,0 +1,168 @@
+#include "core/actions/placement.h"
+
+#include "core/cycle/search.h"
+#include "core/cycle/trial.h"
+
+bool task_needs_room(const struct task *task)
+{
+    return !task->pod.shape->best_effort && (!task->pod.gated || task->pod.queue_gated);
+}
+
+bool task_needs_no_room(const struct task *task)
+{
+    return task->pod.shape->best_effort && !task->pod.gated;
+}
+
+static bool has_failed(const struct work *work, const struct role *role)
+{
+    ARRAY_EACH (failed, &work->failed_roles)
+        if (*failed == role)
+            return true;
+    return false;
+}
+
+/* Whether the tasks that are left could still make the job ready, after one has found no node. */
+static bool is_worth_going_on(const struct work *work, const struct sub_job *sub_job)
+{
+    const struct job *job = work->job;
+    int32_t hopeful =
+        members_count(&job->members, MUSTER_PLACED) + job->members.by_status[TASK_PENDING];
+
+    if (job->group.minimum == job->members.total || sub_job->minimum >= sub_job->members.total)
+        return false;
+    if (job->group.sub_policies.count)
+        return true;
+    ARRAY_EACH (role, &work->failed_roles) {
+        if (job_counts_roles(job) &&
+            members_count(&(*role)->members, MUSTER_READY) < (*role)->minimum)
+            return false;
+        hopeful -= (*role)->members.by_status[TASK_PENDING];
+    }
+    return job_counts_roles(job) || hopeful >= job->group.minimum;
+}
+
+static bool is_within(const struct node_list *within, const struct node *node)
+{
+    for (uint32_t i = 0; within && i < within->count; i++)
+        if (within->items[i] == node)
+            return true;
+    return !within;
+}
+
+/* A task that has had room made for it waits there, even if another node is idle. */
+static struct node *choose_node(struct cycle *cycle, struct task *task,
+                                const struct node_list *within, struct reason *why)
+{
+    struct node *nominated = task->nominated ? model_node(cycle->model, task->nominated) : NULL;
+
+    if (nominated && is_within(within, nominated) && node_has_future_room(cycle, task, nominated) &&
+        !node_complaint(cycle, task, nominated))
+        return nominated;
+    return search_best(cycle, &(struct search){task, SEARCH_ROOM, within},
+                       cycle_wants_reason(cycle, task->job) ? why : NULL);
+}
+
+static void open_queue_gate(struct cycle *cycle, const struct task *task)
+{
+    if (!cycle->settings->queue_admission_gates || !task->pod.wants_queue_gate ||
+        task->stored->intents)
+        return;
+    ARRAY_EACH (decision, &cycle->verdict.decisions)
+        if (decision->type == DECISION_UNGATE && decision->uid == task_uid(task))
+            return;
+    cycle_decide(cycle, DECISION_UNGATE, task->job, task);
+}
+
+static bool is_allowed(struct cycle *cycle, const struct work *work, struct task *task)
+{
+    struct reason why;
+
+    if (!work->ignores_quota && !task_is_allocatable(cycle, task, &why)) {
+        cycle_refuse(cycle, work->job, task, &why);
+        return false;
+    }
+    if (task->pod.gated)
+        open_queue_gate(cycle, task);
+    return !task->pod.gated && !(*task->role->name && has_failed(work, task->role));
+}
+
+static void refuse_placement(struct cycle *cycle, struct task *task)
+{
+    cycle_refuse(
+        cycle, task->job, task,
+        &(struct reason){REASON_PLUGIN, "reservation", .detail = "a placement was not accepted"});
+}
+
+void place_tasks(struct cycle *cycle, struct work *work, const struct sub_job *sub_job,
+                 const struct node_list *within)
+{
+    for (struct task *task; (task = heap_pop(&work->tasks));) {
+        struct reason why = {0};
+
+        if (!is_allowed(cycle, work, task))
+            continue;
+
+        struct node *node = task_passes_pre_filter(cycle, task, &why)
+                                ? choose_node(cycle, task, within, &why)
+                                : NULL;
+        if (!node) {
+            cycle_refuse(cycle, work->job, task, &why);
+            if (!has_failed(work, task->role))
+                ARENA_PUSH(cycle->arena, &work->failed_roles, task->role);
+            if (!is_worth_going_on(work, sub_job))
+                return;
+        } else if (!(node_has_idle_room(cycle, task, node)
+                         ? trial_allocate(cycle, task, node)
+                         : trial_pipeline(cycle, task, node, false))) {
+            refuse_placement(cycle, task);
+        } else if (sub_job_is_ready(work->job, sub_job)) {
+            return;
+        }
+    }
+}
+
+bool place_best_effort(struct cycle *cycle, struct task *task)
+{
+    struct reason why;
+    struct node *node = task_passes_pre_filter(cycle, task, &why)
+                            ? search_best(cycle, &(struct search){task, SEARCH_FILTERS, NULL}, &why)
+                            : NULL;
+
+    if (!node)
+        cycle_refuse(cycle, task->job, task, &why);
+    else if (!trial_allocate(cycle, task, node))
+        refuse_placement(cycle, task);
+    return task->at.status == TASK_ALLOCATED;
+}
+
+bool backfill_can_complete(struct cycle *cycle, struct job *job)
+{
+    if (!job->members.pending_best_effort || job_musters(job, MUSTER_PROMISED) || !job_is_gang(job))
+        return true;
+    if (!cycle_serves(cycle, &backfill_action, job->queue))
+        return false;
+
+    struct heap tasks = task_heap(cycle, job, task_needs_no_room);
+    uint32_t mark = trial_mark(cycle);
+    for (struct task *task; !job_musters(job, MUSTER_PROMISED) && (task = heap_pop(&tasks));)
+        place_best_effort(cycle, task);
+
+    bool complete = job_musters(job, MUSTER_PROMISED);
+    trial_undo(cycle, mark);
+    return complete;
+}
+
+bool settle_turn(struct cycle *cycle, struct job *job, uint32_t mark)
+{
+    bool ready = job_is_ready(job);
+
+    if (ready && (mark == trial_mark(cycle) || backfill_can_complete(cycle, job)))
+        return trial_commit(cycle, mark, job);
+    if (ready || !job_is_pipelined(job))
+        trial_undo(cycle, mark);
+    else if (!job->members.by_status[TASK_PIPELINED])
+        cycle_refuse(cycle, job, NULL,
+                     &(struct reason){REASON_PLUGIN, "jobReady",
+                                      .detail = "the group is not ready to start"});
+    return false;
+}

@@ -1,0 +1,99 @@
+/* preempt.c - evicts within a queue: first for one job from others, then within each job. */
+#include "core/actions/eviction.h"
+#include "core/actions/preempt_options.h"
+#include "core/cycle/trial.h"
+
+static void *preempt_init(const struct doc *arguments)
+{
+    struct preempt_settings *settings = NEW(struct preempt_settings);
+
+    settings->weighs_options = argument_boolean(arguments, "enableTopologyAwarePreemption", false);
+    settings->percentage = argument_integer(arguments, "minCandidateNodesPercentage", 10);
+    settings->fewest = argument_integer(arguments, "minCandidateNodesAbsolute", 1);
+    settings->most = argument_integer(arguments, "maxCandidateNodesAbsolute", 100);
+    return settings;
+}
+
+static bool may_displace(const struct task *claimant, const struct task *task)
+{
+    return (task->at.status == TASK_BOUND || task->at.status == TASK_RUNNING) &&
+           (task->pod.shape->best_effort || !claimant->pod.shape->best_effort);
+}
+
+static bool is_of_another_job(const struct task *claimant, const struct task *task)
+{
+    return task->job != claimant->job && task->job->queue == claimant->job->queue &&
+           may_displace(claimant, task);
+}
+
+static bool is_of_the_same_job(const struct task *claimant, const struct task *task)
+{
+    return task->job == claimant->job && may_displace(claimant, task);
+}
+
+static bool search_for_room(struct evictor *evictor)
+{
+    const struct preempt_settings *settings =
+        policy_action(job_policy(evictor->claimant->job), &preempt_action)->state;
+
+    if (settings->weighs_options)
+        return preempt_best_option(evictor, settings);
+    return search_by_score(evictor->cycle,
+                           &(struct search){evictor->claimant, SEARCH_EVICTION, NULL},
+                           evictor_try_node, evictor);
+}
+
+static void preempt_within(struct evictor *evictor, struct job *job)
+{
+    struct cycle *cycle = evictor->cycle;
+    struct heap tasks = task_heap(cycle, job, task_is_ungated);
+    uint32_t mark = trial_mark(cycle);
+
+    while (tasks.count && evictor_attempt(evictor, heap_pop(&tasks), search_for_room))
+        continue;
+    settle_claim(cycle, job, mark);
+}
+
+/* Only the gang actions know how to keep a job within its domain. */
+static bool is_plain_claimant(struct cycle *cycle, struct job *job)
+{
+    return !job_has_topology(job) && job_is_claimant(cycle, job);
+}
+
+static void preempt_run(struct cycle *cycle)
+{
+    struct lineup lineup = lineup_create(cycle, is_plain_claimant);
+    struct evictor between = {cycle, EVICTION_PREEMPT, .is_candidate = is_of_another_job};
+    struct evictor within = {cycle, EVICTION_PREEMPT, .is_candidate = is_of_the_same_job};
+
+    for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
+        struct job_list claimants = {0};
+
+        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));) {
+            ARENA_PUSH(cycle->arena, &claimants, job);
+            claim_for_job(&between, job, search_for_room);
+        }
+        ARRAY_EACH (job, &claimants)
+            preempt_within(&within, *job);
+    }
+    evictor_deinit(&between);
+    evictor_deinit(&within);
+}
+
+static const struct argument ARGUMENTS[] = {
+    {"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},
+    {"enableTopologyAwarePreemption", ARGUMENT_BOOLEAN},
+    {"topologyAwarePreemptWorkerNum", ARGUMENT_INTEGER},
+    {"minCandidateNodesPercentage", ARGUMENT_INTEGER},
+    {"minCandidateNodesAbsolute", ARGUMENT_INTEGER},
+    {"maxCandidateNodesAbsolute", ARGUMENT_INTEGER},
+    {0},
+};
+
+const struct action preempt_action = {
+    .name = "preempt",
+    .arguments = ARGUMENTS,
+    .init = preempt_init,
+    .deinit = free,
+    .run = preempt_run,
+};

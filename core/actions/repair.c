@@ -1,0 +1,100 @@
+#include "core/actions/repair.h"
+
+#include "core/actions/allocate.h"
+#include "core/cycle/gang_tag.h"
+#include "core/cycle/trial.h"
+
+/* It is not in any conf, and only lends its name to decisions. */
+static const struct action repair_action = {.name = "repair"};
+
+static struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    struct task_list tasks = {0};
+
+    ARRAY_EACH (task, &job->tasks)
+        if (test(*task))
+            ARENA_PUSH(cycle->arena, &tasks, *task);
+    ARRAY_SORT(&tasks, task_name_order);
+    return tasks;
+}
+
+/* A bind of an earlier term may yet land, so its pod can only be sent to the same node. */
+static bool can_be_bound_again(const struct task *task)
+{
+    return task->unconfirmed && task->at.status == TASK_BINDING &&
+           task->at.node->index != NOT_LISTED;
+}
+
+static void report_partly_bound(struct cycle *cycle, struct job *job)
+{
+    struct reason why = {REASON_PARTLY_BOUND, .needed = job->group.minimum,
+                         .available = members_count(&job->members, MUSTER_PLACED)};
+    struct buffer detail = {0};
+
+    if (job->why) {
+        job->why->minimum = 0;
+        reason_describe(&detail, job->why);
+        why.nodes = job->why->nodes;
+    }
+    why.detail = arena_copy_text(cycle->arena, buffer_text(&detail));
+    buffer_deinit(&detail);
+    job->why = NULL;
+    cycle_refuse(cycle, job, NULL, &why);
+}
+
+static void repair(struct cycle *cycle, struct job *job)
+{
+    struct task_list unconfirmed = tasks_where(cycle, job, can_be_bound_again);
+
+    if (job_is_pending(job)) {
+        tell_enqueued(cycle, job);
+        cycle_set_phase(cycle, job, DECISION_ENQUEUE, PHASE_INQUEUE);
+    }
+    ARRAY_EACH (task, &unconfirmed)
+        trial_bind(cycle, *task);
+    if (!job_musters(job, MUSTER_READY))
+        take_turn(cycle, turns_create(cycle, job, true));
+    if (!job_musters(job, MUSTER_PLACED))
+        backfill_job(cycle, job);
+    if (job->members.by_status[TASK_ALLOCATED] || !job_musters(job, MUSTER_PLACED))
+        report_partly_bound(cycle, job);
+}
+
+static int by_job_order(const void *cycle, const void *left, const void *right)
+{
+    return job_order_by(((const struct cycle *)cycle)->global, left, right);
+}
+
+static bool may_be_cut(const struct job *job)
+{
+    const int32_t *count = job->members.by_status;
+
+    return count[TASK_BOUND] + count[TASK_RUNNING] + count[TASK_SUCCEEDED] > 0 &&
+           (count[TASK_BINDING] || !job_musters(job, MUSTER_PLACED)) && job_is_gang(job);
+}
+
+void repair_gangs(struct cycle *cycle)
+{
+    struct job_list cut = {0};
+
+    ARRAY_EACH (job, &cycle->waiting)
+        if (may_be_cut(*job) && gang_is_cut(cycle, *job))
+            ARENA_PUSH(cycle->arena, &cut, *job);
+    sort_pointers(cut.items, cut.count, by_job_order, cycle);
+    cycle->action = &repair_action;
+    ARRAY_EACH (job, &cut)
+        repair(cycle, *job);
+}
+
+void withdraw_split_gangs(struct cycle *cycle)
+{
+    for (uint32_t i = 0, end = trial_mark(cycle); i < end; i++) {
+        const struct step step = cycle->steps.items[i];
+        const struct job *job = step.task->job;
+
+        if (step.before.status == TASK_ALLOCATED && step.task->at.status == TASK_BINDING &&
+            job->members.pending_best_effort && !job_musters(job, MUSTER_PLACED) &&
+            job_is_gang(job))
+            trial_withdraw(cycle, step.task);
+    }
+}

@@ -1,0 +1,211 @@
+#include "core/cycle/close.h"
+
+#include "core/base/text.h"
+#include "core/cycle/gang_tag.h"
+#include "core/cycle/hooks.h"
+#include "core/cycle/phase.h"
+#include "core/cycle/trial.h"
+
+/* Promises. */
+
+static bool same_node(const char *name, const struct node *node)
+{
+    return name && text_equal(name, node->name);
+}
+
+static void record_promises(struct cycle *cycle)
+{
+    for (uint32_t i = 0; i < cycle->steps.count; i++) {
+        const struct step *step = &cycle->steps.items[i];
+        const struct task *task = step->task;
+        bool nominate = task->at.nominate && !same_node(task->nominated, task->at.node);
+
+        if (step->after.status != TASK_PIPELINED || task->at.status != TASK_PIPELINED ||
+            task->at.node != step->after.node)
+            continue;
+        if ((!nominate || cycle->settings->dry_run) && same_node(task->promised, task->at.node))
+            continue;
+
+        struct decision *decision = cycle_decide(cycle, DECISION_PIPELINE, task->job, task);
+        decision->node = task->at.node->name;
+        decision->nominate = nominate;
+        decision->action = step->action ? step->action->name : NULL;
+    }
+}
+
+static void record_broken_promises(struct cycle *cycle, const struct job *job)
+{
+    struct task_list tasks = {0};
+
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->promised && (*task)->at.status != TASK_PIPELINED &&
+            (*task)->at.status != TASK_BINDING)
+            ARENA_PUSH(cycle->arena, &tasks, *task);
+    ARRAY_SORT(&tasks, task_name_order);
+    ARRAY_EACH (task, &tasks)
+        cycle_decide(cycle, DECISION_UNPIPELINE, job, *task);
+}
+
+/* Reasons. */
+
+static struct reason orphan_reason(struct cycle *cycle, const struct job *job)
+{
+    const struct stored *queue = store_find(&cycle->model->store, KIND_QUEUE, "", job->group.queue);
+
+    if (job->stored->object.fault)
+        return (struct reason){REASON_INVALID,
+                               arena_printf(cycle->arena, "PodGroup/%s", job->stored->object.name),
+                               .detail = job->stored->object.fault};
+    if (!queue)
+        return (struct reason){REASON_QUEUE_MISSING, .object = job->group.queue};
+    return (struct reason){REASON_QUEUE_MALFORMED, job->group.queue, .detail = queue->object.fault};
+}
+
+static int64_t count_gated(const struct job *job)
+{
+    int64_t gated = 0;
+
+    ARRAY_EACH (task, &job->tasks)
+        gated += (*task)->pod.gated && (*task)->at.status == TASK_PENDING;
+    return gated;
+}
+
+/* REASON_NONE if nothing of it waits. */
+static struct reason final_reason(struct cycle *cycle, const struct job *job)
+{
+    const int32_t *count = job->members.by_status;
+    bool has_unbound = count[TASK_PENDING] + count[TASK_ALLOCATED] + count[TASK_PIPELINED] > 0;
+    struct reason reason = {0};
+
+    if (!job->queue || job->stored->object.fault)
+        return job_is_waiting(job) ? orphan_reason(cycle, job) : reason;
+    if (job_is_pending(job))
+        return job->why ? *job->why
+                        : reason; /* If it has only now become so, the next cycle says. */
+    if ((!has_unbound && job->phase != PHASE_INQUEUE) || !job_is_valid(job, &reason) ||
+        !has_unbound)
+        return reason;
+    if (count[TASK_PIPELINED] && job_is_pipelined(job))
+        return (struct reason){.code = REASON_AWAITING_ROOM};
+    if (job->why)
+        return *job->why;
+    reason.needed = count_gated(job);
+    reason.code = reason.needed ? REASON_GATED : REASON_NOT_TRIED;
+    return reason;
+}
+
+/* Which pods found room on trial decides their conditions, and so what an autoscaler adds. */
+static void review_conditions(struct cycle *cycle, struct job *job)
+{
+    ARRAY_EACH (entry, &job->tasks) {
+        struct task *task = *entry;
+
+        if (task->reported &&
+            task->reported_status != task_last_attempt(task, cycle->verdict.cycle)) {
+            task->reported = false;
+            model_mark_unreported(cycle->model, job);
+        }
+    }
+}
+
+static void record_reason(struct cycle *cycle, struct job *job)
+{
+    struct reason reason = final_reason(cycle, job);
+
+    if (job->standing && reason_same(&job->standing->reason, &reason))
+        review_conditions(cycle, job);
+    else if (reason.code)
+        cycle_decide(cycle, DECISION_UNSCHEDULABLE, job, NULL)->reason = reason;
+    else if (job->standing)
+        cycle_decide(cycle, DECISION_SCHEDULABLE, job, NULL);
+}
+
+/* Jobs. */
+
+static enum phase next_phase(const struct job *job)
+{
+    if (!job->queue || job->stored->object.fault)
+        return job->phase;
+    return job_next_phase(job, job->members.by_status[TASK_RUNNING] && job_is_short(job) &&
+                                   policy_plugin(job_policy(job), &gang_plugin));
+}
+
+static void conclude_jobs(struct cycle *cycle)
+{
+    struct job_list jobs = {0};
+
+    ARRAY_EACH (entry, &cycle->model->jobs) {
+        struct job *job = *entry;
+        const int32_t *count = job->members.by_status;
+
+        if (job->standing || job->promised_count || job_is_waiting(job) || count[TASK_ALLOCATED] ||
+            count[TASK_PIPELINED] || next_phase(job) != job->phase)
+            ARENA_PUSH(cycle->arena, &jobs, job);
+    }
+    ARRAY_SORT(&jobs, job_id_order);
+    ARRAY_EACH (job, &jobs) {
+        if (next_phase(*job) != (*job)->phase)
+            cycle_set_phase(cycle, *job, DECISION_PHASE, next_phase(*job));
+        if ((*job)->promised_count)
+            record_broken_promises(cycle, *job);
+        record_reason(cycle, *job);
+    }
+}
+
+/* A shadow's decisions never take effect, so each cycle makes them again. Only news is kept. */
+static void drop_repeated_proposals(struct cycle *cycle)
+{
+    static const char prefix[] = "shadow/";
+    struct text_list earlier = cycle_recall_keys(cycle, prefix);
+
+    ARRAY_EACH (key, &earlier)
+        cycle_remember(cycle, *key, NULL);
+    ARRAY_EACH (decision, &cycle->verdict.decisions) {
+        if (!decision_is_intent(decision) || decision->type == DECISION_PIPELINE)
+            continue;
+
+        const char *key = arena_printf(cycle->arena, "%s%s/%s", prefix,
+                                       DECISION_TYPE_NAMES[decision->type], decision->uid);
+        struct doc proposal =
+            doc_of_text(decision->node ? decision->node : PHASE_NAMES[decision->phase]);
+        cycle_remember(cycle, key, &proposal);
+        if (doc_equal(cycle_recall(cycle, key), &proposal))
+            decision->type = DECISION_UNKNOWN;
+    }
+}
+
+static void drop_withdrawn(struct decision_list *decisions)
+{
+    uint32_t kept = 0;
+
+    ARRAY_EACH (decision, decisions)
+        if (decision->type != DECISION_UNKNOWN && decision != &decisions->items[kept++])
+            decisions->items[kept - 1] = *decision;
+    decisions->count = kept;
+}
+
+static void record_memory(struct cycle *cycle)
+{
+    struct text_list keys = {0};
+
+    TABLE_EACH (const struct doc_member, change, &cycle->memory_changes)
+        if (!doc_equal(cycle_recall(cycle, change->key), &change->value))
+            ARENA_PUSH(cycle->arena, &keys, change->key);
+    ARRAY_SORT(&keys, text_list_order);
+    ARRAY_EACH (key, &keys) {
+        const struct doc_member *change = table_find_named(&cycle->memory_changes, *key);
+
+        doc_add(cycle->arena, &cycle->verdict.memory, *key, change->value);
+    }
+}
+
+void cycle_conclude(struct cycle *cycle)
+{
+    record_promises(cycle);
+    conclude_jobs(cycle);
+    if (cycle->settings->dry_run)
+        drop_repeated_proposals(cycle);
+    drop_withdrawn(&cycle->verdict.decisions);
+    gang_tag_binds(cycle);
+    record_memory(cycle);
+}

@@ -1,0 +1,123 @@
+/* cycle.c - what a cycle offers to actions and plugins. */
+#include "core/cycle/cycle.h"
+
+#include "core/state/intents.h"
+#include "core/state/memory.h"
+
+/* A replay takes no reports, so without a bound these would pile up. */
+enum {
+    WARNING_LIMIT = 1000
+};
+
+bool cycle_serves(const struct cycle *cycle, const struct action *action, const struct queue *queue)
+{
+    return policy_action(queue->policy, action) ||
+           (action == &enqueue_action && policy_action(cycle->global, action));
+}
+
+void cycle_wake_at(struct cycle *cycle, int64_t time_ms)
+{
+    int64_t *deadline_ms = &cycle->verdict.deadline_ms;
+
+    if (time_ms > cycle->time_ms && time_ms != INT64_MAX &&
+        (!*deadline_ms || time_ms < *deadline_ms))
+        *deadline_ms = time_ms;
+}
+
+const struct doc *cycle_recall(const struct cycle *cycle, const char *key)
+{
+    return memory_get(cycle->memory, key);
+}
+
+void cycle_remember(struct cycle *cycle, const char *key, const struct doc *value)
+{
+    struct doc_member *change = table_find_named(&cycle->memory_changes, key);
+
+    if (!change) {
+        change = ARENA_NEW(cycle->arena, struct doc_member);
+        change->key = arena_copy_text(cycle->arena, key);
+        table_insert_named(&cycle->memory_changes, change);
+    }
+    change->value = doc_copy(cycle->arena, value);
+}
+
+struct text_list cycle_recall_keys(const struct cycle *cycle, const char *prefix)
+{
+    return memory_keys(cycle->memory, prefix, cycle->arena);
+}
+
+void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task, const struct reason *why)
+{
+    const struct observer *observer = cycle->request->observer;
+
+    if (observer && observer->refused)
+        observer->refused(observer->context, cycle, job, task, why);
+    if (job->why)
+        return;
+    job->why = arena_copy(cycle->arena, why, sizeof(*why));
+    if (task) {
+        job->why->placed = members_count(&job->members, MUSTER_PROMISED);
+        job->why->minimum = job->group.minimum;
+    }
+}
+
+bool cycle_wants_reason(const struct cycle *cycle, const struct job *job)
+{
+    return !job->why || (cycle->request->observer && cycle->request->observer->refused);
+}
+
+struct decision *cycle_decide(struct cycle *cycle, enum decision_type type, const struct job *job,
+                              const struct task *task)
+{
+    const struct object *subject = task ? &task->stored->object : &job->stored->object;
+    struct decision_list *decisions = &cycle->verdict.decisions;
+
+    ARRAY_PUSH(decisions, {.type = type,
+                           .namespace = subject->namespace,
+                           .name = subject->name,
+                           .uid = subject->uid,
+                           .podgroup = job->stored->object.name,
+                           .queue = job->group.queue,
+                           .action = cycle->action ? cycle->action->name : NULL,
+                           .policy = job->queue ? job_policy(job)->name : NULL});
+    return &decisions->items[decisions->count - 1];
+}
+
+struct decision *cycle_set_phase(struct cycle *cycle, struct job *job, enum decision_type type,
+                                 enum phase phase)
+{
+    struct decision *decision = cycle_decide(cycle, type, job, NULL);
+    struct stamp stamp = stamp_of(type, cycle->time_ms);
+
+    ARENA_PUSH(cycle->arena, &cycle->phase_steps, {job, job->phase, job->stamp});
+    job->phase = decision->phase = phase;
+    if (stamp.type != STAMP_NONE)
+        job->stamp = stamp;
+    return decision;
+}
+
+void cycle_warn(struct cycle *cycle, const struct stored *object, const char *reason,
+                const char *message)
+{
+    const struct object *names = &object->object;
+    uint64_t *last =
+        names->kind == KIND_QUEUE ? &object->queue->last_warning : &object->job->last_warning;
+    uint64_t hash = hash_text(message, 0);
+
+    if (*last == hash || cycle->model->warnings.count >= WARNING_LIMIT)
+        return;
+    *last = hash;
+
+    struct write *event =
+        write_create(WRITE_EVENT, names->kind, names->namespace, names->name, names->uid);
+    event->notice = (struct notice){arena_copy_text(&event->arena, reason),
+                                    arena_copy_text(&event->arena, message), true};
+    ARRAY_PUSH(&cycle->model->warnings, event);
+}
+
+void cycle_gauge(struct cycle *cycle, struct gauge gauge)
+{
+    const struct observer *observer = cycle->request->observer;
+
+    observer->gauge(observer->context, &gauge);
+}

@@ -1,0 +1,40 @@
+#include "core/cycle/phase.h"
+
+static int32_t finished(const struct members *members)
+{
+    return members->by_status[TASK_SUCCEEDED] + members->by_status[TASK_FAILED];
+}
+
+/* Members that the API server has seen on a node. */
+static int32_t scheduled(const struct members *members)
+{
+    return members->by_status[TASK_BOUND] + members->by_status[TASK_RUNNING] + finished(members) +
+           members->releasing_on_node;
+}
+
+bool job_is_short(const struct job *job)
+{
+    const struct members *members = &job->members;
+    bool winding_down = members->releasing_on_node && !members->by_status[TASK_PENDING] &&
+                        !members->by_status[TASK_PIPELINED] &&
+                        scheduled(members) >= job->group.minimum;
+
+    return members->total && members_count(members, MUSTER_READY) < job->group.minimum &&
+           !winding_down;
+}
+
+enum phase job_next_phase(const struct job *job, bool under_gang)
+{
+    const struct members *members = &job->members;
+
+    if (under_gang && members->by_status[TASK_RUNNING] && job_is_short(job))
+        return PHASE_UNKNOWN;
+    if (scheduled(members) >= job->group.minimum)
+        return scheduled(members) == finished(members) ? PHASE_COMPLETED : PHASE_RUNNING;
+    /* Binds in flight are no reason to queue again. */
+    if (job->phase == PHASE_INQUEUE ||
+        (!job_is_pending(job) &&
+         scheduled(members) + members->by_status[TASK_BINDING] >= job->group.minimum))
+        return job->phase;
+    return PHASE_PENDING;
+}

@@ -1,0 +1,355 @@
+/* search.c - the free hooks on top of a view.
+ *
+ * If no plugin scores freely, the view's order is the final one, and nodes are taken off the top
+ * of its tree. Otherwise, and always in a plain evaluation, every node is gathered and scored. */
+#include "core/cycle/search.h"
+
+#include "core/cycle/diagnosis.h"
+#include "core/cycle/heap.h"
+
+/* After this many refusals from the top of the tree, going through all nodes is likely cheaper. */
+enum {
+    PROBE_LIMIT = 64
+};
+
+struct scan {
+    struct cycle *cycle;
+    const struct search *search;
+    struct policy *policy;
+    struct view *view;
+    uint64_t filtering; /* Bit k: participant k of HOOK_FILTER has something to say. */
+    bool looks_ahead;
+    bool scores_freely;
+};
+
+static uint64_t participant_bit(const struct policy *policy, struct instance *const *at)
+{
+    ptrdiff_t position = at - policy->hooks[HOOK_FILTER].items;
+
+    return UINT64_C(1) << MINIMUM(position, 63);
+}
+
+static bool filters(struct instance *self, const struct task *task)
+{
+    return self->plugin->filter && (!self->plugin->filters || self->plugin->filters(self, task));
+}
+
+static bool scores(struct instance *self, const struct task *task)
+{
+    return !self->plugin->scores || self->plugin->scores(self, task);
+}
+
+static struct scan begin_scan(struct cycle *cycle, const struct search *search)
+{
+    struct scan scan = {cycle, search, job_policy(search->task->job),
+                        .view = view_get(cycle, search->task, search->mode)};
+
+    if (!scan.view->passing)
+        return scan;
+    ARRAY_EACH (instance, &scan.policy->hooks[HOOK_FILTER])
+        if (filters(*instance, search->task)) {
+            scan.filtering |= participant_bit(scan.policy, instance);
+            scan.looks_ahead |= (*instance)->plugin->filter_ahead != NULL;
+        }
+    EACH_PARTICIPANT (scan.policy, HOOK_SCORE)
+        scan.scores_freely |= scores(self, search->task);
+    return scan;
+}
+
+static bool is_filtering(const struct scan *scan, struct instance *const *instance)
+{
+    return (scan->filtering & participant_bit(scan->policy, instance)) &&
+           (*instance)->plugin->filter;
+}
+
+static bool refuses(const struct scan *scan, const struct complaint *complaint)
+{
+    return complaint &&
+           (scan->search->mode != SEARCH_EVICTION || complaint->grade != COMPLAINT_RESOLVABLE);
+}
+
+static bool follows_tree(const struct scan *scan)
+{
+    return !scan->cycle->request->plain && !scan->search->within && !scan->scores_freely &&
+           !scan->looks_ahead;
+}
+
+/* The nodes that pass, in name order, in the searcher's scratch. */
+static struct node_list gather(const struct scan *scan)
+{
+    struct searcher *searcher = scan->cycle->searcher;
+    const struct node_list *all = &scan->cycle->columns->nodes;
+    const struct node_list *within = scan->search->within;
+    struct node_list nodes = {.items = searcher->nodes};
+
+    for (uint32_t i = 0; scan->view->passing && i < (within ? within : all)->count; i++) {
+        uint32_t index = within ? within->items[i]->index : i;
+
+        if (scan->view->ranks[index])
+            nodes.items[nodes.count++] = all->items[index];
+    }
+    ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER]) {
+        const struct plugin *plugin = (*instance)->plugin;
+        uint32_t kept = 0;
+
+        if (!nodes.count || !is_filtering(scan, instance))
+            continue;
+        if (plugin->filter_ahead)
+            plugin->filter_ahead(*instance, scan->search->task, &nodes);
+        ARRAY_EACH (node, &nodes) {
+            const struct complaint *complaint =
+                plugin->filter(*instance, scan->search->task, *node);
+
+            if (refuses(scan, complaint))
+                searcher->complaints[(*node)->index] = complaint;
+            else
+                nodes.items[kept++] = *node;
+        }
+        nodes.count = kept;
+    }
+    return nodes;
+}
+
+static struct node_list of_rank(const struct scan *scan, const struct node_list *nodes,
+                                enum rank rank, struct node **room)
+{
+    struct node_list group = {.items = room};
+
+    ARRAY_EACH (node, nodes)
+        if (scan->view->ranks[(*node)->index] == rank)
+            group.items[group.count++] = *node;
+    return group;
+}
+
+/* The whole score of each node, in the searcher's scratch; NULL if scoring failed. */
+static const double *score(const struct scan *scan, const struct node_list *group)
+{
+    struct scores sums = scan->cycle->searcher->scores;
+
+    for (uint32_t i = 0; i < group->count; i++) {
+        sums.node[i] = scan->view->scores.node[group->items[i]->index];
+        sums.batch[i] = scan->view->scores.batch[group->items[i]->index];
+    }
+    EACH_PARTICIPANT (scan->policy, HOOK_SCORE)
+        if (scan->scores_freely && scores(self, scan->search->task) &&
+            !self->plugin->score(self, scan->search->task, group, sums))
+            return NULL;
+    for (uint32_t i = 0; i < group->count; i++)
+        sums.node[i] += sums.batch[i];
+    return sums.node;
+}
+
+/* The best node. */
+
+static bool passes_free_filters(const struct scan *scan, const struct node *node)
+{
+    ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER])
+        if (is_filtering(scan, instance) &&
+            refuses(scan, (*instance)->plugin->filter(*instance, scan->search->task, node)))
+            return false;
+    return true;
+}
+
+static struct node *probe(const struct scan *scan)
+{
+    uint32_t hidden[PROBE_LIMIT];
+    uint32_t count = 0;
+    struct node *best = NULL;
+
+    for (uint32_t top;
+         !best && count < PROBE_LIMIT && (top = view_top(scan->view)) != NOT_LISTED;) {
+        struct node *node = scan->cycle->columns->nodes.items[top];
+
+        if (!scan->filtering || passes_free_filters(scan, node))
+            best = node;
+        else
+            view_hide(scan->view, hidden[count++] = top, true);
+    }
+    while (count)
+        view_hide(scan->view, hidden[--count], false);
+    return best;
+}
+
+static struct node *best_of_group(const struct scan *scan, const struct node_list *group)
+{
+    const double *totals = group->count > 1 ? score(scan, group) : NULL;
+    uint32_t best = 0;
+
+    for (uint32_t i = 1; totals && i < group->count; i++)
+        if (totals[i] > totals[best])
+            best = i;
+    return totals || group->count == 1 ? group->items[best] : NULL;
+}
+
+static void explain_failure(const struct scan *scan, struct reason *why)
+{
+    struct cycle *cycle = scan->cycle;
+    struct view *view = scan->view;
+
+    if (view->passing || scan->search->within) {
+        *why = diagnose(cycle, scan->search, view, cycle->searcher->complaints, cycle->arena);
+        return;
+    }
+    if (!view->diagnosis) {
+        arena_reset(view->diagnosis_arena);
+        *why = diagnose(cycle, scan->search, view, NULL, view->diagnosis_arena);
+        view->diagnosis = arena_copy(view->diagnosis_arena, why, sizeof(*why));
+    }
+    *why = reason_copy(cycle->arena, view->diagnosis);
+}
+
+struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
+{
+    struct scan scan = begin_scan(cycle, search);
+    struct node *best = follows_tree(&scan) ? probe(&scan) : NULL;
+
+    if (best)
+        return best;
+
+    struct node_list nodes = gather(&scan);
+    for (enum rank rank = RANK_IDLE; !best && nodes.count && rank > RANK_REFUSED; rank--) {
+        struct node_list group = of_rank(&scan, &nodes, rank, cycle->searcher->group);
+
+        best = best_of_group(&scan, &group);
+    }
+    if (!best && why && nodes.count)
+        *why = (struct reason){REASON_PLUGIN, "scoring", .detail = "no node could be scored"};
+    else if (!best && why)
+        explain_failure(&scan, why);
+    return best;
+}
+
+/* Visiting. A visit may ask single questions, but starts no search. */
+
+static int higher_score_first(const void *totals, const void *left, const void *right)
+{
+    (void)totals;
+    return COMPARE(*(const double *)right, *(const double *)left);
+}
+
+static bool visit_by_score(const struct scan *scan, const struct node_list *group,
+                           node_visitor *visit, void *context)
+{
+    const double *totals = score(scan, group);
+    const double **order = NEW_ARRAY(const double *, group->count);
+    bool done = false;
+
+    for (uint32_t i = 0; totals && i < group->count; i++)
+        order[i] = &totals[i];
+    sort_pointers(order, totals ? group->count : 0, higher_score_first, NULL);
+    for (uint32_t i = 0; totals && !done && i < group->count; i++)
+        done = visit(context, group->items[order[i] - totals]);
+    free(order);
+    return done;
+}
+
+static bool visit_tree(const struct scan *scan, node_visitor *visit, void *context)
+{
+    struct node_list hidden = {.items = scan->cycle->searcher->nodes};
+    bool done = false;
+
+    for (uint32_t top; !done && (top = view_top(scan->view)) != NOT_LISTED;) {
+        struct node *node = scan->cycle->columns->nodes.items[top];
+
+        if (!(done = visit(context, node))) {
+            hidden.items[hidden.count++] = node;
+            view_hide(scan->view, top, true);
+        }
+    }
+    ARRAY_EACH (node, &hidden)
+        view_hide(scan->view, (*node)->index, false);
+    return done;
+}
+
+static bool visit_nodes(struct cycle *cycle, const struct search *search, bool by_score,
+                        node_visitor *visit, void *context)
+{
+    struct scan scan = begin_scan(cycle, search);
+
+    if (by_score && follows_tree(&scan) && !scan.filtering && search->mode != SEARCH_ROOM &&
+        cycle->settings->sharding_mode != SHARDING_SOFT)
+        return visit_tree(&scan, visit, context);
+
+    struct node_list nodes = gather(&scan);
+    for (enum rank rank = RANK_IDLE; rank > RANK_REFUSED; rank--) {
+        struct node_list group = of_rank(&scan, &nodes, rank, cycle->searcher->group);
+
+        if (by_score && group.count && visit_by_score(&scan, &group, visit, context))
+            return true;
+        for (uint32_t i = 0; !by_score && i < group.count; i++)
+            if (visit(context, group.items[i]))
+                return true;
+    }
+    return false;
+}
+
+bool search_by_score(struct cycle *cycle, const struct search *search, node_visitor *visit,
+                     void *context)
+{
+    return visit_nodes(cycle, search, true, visit, context);
+}
+
+bool search_by_name(struct cycle *cycle, const struct search *search, node_visitor *visit,
+                    void *context)
+{
+    return visit_nodes(cycle, search, false, visit, context);
+}
+
+/* Single questions. */
+
+static bool has_room(struct cycle *cycle, const struct task *task, const struct node *node,
+                     bool now)
+{
+    ARRAY_EACH (amount, task_request(task)) {
+        const struct column *column = columns_get(cycle->columns, amount->dimension);
+
+        if ((now ? column->idle : column->future)[node->index] < (double)amount->value)
+            return false;
+    }
+    return true;
+}
+
+bool node_has_idle_room(struct cycle *cycle, const struct task *task, const struct node *node)
+{
+    return has_room(cycle, task, node, true);
+}
+
+bool node_has_future_room(struct cycle *cycle, const struct task *task, const struct node *node)
+{
+    return has_room(cycle, task, node, false);
+}
+
+const struct complaint *node_complaint(struct cycle *cycle, const struct task *task,
+                                       struct node *node)
+{
+    const struct complaint *fixed = fixed_complaint(cycle, task, node);
+
+    if (fixed)
+        return fixed;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER) {
+        const struct complaint *gravest = local_complaint(self, task, node);
+
+        if (filters(self, task)) {
+            if (self->plugin->filter_ahead)
+                self->plugin->filter_ahead(self, task, &(struct node_list){&node, 1, 1});
+
+            const struct complaint *complaint = self->plugin->filter(self, task, node);
+            if (complaint && (!gravest || complaint->grade > gravest->grade))
+                gravest = complaint;
+        }
+        if (gravest)
+            return gravest;
+    }
+    return NULL;
+}
+
+bool search_is_particular(const struct task *task)
+{
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
+        if (filters(self, task))
+            return true;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_SCORE)
+        if (scores(self, task))
+            return true;
+    return false;
+}

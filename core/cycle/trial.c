@@ -1,0 +1,200 @@
+#include "core/cycle/trial.h"
+
+#include "core/base/timestamp.h"
+
+/* In memory: for each cycle of the last minute that evicted, how many and until when they count. */
+static const char EVICTIONS_KEY[] = "evictions";
+
+static bool is_charged(enum task_status status)
+{
+    return status_holds(status) || status == TASK_PIPELINED;
+}
+
+/* Moves the task, and tells every plugin if that charges or credits its job. */
+static bool move(struct cycle *cycle, struct task *task, struct position to)
+{
+    const struct position from = task->at;
+    bool accepted = true;
+
+    task_move(cycle->model, task, to);
+    if (is_charged(from.status) == is_charged(to.status))
+        return true;
+    ARRAY_EACH (policy, &cycle->policies) {
+        if (is_charged(to.status))
+            EACH_PARTICIPANT (*policy, HOOK_PLACED)
+                accepted &= self->plugin->placed(self, task, to.node);
+        else
+            EACH_PARTICIPANT (*policy, HOOK_REMOVED)
+                self->plugin->removed(self, task, from.node);
+    }
+    return accepted;
+}
+
+static bool step(struct cycle *cycle, struct task *task, struct position to,
+                 const struct task *claimant)
+{
+    ARRAY_PUSH(&cycle->steps,
+               {task, task->at, to, claimant, cycle->action, ++cycle->last_step_serial});
+    return move(cycle, task, to);
+}
+
+uint64_t trial_state(const struct cycle *cycle)
+{
+    return cycle->steps.count ? cycle->steps.items[cycle->steps.count - 1].serial : 0;
+}
+
+static bool place(struct cycle *cycle, struct task *task, struct position to)
+{
+    const struct observer *observer = cycle->request->observer;
+    uint32_t mark = trial_mark(cycle);
+
+    if (observer && observer->placing)
+        observer->placing(observer->context, cycle, task, to.node);
+    if (!step(cycle, task, to, NULL)) {
+        trial_undo(cycle, mark);
+        return false;
+    }
+    task->attempt = (struct attempt){cycle->verdict.cycle, to.status, to.node->index};
+    return true;
+}
+
+bool trial_allocate(struct cycle *cycle, struct task *task, struct node *node)
+{
+    return place(cycle, task, (struct position){TASK_ALLOCATED, node, cycle->view_follows, false});
+}
+
+bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node, bool nominate)
+{
+    return place(cycle, task,
+                 (struct position){TASK_PIPELINED, node, cycle->view_follows, nominate});
+}
+
+void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant)
+{
+    const struct observer *observer = cycle->request->observer;
+
+    if (observer && observer->evicting)
+        observer->evicting(observer->context, cycle, victim, claimant);
+    step(cycle, victim,
+         (struct position){TASK_RELEASING, victim->at.node,
+                           victim->at.in_view && !cycle->view_follows, false},
+         claimant);
+}
+
+void trial_withdraw(struct cycle *cycle, struct task *task)
+{
+    if (task->at.status == TASK_BINDING)
+        ARRAY_EACH (decision, &cycle->verdict.decisions)
+            if (decision->type == DECISION_BIND && decision->uid == task_uid(task))
+                decision->type = DECISION_UNKNOWN; /* Closing drops it. */
+    step(cycle, task, position_of(TASK_PENDING, NULL), NULL);
+}
+
+void trial_undo(struct cycle *cycle, uint32_t mark)
+{
+    while (cycle->steps.count > mark) {
+        const struct step *last = &cycle->steps.items[--cycle->steps.count];
+
+        move(cycle, last->task, last->before);
+    }
+}
+
+void trial_restore(struct cycle *cycle)
+{
+    while (cycle->steps.count) {
+        const struct step *last = &cycle->steps.items[--cycle->steps.count];
+
+        /* The step that placed it comes before the one that bound it, and undoes both. */
+        if (last->after.status != TASK_BINDING)
+            task_move(cycle->model, last->task, last->before);
+    }
+}
+
+void trial_bind(struct cycle *cycle, struct task *task)
+{
+    struct position binding = task->at;
+    struct decision *decision = cycle_decide(cycle, DECISION_BIND, task->job, task);
+
+    decision->node = binding.node->name;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_BINDING)
+        self->plugin->binding(self, task, decision);
+    binding.status = TASK_BINDING;
+    step(cycle, task, binding, NULL);
+}
+
+static void record_eviction(struct cycle *cycle, const struct task *victim,
+                            const struct task *claimant)
+{
+    struct decision *decision = cycle_decide(cycle, DECISION_EVICT, victim->job, victim);
+
+    decision->node = victim->at.node ? victim->at.node->name : NULL;
+    decision->reason.code = REASON_SHUFFLED;
+    if (!claimant)
+        return;
+    decision->beneficiary =
+        arena_printf(cycle->arena, "%s/%s", claimant->pod.namespace, task_name(claimant));
+    decision->policy = job_policy(claimant->job)->name;
+    decision->reason.object = claimant->job->queue->name;
+    decision->reason.code =
+        claimant->job->queue == victim->job->queue ? REASON_PREEMPTED : REASON_RECLAIMED;
+}
+
+/* Counts the evictions against the limit for a minute, unless they would pass it. */
+static bool take_evictions(struct cycle *cycle, int64_t count, struct job *job)
+{
+    int64_t limit = cycle->settings->max_evictions_per_minute;
+    int64_t left = limit - cycle->evictions;
+    int64_t next_expiry_ms = TIME_NEVER;
+    struct doc recent = DOC_EMPTY_LIST;
+
+    DOC_EACH_ITEM (entry, cycle_recall(cycle, EVICTIONS_KEY)) {
+        int64_t expiry_ms = doc_integer(doc_get(entry, "until"), 0);
+
+        if (expiry_ms <= cycle->time_ms)
+            continue;
+        left -= doc_int32(doc_get(entry, "count"), 0);
+        next_expiry_ms = MINIMUM(next_expiry_ms, expiry_ms);
+        doc_push(cycle->arena, &recent, *entry);
+    }
+    if (count > left) {
+        cycle_wake_at(cycle, next_expiry_ms);
+        if (job) {
+            job->why = NULL; /* It has found room, so any earlier reason is beside the point. */
+            cycle_refuse(cycle, job, NULL,
+                         &(struct reason){REASON_EVICTION_LIMIT, .needed = count,
+                                          .available = MAXIMUM(left, 0), .limit = limit});
+        }
+        return false;
+    }
+    cycle->evictions += count;
+
+    struct doc *entry = doc_push(cycle->arena, &recent, DOC_EMPTY_MAP);
+    doc_add(cycle->arena, entry, "until", doc_of_integer(cycle->time_ms + MINUTE_MS));
+    doc_add(cycle->arena, entry, "count", doc_of_integer(cycle->evictions));
+    if (!cycle->settings->dry_run)
+        cycle_remember(cycle, EVICTIONS_KEY, &recent);
+    return true;
+}
+
+bool trial_commit(struct cycle *cycle, uint32_t mark, struct job *job)
+{
+    uint32_t end = trial_mark(cycle);
+    int64_t evictions = 0;
+
+    for (uint32_t i = mark; i < end; i++)
+        evictions += cycle->steps.items[i].after.status == TASK_RELEASING;
+    if (evictions && cycle->settings->max_evictions_per_minute > 0 &&
+        !take_evictions(cycle, evictions, job)) {
+        trial_undo(cycle, mark);
+        return false;
+    }
+    for (uint32_t i = mark; i < end; i++) {
+        const struct step taken = cycle->steps.items[i];
+
+        if (taken.after.status == TASK_RELEASING)
+            record_eviction(cycle, taken.task, taken.claimant);
+        else if (taken.task->at.status == TASK_ALLOCATED)
+            trial_bind(cycle, taken.task);
+    }
+    return true;
+}

@@ -1,0 +1,308 @@
+#include "core/model/job.h"
+
+#include "core/base/text.h"
+#include "core/model/model.h"
+
+/* Questions. */
+
+bool job_has_topology(const struct job *job)
+{
+    ARRAY_EACH (policy, &job->group.sub_policies)
+        if (policy->topology.present)
+            return true;
+    return job->group.topology.present;
+}
+
+const struct role *job_short_role(const struct job *job, enum muster muster)
+{
+    for (uint32_t i = 0; job_counts_roles(job) && i < job->group.roles.count; i++) {
+        const struct role *role = job->roles.items[i];
+
+        if (members_count(&role->members, muster) < role->minimum)
+            return role;
+    }
+    return NULL;
+}
+
+int32_t job_count_sub_jobs(const struct job *job, const struct sub_policy *policy,
+                           enum muster muster)
+{
+    int32_t count = 0;
+
+    ARRAY_EACH (sub_job, &job->sub_jobs)
+        count += (*sub_job)->policy == policy &&
+                 (muster == MUSTER_VALID ||
+                  members_count(&(*sub_job)->members, muster) >= (*sub_job)->minimum);
+    return count;
+}
+
+bool job_musters(const struct job *job, enum muster muster)
+{
+    if (members_count(&job->members, muster) < job->group.minimum || job_short_role(job, muster))
+        return false;
+    ARRAY_EACH (policy, &job->group.sub_policies)
+        if (policy->min_groups > 0 && job_count_sub_jobs(job, policy, muster) < policy->min_groups)
+            return false;
+    return true;
+}
+
+bool job_is_waiting(const struct job *job)
+{
+    return job_is_pending(job) || job->phase == PHASE_INQUEUE ||
+           job->members.by_status[TASK_PENDING] > 0;
+}
+
+int job_id_order(const void *left, const void *right)
+{
+    return strcmp((*(const struct job *const *)left)->id, (*(const struct job *const *)right)->id);
+}
+
+void job_set_standing(struct job *job, const struct reason *reason, struct decision_id id)
+{
+    if (job->standing)
+        arena_deinit(&job->standing->arena);
+    free(job->standing);
+    job->standing = reason ? NEW(struct standing) : NULL;
+    if (reason) {
+        job->standing->reason = reason_copy(&job->standing->arena, reason);
+        job->standing->id = id;
+    }
+}
+
+/* Counting. */
+
+static void members_add(struct members *members, const struct task *task, int times)
+{
+    enum task_status status = task->at.status;
+
+    members->by_status[status] += times;
+    members->total += times;
+    members->pending_best_effort +=
+        status == TASK_PENDING && task->pod.shape->best_effort ? times : 0;
+    members->releasing_on_node += status == TASK_RELEASING && task->at.node ? times : 0;
+}
+
+void job_count(struct model *model, struct task *task, int times)
+{
+    struct job *job = task->job;
+    enum task_status status = task->at.status;
+
+    job->revision++;
+    members_add(&job->members, task, times);
+    members_add(&task->role->members, task, times);
+    members_add(&task->sub_job->members, task, times);
+    if (status_holds(status) || status == TASK_PIPELINED)
+        tally_add(NULL, &job->charged, task_request(task), times);
+    if (status == TASK_PENDING) {
+        tally_add(NULL, &job->pending, task_request(task), times);
+        model->pending_tasks += (size_t)times;
+    }
+    if (task->pod.gated && !task->pod.queue_gated)
+        tally_add(NULL, &job->gated, task_request(task), times);
+}
+
+/* Roles and sub-jobs. */
+
+static struct role *role_get(struct job *job, const char *name)
+{
+    ARRAY_EACH (role, &job->roles)
+        if ((*role)->name == name)
+            return *role;
+
+    struct role *role = ARENA_NEW(&job->holder.arena, struct role);
+    role->name = hold_text(&job->holder, name);
+    ARENA_PUSH(&job->holder.arena, &job->roles, role);
+    return role;
+}
+
+/* Fills in the id and the index if the task belongs to the policy. */
+static bool match_policy(const struct sub_policy *policy, const struct task *task,
+                         struct arena *scratch, struct sub_job *wanted)
+{
+    if (!policy->keys.count || !selector_matches(&policy->selector, task->pod.labels))
+        return false;
+
+    char *id = arena_printf(scratch, "%s/%s", task->job->id, policy->name);
+    int64_t index = 0;
+    ARRAY_EACH (key, &policy->keys) {
+        const char *value = labels_find(task->pod.labels, *key);
+
+        if (!value || !*value)
+            return false;
+        if (key == policy->keys.items && !text_to_integer(value, &index))
+            index = 0;
+        id = arena_printf(scratch, "%s-%s", id, value);
+    }
+    *wanted =
+        (struct sub_job){.id = id, .policy = policy, .match_index = index, .minimum = policy->size};
+    return true;
+}
+
+/* Where a sub-job like this is, or belongs. Ids can coincide between policies. */
+static uint32_t sub_job_slot(const struct job *job, const struct sub_job *wanted, bool *found)
+{
+    uint32_t low = 0;
+
+    *found = false;
+    for (uint32_t high = job->sub_jobs.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const struct sub_job *other = job->sub_jobs.items[middle];
+        int order = strcmp(other->id, wanted->id);
+
+        if (!order && other->policy != wanted->policy)
+            order = COMPARE(other->policy, wanted->policy);
+        if (!order)
+            order = COMPARE(other->match_index, wanted->match_index);
+        *found |= !order;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct sub_job *sub_job_get(struct model *model, const struct task *task)
+{
+    struct job *job = task->job;
+    struct sub_job wanted = {.id = job->id,
+                             .minimum = job->group.sub_policies.count ? 1 : job->group.minimum};
+    bool found;
+
+    ARRAY_EACH (policy, &job->group.sub_policies)
+        if (match_policy(policy, task, &model->scratch, &wanted))
+            break;
+
+    uint32_t slot = sub_job_slot(job, &wanted, &found);
+    if (!found) {
+        wanted.id = memory_copy_text(wanted.id);
+        ARRAY_PUSH(&job->sub_jobs, NULL);
+        memmove(job->sub_jobs.items + slot + 1, job->sub_jobs.items + slot,
+                (job->sub_jobs.count - slot - 1) * sizeof(struct sub_job *));
+        job->sub_jobs.items[slot] = memory_copy(&wanted, sizeof(wanted));
+    }
+    return job->sub_jobs.items[slot];
+}
+
+static void sub_job_put(struct job *job, struct sub_job *sub_job)
+{
+    bool found;
+
+    if (sub_job->members.total)
+        return;
+
+    uint32_t slot = sub_job_slot(job, sub_job, &found);
+    ASSERT(found);
+    memmove(job->sub_jobs.items + slot, job->sub_jobs.items + slot + 1,
+            (--job->sub_jobs.count - slot) * sizeof(struct sub_job *));
+    free(sub_job->id);
+    free(sub_job);
+}
+
+static void assign(struct model *model, struct task *task)
+{
+    task->role = role_get(task->job, task->pod.role);
+    task->sub_job = sub_job_get(model, task);
+}
+
+/* Coming and going. A job lasts while it has a PodGroup or a task. */
+
+static struct job *job_get(struct model *model, const char *namespace, const char *name)
+{
+    struct buffer *id = &model->pool.key;
+
+    buffer_clear(id);
+    buffer_append_text(id, namespace);
+    buffer_append_text(id, "/");
+    buffer_append_text(id, name);
+
+    struct job *job = table_find_named(&model->jobs_by_id, buffer_text(id));
+    if (!job) {
+        job = NEW(struct job);
+        job->id = memory_copy_text(buffer_text(id));
+        job->holder.pool = &model->pool;
+        table_insert_named(&model->jobs_by_id, job);
+    }
+    return job;
+}
+
+static void job_put(struct model *model, struct job *job)
+{
+    if (job->stored || job->tasks.count)
+        return;
+    table_remove_named(&model->jobs_by_id, job);
+    holder_release(&job->holder);
+    tally_deinit(&job->charged);
+    tally_deinit(&job->pending);
+    tally_deinit(&job->gated);
+    ARRAY_DEINIT(&job->tasks);
+    ARRAY_DEINIT(&job->sub_jobs);
+    free(job->id);
+    free(job);
+}
+
+void job_join(struct model *model, struct task *task, const char *namespace, const char *name)
+{
+    struct job *job = task->job = job_get(model, namespace, name);
+
+    task->job_slot = job->tasks.count;
+    ARRAY_PUSH(&job->tasks, task);
+    job->promised_count += task->promised != NULL;
+    assign(model, task);
+    model_mark_unreported(model, job);
+}
+
+void job_leave(struct model *model, struct task *task)
+{
+    struct job *job = task->job;
+
+    job->tasks.items[job->tasks.count - 1]->job_slot = task->job_slot;
+    ARRAY_SWAP_REMOVE(&job->tasks, task->job_slot);
+    job->promised_count -= task->promised != NULL;
+    sub_job_put(job, task->sub_job);
+    task->job = NULL;
+    model_mark_unreported(model, job);
+    job_put(model, job);
+}
+
+static void set_group(struct model *model, struct job *job, struct group group)
+{
+    ARRAY_EACH (task, &job->tasks) {
+        job_count(model, *task, -1);
+        sub_job_put(job, (*task)->sub_job);
+    }
+    holder_release(&job->holder);
+    job->roles = (__typeof__(job->roles)){0};
+    job->group = group;
+    job->phase = group.phase;
+    job->stamp = group.stamp;
+    job->resolved = 0;
+    ARRAY_EACH (role, &group.roles)
+        role_get(job, role->name)->minimum = role->minimum;
+    ARRAY_EACH (task, &job->tasks) {
+        assign(model, *task);
+        job_count(model, *task, 1);
+    }
+}
+
+void job_update(struct model *model, struct stored *stored, const struct doc *group)
+{
+    struct job *job = stored->job = job_get(model, stored->object.namespace, stored->object.name);
+
+    if (!job->stored) {
+        job->stored = stored;
+        job->slot = model->jobs.count;
+        ARRAY_PUSH(&model->jobs, job);
+    }
+    set_group(model, job, group ? group_read(model, &stored->holder, group) : (struct group){0});
+    model_mark_unreported(model, job);
+    if (group)
+        return;
+    model_mark_reported(model, job);
+    model->jobs.items[model->jobs.count - 1]->slot = job->slot;
+    ARRAY_SWAP_REMOVE(&model->jobs, job->slot);
+    job_set_standing(job, NULL, (struct decision_id){0});
+    job->stored = NULL;
+    job->queue = NULL;
+    job_put(model, job);
+}

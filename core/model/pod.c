@@ -1,0 +1,130 @@
+/* pod.c - what a pod's document says about it. */
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "core/model/model.h"
+
+static const char *hold_if_set(struct holder *holder, const struct doc *text)
+{
+    return *doc_text(text) ? hold_text(holder, doc_text(text)) : NULL;
+}
+
+static enum task_status status_of(const struct pod *pod, const char *phase)
+{
+    bool running = text_equal(phase, "Running");
+
+    if (running || text_equal(phase, "Pending")) {
+        if (pod->terminating)
+            return TASK_RELEASING;
+        return running ? TASK_RUNNING : (pod->node_name ? TASK_BOUND : TASK_PENDING);
+    }
+    if (text_equal(phase, "Succeeded"))
+        return TASK_SUCCEEDED;
+    return text_equal(phase, "Failed") ? TASK_FAILED : TASK_UNKNOWN;
+}
+
+/* JOB-TASK-INDEX */
+static int64_t index_of(const char *name)
+{
+    const char *last = strrchr(name, '-');
+    int64_t index;
+
+    return last && strchr(name, '-') != last && text_to_integer(last + 1, &index) ? index : -1;
+}
+
+static int32_t priority_of(const struct doc *annotations, const struct doc *spec)
+{
+    int64_t priority;
+
+    if (text_to_integer(doc_text(doc_get(annotations, "volcano.sh/task-priority")), &priority) &&
+        priority == (int32_t)priority)
+        return (int32_t)priority;
+    return doc_int32(doc_get(spec, "priority"), 1);
+}
+
+static bool is_true(const struct doc *text)
+{
+    bool value;
+
+    return text_to_boolean(doc_text(text), &value) && value;
+}
+
+static bool is_revocable(const struct doc *annotations)
+{
+    const struct doc *zone = doc_get(annotations, "volcano.sh/revocable-zone");
+
+    return zone ? text_equal(doc_text(zone), "*")
+                : is_true(doc_get(annotations, "volcano.sh/preemptable"));
+}
+
+static bool is_critical(const char *namespace, const struct doc *spec)
+{
+    const char *class = doc_text(doc_get(spec, "priorityClassName"));
+
+    return text_equal(namespace, "kube-system") || text_equal(class, "system-cluster-critical") ||
+           text_equal(class, "system-node-critical");
+}
+
+static int64_t cooling_until_ms(const struct doc *metadata, const struct doc *status)
+{
+    static const char key[] = "volcano.sh/cooldown-time";
+    const struct doc *text = doc_get(doc_get(metadata, "labels"), key);
+    const struct doc *scheduled = doc_find(doc_get(status, "conditions"), "type", "PodScheduled");
+    int64_t cooldown_ms;
+
+    if (!text)
+        text = doc_get(doc_get(metadata, "annotations"), key);
+    if (!text || !scheduled || !text_equal(doc_text(doc_get(status, "phase")), "Running") ||
+        !duration_parse(doc_text(text), &cooldown_ms))
+        return 0;
+    return doc_time_ms(doc_get(scheduled, "lastTransitionTime"), 0) + cooldown_ms;
+}
+
+static const char *role_of(const struct doc *metadata)
+{
+    static const char key[] = "volcano.sh/task-spec";
+    const char *role = doc_text(doc_get(doc_get(metadata, "annotations"), key));
+
+    return *role ? role : doc_text(doc_get(doc_get(metadata, "labels"), key));
+}
+
+struct pod pod_read(struct model *model, struct stored *stored, const struct doc *doc)
+{
+    struct holder *holder = &stored->holder;
+    const struct doc *metadata = doc_get(doc, "metadata");
+    const struct doc *annotations = doc_get(metadata, "annotations");
+    const struct doc *spec = doc_get(doc, "spec");
+    const struct doc *status = doc_get(doc, "status");
+    const struct doc *gates = doc_get(spec, "schedulingGates");
+    const struct doc *disruption =
+        doc_find(doc_get(status, "conditions"), "type", "DisruptionTarget");
+    struct pod pod = {
+        .shape = shape_hold(holder, &model->dimensions, model->settings, doc, &model->scratch),
+        .labels = labels_hold(holder, doc_get(metadata, "labels")),
+        .namespace = hold_text(holder, stored->object.namespace),
+        .role = hold_text(holder, role_of(metadata)),
+        .node_name = hold_if_set(holder, doc_get(spec, "nodeName")),
+        .nominated = hold_if_set(holder, doc_get(status, "nominatedNodeName")),
+        .gang = hold_if_set(holder, doc_get(annotations, DECISION_ANNOTATION)),
+        .unsupported = doc_get(spec, "resourceClaims") ? "a resource claim (DRA)" : NULL,
+        .created_ms = doc_time_ms(doc_get(metadata, "creationTimestamp"), 0),
+        .started_ms = doc_time_ms(doc_get(status, "startTime"), TIME_NEVER),
+        .cooling_until_ms = cooling_until_ms(metadata, status),
+        .index = index_of(stored->object.name),
+        .priority = priority_of(annotations, spec),
+        .spec_priority = doc_int32(doc_get(spec, "priority"), 0),
+        .preemptable = true,
+        .revocable = is_revocable(annotations),
+        .never_preempts = text_equal(doc_text(doc_get(spec, "preemptionPolicy")), "Never"),
+        .critical = is_critical(stored->object.namespace, spec),
+        .terminating = doc_get(metadata, "deletionTimestamp"),
+        .gated = doc_count(gates) > 0,
+        .queue_gated = doc_count(gates) == 1 && doc_find(gates, "name", QUEUE_GATE),
+        .wants_queue_gate = text_equal(doc_text(doc_get(annotations, QUEUE_GATE)), "true"),
+    };
+
+    read_preemptable(metadata, &pod.preemptable);
+    pod.status = status_of(&pod, doc_text(doc_get(status, "phase")));
+    pod.disrupted = pod.terminating &&
+                    text_equal(doc_text(doc_get(disruption, "reason")), "PreemptionByScheduler");
+    return pod;
+}

@@ -1,0 +1,106 @@
+#include "core/model/task.h"
+
+#include "core/base/text.h"
+#include "core/model/model.h"
+
+struct position position_of(enum task_status status, struct node *node)
+{
+    return (struct position){.status = status, .node = node, .in_view = node != NULL};
+}
+
+static void count(struct model *model, struct task *task, int times)
+{
+    if (task->job)
+        job_count(model, task, times);
+    if (task->at.node)
+        node_count(model, task, times);
+}
+
+static void touch(struct model *model, struct node *left, const struct node *entered)
+{
+    if (entered)
+        columns_touch(&model->columns, entered);
+    if (left && left != entered) {
+        columns_touch(&model->columns, left);
+        node_put(model, left);
+    }
+}
+
+void task_move(struct model *model, struct task *task, struct position to)
+{
+    struct node *left = task->at.node;
+
+    count(model, task, -1);
+    task->at = to;
+    count(model, task, 1);
+    touch(model, left, to.node);
+}
+
+int task_name_order(const void *left, const void *right)
+{
+    return stored_order(&(*(const struct task *const *)left)->stored,
+                        &(*(const struct task *const *)right)->stored);
+}
+
+void task_promise(struct task *task, const char *node_name)
+{
+    if (task->job)
+        task->job->promised_count += (node_name != NULL) - (task->promised != NULL);
+    free(task->promised);
+    task->promised = node_name ? memory_copy_text(node_name) : NULL;
+}
+
+static bool is_tracked(const struct model *model, const struct doc *pod)
+{
+    return *doc_text(doc_path(pod, "spec.nodeName")) ||
+           text_list_has(&model->settings->scheduler_names,
+                         doc_text(doc_path(pod, "spec.schedulerName")));
+}
+
+static void enter(struct model *model, struct task *task, const struct doc *doc)
+{
+    const char *group =
+        doc_text(doc_get(doc_path(doc, "metadata.annotations"), "scheduling.k8s.io/group-name"));
+
+    task->pod = pod_read(model, task->stored, doc);
+    task->nominated = task->pod.nominated;
+    task->unconfirmed = false;
+    task->at = task_observed_position(model, task);
+    if (*group)
+        job_join(model, task, task->pod.namespace, group);
+    if (task->pod.status != TASK_PENDING)
+        task_promise(task, NULL);
+    count(model, task, 1);
+}
+
+struct position task_observed_position(struct model *model, const struct task *task)
+{
+    const struct pod *pod = &task->pod;
+    bool takes_room = pod->node_name && pod->status != TASK_SUCCEEDED && pod->status != TASK_FAILED;
+
+    return position_of(pod->status, takes_room ? node_get(model, pod->node_name) : NULL);
+}
+
+void task_update(struct model *model, struct stored *stored, const struct doc *pod)
+{
+    struct task *task = stored->task;
+    struct node *left = task ? task->at.node : NULL;
+
+    if (task) {
+        count(model, task, -1);
+        if (task->job)
+            job_leave(model, task);
+    }
+    if (pod && is_tracked(model, pod)) {
+        if (!task)
+            task = stored->task = NEW(struct task);
+        task->stored = stored;
+        enter(model, task, pod);
+        touch(model, left, task->at.node);
+    } else if (task) {
+        touch(model, left, NULL);
+        free(task->promised);
+        free(task);
+        stored->task = NULL;
+    }
+}

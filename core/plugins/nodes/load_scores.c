@@ -1,0 +1,145 @@
+#include "core/plugins/nodes/load_scores.h"
+
+#include <math.h>
+
+#include "core/cycle/vector.h"
+
+/* One resource over a span of nodes. A node without any of it leaves it out of every score. */
+struct lane {
+    const double *room;
+    const double *load;
+    double request;
+};
+
+static struct lane lane_of(const struct cycle *cycle, const struct shape *shape, enum load room,
+                           enum load load, struct span span)
+{
+    return (struct lane){cycle->columns->own_room[room] + span.first,
+                         cycle->columns->view_load[load] + span.first,
+                         (double)shape->arriving_load[load]};
+}
+
+VECTOR_BODY double percentage(struct lane lane, size_t i, bool of_free)
+{
+    double room = lane.room[i];
+    double used = MINIMUM(lane.load[i] + lane.request, room);
+
+    return vector_truncate(100 * (of_free ? room - used : used) / MAXIMUM(room, 1));
+}
+
+VECTOR_BODY void add_means_body(size_t count, struct lane cpu, struct lane memory, bool of_free,
+                                double weight, double *restrict sums)
+{
+    for (size_t i = 0; i < count; i++) {
+        double total = percentage(cpu, i, of_free) + percentage(memory, i, of_free);
+        double factor = MINIMUM(cpu.room[i], memory.room[i]) > 0 ? 0.5 : 1;
+
+        sums[i] += weight * vector_truncate(total * factor);
+    }
+}
+VECTOR_FUNCTION(add_means,
+                (size_t count, struct lane cpu, struct lane memory, bool of_free, double weight,
+                 double *sums),
+                (count, cpu, memory, of_free, weight, sums))
+
+static void score_requested(const struct cycle *cycle, const struct shape *shape, bool of_free,
+                            double weight, struct span span, double *sums)
+{
+    if (weight != 0)
+        add_means(cycle, span.count, lane_of(cycle, shape, LOAD_CPU, LOAD_CPU_STAND_IN, span),
+                  lane_of(cycle, shape, LOAD_MEMORY, LOAD_MEMORY_STAND_IN, span), of_free, weight,
+                  sums);
+}
+
+void score_least_requested(const struct cycle *cycle, const struct shape *shape, double weight,
+                           struct span span, double *sums)
+{
+    score_requested(cycle, shape, true, weight, span, sums);
+}
+
+void score_most_requested(const struct cycle *cycle, const struct shape *shape, double weight,
+                          struct span span, double *sums)
+{
+    score_requested(cycle, shape, false, weight, span, sums);
+}
+
+/* `with` is 1 to count the pod, and 0 not to. */
+VECTOR_BODY double fraction(struct lane lane, size_t i, double with)
+{
+    double share = (lane.load[i] + with * lane.request) / MAXIMUM(lane.room[i], 1);
+
+    return MINIMUM(share, 1);
+}
+
+VECTOR_BODY double harmony(double deviation)
+{
+    return vector_truncate((1 - deviation) * 100);
+}
+
+VECTOR_BODY double improvement(double with, double without)
+{
+    return 50 + vector_truncate((50 + with - without) * 0.5);
+}
+
+VECTOR_BODY double deviation_of_two(struct lane cpu, struct lane memory, size_t i, double with)
+{
+    double deviation = fabs((fraction(cpu, i, with) - fraction(memory, i, with)) * 0.5);
+
+    return MINIMUM(cpu.room[i], memory.room[i]) > 0 ? deviation : 0;
+}
+
+VECTOR_BODY void add_balance_of_two_body(size_t count, struct lane cpu, struct lane memory,
+                                         double weight, double *restrict sums)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += weight * improvement(harmony(deviation_of_two(cpu, memory, i, 1)),
+                                        harmony(deviation_of_two(cpu, memory, i, 0)));
+}
+VECTOR_FUNCTION(add_balance_of_two,
+                (size_t count, struct lane cpu, struct lane memory, double weight, double *sums),
+                (count, cpu, memory, weight, sums))
+
+VECTOR_BODY double deviation_of_three(struct lane cpu, struct lane memory, struct lane gpu,
+                                      size_t i, double with)
+{
+    double first = fraction(cpu, i, with);
+    double second = fraction(memory, i, with);
+    double third = fraction(gpu, i, with);
+    double mean = (first + second + third) / 3;
+    double of_all = sqrt(((first - mean) * (first - mean) + (second - mean) * (second - mean) +
+                          (third - mean) * (third - mean)) /
+                         3);
+    /* Without one of the three, it is half the distance between the other two. */
+    double low = cpu.room[i] > 0 ? first : second;
+    double high = gpu.room[i] > 0 ? third : second;
+    double of_two = fabs((low - high) * 0.5);
+    double present = MINIMUM(cpu.room[i], 1) + MINIMUM(memory.room[i], 1) + MINIMUM(gpu.room[i], 1);
+    double of_fewer = present == 2 ? of_two : 0;
+
+    return present == 3 ? of_all : of_fewer;
+}
+
+VECTOR_BODY void add_balance_of_three_body(size_t count, struct lane cpu, struct lane memory,
+                                           struct lane gpu, double weight, double *restrict sums)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += weight * improvement(harmony(deviation_of_three(cpu, memory, gpu, i, 1)),
+                                        harmony(deviation_of_three(cpu, memory, gpu, i, 0)));
+}
+VECTOR_FUNCTION(add_balance_of_three,
+                (size_t count, struct lane cpu, struct lane memory, struct lane gpu, double weight,
+                 double *sums),
+                (count, cpu, memory, gpu, weight, sums))
+
+void score_balance(const struct cycle *cycle, const struct shape *shape, double weight,
+                   struct span span, double *sums)
+{
+    struct lane cpu = lane_of(cycle, shape, LOAD_CPU, LOAD_CPU, span);
+    struct lane memory = lane_of(cycle, shape, LOAD_MEMORY, LOAD_MEMORY, span);
+    struct lane gpu = lane_of(cycle, shape, LOAD_GPU, LOAD_GPU, span);
+
+    if (weight != 0 && gpu.request > 0)
+        add_balance_of_three(cycle, span.count, cpu, memory, gpu, weight, sums);
+    else if (weight != 0 && (cpu.request > 0 || memory.request > 0))
+        add_balance_of_two(cycle, span.count, cpu, memory, weight, sums);
+}

@@ -1,0 +1,205 @@
+/* reports.c - status that follows from the state, and that no decision reads.
+ *
+ * It is worked out when it is taken, so a condition that came and went in between costs nothing. */
+#include "core/base/text.h"
+#include "core/model/shard.h"
+#include "core/state/status.h"
+
+struct reporter {
+    struct core *core;
+    int64_t time_ms;
+    write_sink *sink;
+    void *context;
+};
+
+static void report_pod(const struct reporter *reporter, struct task *task, const char *waiting)
+{
+    const struct columns *columns = &reporter->core->model.columns;
+    enum task_status attempt = task_last_attempt(task, reporter->core->progress.cycle);
+    struct write *write = write_about(WRITE_STATUS, task->stored);
+    const char *message = arena_copy_text(&write->arena, waiting);
+
+    if (attempt != TASK_PENDING) {
+        bool known = !columns->stale && task->attempt.node_index < columns->nodes.count;
+
+        message = arena_printf(
+            &write->arena,
+            "Pod %s/%s can possibly be assigned to %s, once %sminAvailable is satisfied",
+            task->pod.namespace, task_name(task),
+            known ? columns->nodes.items[task->attempt.node_index]->name : "a node",
+            attempt == TASK_PIPELINED ? "resource is released and " : "");
+    }
+    write_condition(write,
+                    (struct condition){"PodScheduled", false,
+                                       attempt == TASK_ALLOCATED ? "Schedulable" : "Unschedulable",
+                                       message, reporter->time_ms});
+    write->notice = (struct notice){
+        "FailedScheduling", with_decision(&write->arena, message, task->job->standing->id), true};
+    task->reported = true;
+    task->reported_status = attempt;
+    reporter->sink(reporter->context, write);
+}
+
+static void report_pods(const struct reporter *reporter, const struct job *job)
+{
+    struct arena *scratch = &reporter->core->scratch;
+    struct task_list tasks = {0};
+
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->at.status == TASK_PENDING && !(*task)->pod.gated && !(*task)->reported)
+            ARENA_PUSH(scratch, &tasks, *task);
+    ARRAY_SORT(&tasks, task_name_order);
+
+    const char *message = tasks.count ? describe_pending_pod(scratch, job) : NULL;
+    ARRAY_EACH (task, &tasks)
+        report_pod(reporter, *task, message);
+}
+
+static void post(const struct reporter *reporter, const struct job *job, const char *message,
+                 bool warning)
+{
+    struct write *event = write_about(WRITE_EVENT, job->stored);
+
+    event->notice = (struct notice){
+        "Unschedulable", with_decision(&event->arena, message, job->standing->id), warning};
+    reporter->sink(reporter->context, event);
+}
+
+static void announce(const struct reporter *reporter, const struct job *job)
+{
+    static const char *const refusals[REASON_CODE_COUNT] = {
+        [REASON_QUEUE_QUOTA] = "queue resource quota insufficient: insufficient",
+        [REASON_OVERCOMMITTED] = "resource in cluster is overused: overused",
+        [REASON_NAMESPACE_QUOTA] = "resource quota insufficient, requested:",
+    };
+    struct arena *scratch = &reporter->core->scratch;
+    const struct reason *reason = &job->standing->reason;
+
+    job->standing->announced = true;
+    if (job_is_pending(job) && refusals[reason->code])
+        post(reporter, job,
+             arena_printf(scratch, "%s %s", refusals[reason->code], reason->resource), false);
+    post(reporter, job, describe_group(scratch, job, job->members.by_status[TASK_PENDING]), true);
+}
+
+static void report_job(const struct reporter *reporter, const struct job *job)
+{
+    struct write *write = write_about(WRITE_STATUS, job->stored);
+
+    write_group_status(write, reporter->core, job, reporter->time_ms);
+    reporter->sink(reporter->context, write);
+    if (job->standing && !job->standing->announced)
+        announce(reporter, job);
+    if (job->standing)
+        report_pods(reporter, job);
+    arena_reset(&reporter->core->scratch);
+}
+
+static void report_queue(const struct reporter *reporter, struct queue *queue,
+                         const struct tally *held)
+{
+    const struct dimensions *dimensions = &reporter->core->model.dimensions;
+    struct write *write = write_about(WRITE_STATUS, queue->stored);
+    struct doc *allocated = doc_open(&write->arena, &write->changes, "status.allocated");
+    uint64_t hash = 1;
+
+    ARRAY_EACH (dimension, &dimensions->order) {
+        bool in_units = *dimension == DIMENSION_MEMORY || *dimension == DIMENSION_PODS;
+        struct quantity amount = {tally_get(held, *dimension) * (in_units ? 1000 : 1)};
+        const char *name = dimensions->names.items[*dimension];
+
+        if (!amount.milli && *dimension > DIMENSION_MEMORY)
+            continue;
+
+        struct quantity_text text = quantity_format(amount, *dimension == DIMENSION_MEMORY);
+        doc_add(&write->arena, allocated, arena_copy_text(&write->arena, name),
+                doc_of_text(arena_copy_text(&write->arena, text.text)));
+        hash = hash_text(text.text, hash_text(name, hash));
+    }
+    if (hash == queue->reported)
+        write_destroy(write);
+    else
+        reporter->sink(reporter->context, write);
+    queue->reported = hash;
+}
+
+static void report_queues(const struct reporter *reporter)
+{
+    struct model *model = &reporter->core->model;
+    struct arena *scratch = &reporter->core->scratch;
+    struct stored_list queues = store_sorted(&model->store, KIND_QUEUE, NULL);
+    struct tally *own = ARENA_ARRAY(scratch, struct tally, queues.count);
+    struct tally *total = ARENA_ARRAY(scratch, struct tally, queues.count);
+    uint32_t *reached_from = ARENA_ARRAY(scratch, uint32_t, queues.count);
+
+    for (uint32_t i = 0; i < queues.count; i++)
+        queues.items[i]->queue->index = i;
+    ARRAY_EACH (job, &model->jobs) {
+        const struct queue *queue = model_queue(model, (*job)->group.queue);
+
+        if (queue)
+            tally_add_tally(scratch, &own[queue->index], &(*job)->charged);
+    }
+    for (uint32_t i = 0; i < queues.count; i++)
+        for (const struct queue *queue = queues.items[i]->queue;
+             queue && reached_from[queue->index] != i + 1; /* Parents may form a loop. */
+             queue = queue->parent_name ? model_queue(model, queue->parent_name) : NULL) {
+            reached_from[queue->index] = i + 1;
+            tally_add_tally(scratch, &total[queue->index], &own[i]);
+        }
+    for (uint32_t i = 0; i < queues.count; i++)
+        report_queue(reporter, queues.items[i]->queue, &total[i]);
+}
+
+static void report_shard(const struct reporter *reporter, const struct stored *shard)
+{
+    struct write *write = write_about(WRITE_STATUS, shard);
+    struct arena *arena = &write->arena;
+    struct text_list names = shard_nodes(&reporter->core->model, arena);
+    struct doc in_use = {0};
+    struct doc to_add = {0};
+
+    ARRAY_EACH (name, &names)
+        doc_push(arena, &in_use, doc_of_text(arena_copy_text(arena, *name)));
+    DOC_EACH_ITEM (name, doc_path(shard->doc, "spec.nodesDesired"))
+        if (!text_list_search(&names, doc_text(name)))
+            doc_push(arena, &to_add, doc_copy(arena, name));
+    *doc_open(arena, &write->changes, "status.nodesInUse") = in_use;
+    *doc_open(arena, &write->changes, "status.nodesToAdd") = to_add;
+    *doc_open(arena, &write->changes, "status.nodesToRemove") = (struct doc){0};
+    reporter->sink(reporter->context, write);
+}
+
+bool core_has_reports(const struct core *core)
+{
+    const struct model *model = &core->model;
+
+    return core->progress.leading && core->progress.decided_in_term &&
+           !core->start.settings.dry_run &&
+           (model->unreported.count || model->queues_unreported || model->warnings.count);
+}
+
+void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context)
+{
+    const struct reporter reporter = {core, time_ms, sink, context};
+    struct model *model = &core->model;
+
+    if (!core_has_reports(core))
+        return;
+    ARRAY_SORT(&model->unreported, job_id_order);
+    ARRAY_EACH (job, &model->unreported) {
+        (*job)->awaits_report = false;
+        report_job(&reporter, *job);
+    }
+    model->unreported.count = 0;
+    if (model->queues_unreported) {
+        report_queues(&reporter);
+        if (shard_own(model))
+            report_shard(&reporter, shard_own(model));
+    }
+    model->queues_unreported = false;
+    ARRAY_EACH (warning, &model->warnings)
+        sink(context, *warning);
+    model->warnings.count = 0;
+    arena_reset(&core->scratch);
+}
