@@ -16,7 +16,8 @@ foreach(folder core conf journal replay watchers tools)
 endforeach()
 
 add_test(NAME links
-         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_links.py ${PROJECT_SOURCE_DIR}
+         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_links.py
+                 ${PROJECT_SOURCE_DIR}
                  core/base=$<TARGET_FILE:tephra_base> core=$<TARGET_FILE:tephra_core>
                  conf=$<TARGET_FILE:tephra_conf> journal=$<TARGET_FILE:tephra_journal>
                  replay=$<TARGET_FILE:tephra_replay> watchers=$<TARGET_FILE:tephra_watchers>

@@ -110,7 +110,9 @@ static void put_conventions(struct arena *arena)
 static bool manual_run(struct invocation *call, struct error *error)
 {
     (void)error;
-    printf(".TH TEPHRA 1 \"\" \"tephra %s\" \"User Commands\"\n.nh\n.ad l\n", TEPHRA_VERSION);
+    printf(".TH TEPHRA 1 \"\" \"tephra %s\" \"User Commands\"\n", TEPHRA_VERSION);
+    /* A hyphenated flag could not be copied. The macros restore hyphenation from HY. */
+    puts(".nr HY 0\n.nh\n.ad l");
     puts(".SH NAME\ntephra \\- " PROGRAM_SUMMARY);
     puts(".SH SYNOPSIS\n.B tephra\n.I COMMAND\n.RI [ flags ]");
     puts(".SH DESCRIPTION");
