@@ -34,6 +34,7 @@ struct cycle_request {
     int64_t time_ms;
     const struct oracle *oracle;     /* Asks extenders. NULL: look in `answers` instead. */
     const struct doc *answers;       /* Of the recorded verdict, in a replay. */
+    int64_t *unanswered;             /* Optional: counts the questions that `answers` lacks. */
     const struct observer *observer; /* Optional: timing, metrics and tracing. */
     bool plain; /* Evaluate every node afresh for every pod, without caches or vector code. */
 };
