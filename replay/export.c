@@ -154,6 +154,20 @@ static bool settle(const struct export_filter *filter, struct source *source, st
     return true;
 }
 
+/* Records without rows count as dealt with too, or their pruning would later look like a loss. */
+static bool reach_end(struct source *source, struct error *error)
+{
+    const uint64_t last = journal_reader_info(source->reader)->last.sequence;
+    int64_t time_ms;
+
+    if (last <= source->position.sequence)
+        return true;
+    if (!history_time_of(source->reader, last, &time_ms, error))
+        return false;
+    source->position = (struct export_position){last, time_ms};
+    return true;
+}
+
 /* Afterwards the source is idle, or its head can be exported. */
 static bool advance(const struct export_filter *filter, struct source *source, struct error *error)
 {
@@ -170,7 +184,9 @@ static bool advance(const struct export_filter *filter, struct source *source, s
             break;
     }
     source->idle = source->finished || !source->head;
-    return source->idle || settle(filter, source, error);
+    if (source->finished)
+        return true;
+    return source->head ? settle(filter, source, error) : reach_end(source, error);
 }
 
 static bool emit(struct exporter *exporter, const struct source *source, struct doc *row,

@@ -54,10 +54,11 @@ static bool replay_cycle(struct replay *replay, const struct history_entry *entr
                          struct error *error)
 {
     const struct verdict *recorded = &entry->verdict;
+    struct replay_difference difference = {0};
     const struct cycle_request request = {.time_ms = entry->record.time_ms,
                                           .answers = &recorded->answers,
+                                          .unanswered = &difference.unanswered,
                                           .plain = replay->request->plain};
-    struct replay_difference difference = {0};
     struct verdict replayed;
 
     if (!what_if_impose(&replay->request->what_if, replay->core, request.time_ms, error))
@@ -65,7 +66,8 @@ static bool replay_cycle(struct replay *replay, const struct history_entry *entr
     count_cycle(replay, recorded);
     buffer_clear(&replay->verdict);
     core_decide(replay->core, &request, &replay->verdict);
-    if (bytes_equal(buffer_bytes(&replay->verdict), entry->record.cycle.verdict))
+    if (!difference.unanswered &&
+        bytes_equal(buffer_bytes(&replay->verdict), entry->record.cycle.verdict))
         return true;
     if (!verdict_unpack(entry->arena, buffer_bytes(&replay->verdict), &replayed, error))
         return false;

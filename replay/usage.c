@@ -47,6 +47,8 @@ struct counting {
     const struct usage_request *request;
     struct usage *usage;
     struct occupancy *occupancy;
+    bool from_oldest;
+    bool needs_older; /* A pod has outlived its group, whose queue only older records can tell. */
 };
 
 static struct account *account_for(const struct counting *counting, const char *queue,
@@ -62,13 +64,15 @@ static struct account *account_for(const struct counting *counting, const char *
 
 static void count_span(void *context, const struct span *span)
 {
-    const struct counting *counting = context;
+    struct counting *counting = context;
     const int64_t duration_ms = MINIMUM(span->end_ms, counting->usage->until_ms) -
                                 MAXIMUM(span->begin_ms, counting->usage->since_ms);
 
-    if (*span->podgroup && duration_ms > 0)
-        account_charge(account_for(counting, span->queue, span->namespace, span->podgroup), span,
-                       duration_ms);
+    if (!*span->podgroup || duration_ms <= 0)
+        return;
+    counting->needs_older |= !*span->queue && !counting->from_oldest;
+    account_charge(account_for(counting, span->queue, span->namespace, span->podgroup), span,
+                   duration_ms);
 }
 
 static bool count_record(void *context, const struct history_entry *entry, struct error *error)
@@ -150,34 +154,48 @@ static bool count_all(struct counting *counting, struct daily *daily, struct err
         return false;
     if (usage->since_ms == usage->until_ms)
         return true;
+    counting->from_oldest |= first == info->base.sequence + 1;
     if (has_totals && usage->since_ms < info->base.time_ms)
         count_days(counting, daily);
     daily_resume(daily, counting->occupancy);
-    if (!history_unfold(counting->reader, first, 0, count_record, counting, error))
+    if (!history_unfold(counting->reader, counting->from_oldest ? 0 : first, 0, count_record,
+                        counting, error))
         return false;
     occupancy_finish(counting->occupancy, info->last.time_ms);
     return true;
 }
 
-bool usage_compute(struct journal_reader *reader, const struct usage_request *request,
-                   struct usage *usage, struct error *error)
+static bool count(struct counting *counting, struct error *error)
 {
-    struct counting counting = {reader, request, usage, NULL};
     struct buffer summary = {0};
     struct daily daily = {0};
 
-    *usage = (struct usage){0};
-    counting.occupancy = occupancy_create(reader, count_span, &counting);
+    *counting->usage = (struct usage){0};
+    counting->occupancy = occupancy_create(counting->reader, count_span, counting);
 
-    const bool ok = journal_read_summary(reader, &summary, error) &&
+    const bool ok = journal_read_summary(counting->reader, &summary, error) &&
                     daily_unpack(&daily, buffer_bytes(&summary), error) &&
-                    count_all(&counting, &daily, error);
+                    count_all(counting, &daily, error);
 
+    occupancy_destroy(counting->occupancy);
+    daily_deinit(&daily);
+    buffer_deinit(&summary);
+    return ok;
+}
+
+bool usage_compute(struct journal_reader *reader, const struct usage_request *request,
+                   struct usage *usage, struct error *error)
+{
+    struct counting counting = {.reader = reader, .request = request, .usage = usage};
+    bool ok = count(&counting, error);
+
+    if (ok && counting.needs_older && request->by != USAGE_BY_NAMESPACE) {
+        accounts_deinit(&usage->accounts);
+        counting.from_oldest = true;
+        ok = count(&counting, error);
+    }
     accounts_sort(&usage->accounts);
     ARRAY_EACH (account, &usage->accounts.list)
         account_add(&usage->total, *account);
-    occupancy_destroy(counting.occupancy);
-    daily_deinit(&daily);
-    buffer_deinit(&summary);
     return ok;
 }
