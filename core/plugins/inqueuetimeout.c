@@ -92,36 +92,28 @@ static void set_alarm(struct instance *self, const struct job *job)
         cycle_wake_at(cycle, reprieved ? MAXIMUM(due_ms, cycle->time_ms + 1) : due_ms);
 }
 
-static bool has_bad_annotation(const struct instance *self, const struct job *job)
+static void check_annotation(struct instance *self, const struct job *job)
 {
-    return annotation_of(self, job) && !positive_duration_ms(annotation_of(self, job));
+    const char *text = annotation_of(self, job);
+
+    if (text && !positive_duration_ms(text))
+        cycle_warn(self->cycle, job->stored, "InvalidInqueueTimeout",
+                   arena_printf(self->cycle->arena,
+                                "annotation " TIMEOUT_ANNOTATION
+                                " is ignored: \"%s\" is not a positive duration, such as 5m",
+                                text));
 }
 
 static void inqueuetimeout_close(struct instance *self)
 {
-    struct cycle *cycle = self->cycle;
-    struct job_list mistaken = {0};
-
     if (!switch_is_on(self->switches, SWITCH_JOB_ENQUEUED))
         return;
-    ARRAY_EACH (queue, &cycle->queues) {
-        if ((*queue)->policy != self->policy)
-            continue;
-        ARRAY_EACH (job, &(*queue)->jobs) {
-            if ((*job)->phase != PHASE_INQUEUE)
-                continue;
+    ARRAY_EACH (job, &self->cycle->waiting) {
+        if (job_policy(*job) == self->policy) {
             set_alarm(self, *job);
-            if (has_bad_annotation(self, *job))
-                ARENA_PUSH(cycle->arena, &mistaken, *job);
+            check_annotation(self, *job);
         }
     }
-    ARRAY_SORT(&mistaken, job_id_order);
-    ARRAY_EACH (job, &mistaken)
-        cycle_warn(cycle, (*job)->stored, "InvalidInqueueTimeout",
-                   arena_printf(cycle->arena,
-                                "annotation " TIMEOUT_ANNOTATION
-                                " is ignored: \"%s\" is not a positive duration, such as 5m",
-                                annotation_of(self, *job)));
 }
 
 const struct plugin inqueuetimeout_plugin = {
