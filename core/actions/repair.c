@@ -25,6 +25,17 @@ static bool can_be_bound_again(const struct task *task)
            task->at.node->index != NOT_LISTED;
 }
 
+/* Another replica may have led since that bind was decided, and given its room away. The bind
+ * has then long expired. */
+static bool has_lost_its_room(struct cycle *cycle, const struct task *task)
+{
+    ARRAY_EACH (amount, task_request(task))
+        if (amount->value > 0 &&
+            columns_get(cycle->columns, amount->dimension)->idle[task->at.node->index] < 0)
+            return true;
+    return false;
+}
+
 static void report_partly_bound(struct cycle *cycle, struct job *job)
 {
     struct reason why = {REASON_PARTLY_BOUND, .needed = job->group.minimum,
@@ -50,8 +61,12 @@ static void repair(struct cycle *cycle, struct job *job)
         tell_enqueued(cycle, job);
         cycle_set_phase(cycle, job, DECISION_ENQUEUE, PHASE_INQUEUE);
     }
-    ARRAY_EACH (task, &unconfirmed)
-        trial_bind(cycle, *task);
+    ARRAY_EACH (task, &unconfirmed) {
+        if (has_lost_its_room(cycle, *task))
+            trial_withdraw(cycle, *task);
+        else
+            trial_bind(cycle, *task);
+    }
     if (!job_musters(job, MUSTER_READY))
         take_turn(cycle, turns_create(cycle, job, true));
     if (!job_musters(job, MUSTER_PLACED))
