@@ -24,3 +24,4 @@ add_test(NAME links
                  tools=$<TARGET_FILE:tephra_tools>)
 
 add_subdirectory(fuzz)
+add_subdirectory(faults)

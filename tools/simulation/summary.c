@@ -194,6 +194,16 @@ static void add_line(struct summary *summary, const struct decision *first, uint
     buffer_text(&line->detail);
 }
 
+/* Left out: the moment before a Job's pods are made, and the wait that a pipeline implies. */
+static bool is_worth_a_line(const struct decision *decision)
+{
+    const struct reason *reason = &decision->reason;
+
+    return decision_is_exported(decision) && decision->type != DECISION_PHASE &&
+           reason->code != REASON_AWAITING_ROOM &&
+           (reason->code != REASON_TOO_FEW_MEMBERS || reason->available);
+}
+
 static void take_cycle(struct summary *summary, const struct decision_list *decisions,
                        int64_t time_ms)
 {
@@ -206,7 +216,7 @@ static void take_cycle(struct summary *summary, const struct decision_list *deci
 
         for (count = 1; at + count < decisions->count && shares_line(first, first + count);)
             count++;
-        if (decision_is_exported(first) && first->type != DECISION_PHASE)
+        if (is_worth_a_line(first))
             add_line(summary, first, count, time_ms);
     }
 }
