@@ -45,6 +45,7 @@ static void put(struct scenario *scenario, struct doc object)
     struct buffer kept = {0};
 
     ck_assert_int_ne(kind, KIND_UNKNOWN);
+    ck_assert_msg(doc_is(doc_path(&object, "metadata.name"), DOC_STRING), "the name is no string");
     if (kind_info(kind)->namespaced)
         set_default(scenario, &object, "metadata.namespace", doc_of_text("default"));
 
