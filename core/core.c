@@ -22,6 +22,7 @@ void core_destroy(struct core *core)
     policies_destroy(core->policies, &core->lifecycle);
     model_deinit(&core->model);
     intents_deinit(&core->intents);
+    volume_gate_clear(&core->volume_gate);
     memory_deinit(&core->memory);
     arena_deinit(&core->start_arena);
     arena_deinit(&core->cycle_arena);

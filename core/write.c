@@ -115,10 +115,25 @@ static bool merge_member(struct arena *arena, struct doc *map, const char *key,
     return changed;
 }
 
+/* Someone else may have got there since the decision, and a volume holds a tenant's data. */
+static bool is_taken(const struct doc *object, const struct doc *changes)
+{
+    const struct doc *owner = doc_path(object, "spec.claimRef");
+    const struct doc *claimant = doc_path(changes, "spec.claimRef");
+
+    if (owner && claimant)
+        return !agree(owner, claimant, "namespace") || !agree(owner, claimant, "name") ||
+               (*doc_text(doc_get(owner, "uid")) && !agree(owner, claimant, "uid"));
+    return doc_get(doc_path(changes, "metadata.annotations"), SELECTED_NODE_ANNOTATION) &&
+           doc_get(doc_path(object, "metadata.annotations"), SELECTED_NODE_ANNOTATION);
+}
+
 bool write_merge(struct arena *arena, struct doc *object, const struct doc *changes)
 {
     bool changed = false;
 
+    if (is_taken(object, changes))
+        return false;
     DOC_EACH_MEMBER (member, changes)
         changed |= merge_member(arena, object, member->key, &member->value);
     return changed;

@@ -9,6 +9,7 @@
 #include "core/record/kind.h"
 
 #define DECISION_ANNOTATION "tephra/decision"
+#define SELECTED_NODE_ANNOTATION "volume.kubernetes.io/selected-node"
 
 enum write_type {
     WRITE_BIND,   /* changes: spec.nodeName and metadata.annotations. */
@@ -48,7 +49,8 @@ void write_destroy(struct write *write);
  * a difference. Maps merge, null removes and anything else replaces, except that:
  *   - `conditions` merge by type, and one that differs only in its times is left alone;
  *   - `allocated` is replaced whole, and compared by amount;
- *   - the gates listed in `schedulingGates` are removed. */
+ *   - the gates listed in `schedulingGates` are removed;
+ *   - nothing changes in a volume that is another claim's, or a claim that has a selected node. */
 bool write_merge(struct arena *arena, struct doc *object, const struct doc *changes);
 
 #endif

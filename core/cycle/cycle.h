@@ -25,6 +25,7 @@ struct cycle {
     struct job_list waiting;     /* Every job_is_waiting() that has a queue, by id. */
     struct columns *columns;
     struct searcher *searcher;
+    struct storage *storage; /* Claims and volumes; NULL until a plugin needs them. */
 
     const struct action *action; /* The one that is running. */
     bool view_follows;           /* The pod view follows trials, as it does only with predicates. */

@@ -45,8 +45,7 @@ const struct complaint *local_complaint(struct instance *self, const struct task
 
     if (self->plugin->local_filter)
         self->plugin->local_filter(self, task->pod.shape, (struct span){node->index, 1}, &bits);
-    for (const struct complaint *complaint = self->plugin->local_complaints; bits;
-         bits >>= 1, complaint++)
+    for (const struct complaint *complaint = self->local_complaints; bits; bits >>= 1, complaint++)
         if ((bits & 1) && (!gravest || complaint->grade > gravest->grade))
             gravest = complaint;
     return gravest;

@@ -23,6 +23,8 @@ struct instance {
     struct arena arena; /* Likewise. */
     void *state;        /* From open(). Lasts for the cycle. */
     void *cache;        /* The plugin's own, across cycles. It must never change an answer. */
+    /* The plugin's, unless configure() words its own. */
+    const struct complaint *local_complaints;
 };
 
 enum vote {
@@ -157,7 +159,7 @@ struct plugin {
     /* NULL, or the gravest complaint. It must last for the cycle. */
     const struct complaint *(*filter)(struct instance *self, const struct task *task,
                                       const struct node *node);
-    /* Whether score() has anything to add for the task. */
+    /* Whether score() has anything to add for the task. It is called before each score(). */
     bool (*scores)(struct instance *self, const struct task *task);
     /* Adds to the sums, which are indexed like `nodes`. False: scoring failed. */
     bool (*score)(struct instance *self, const struct task *task, const struct node_list *nodes,

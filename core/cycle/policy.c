@@ -118,7 +118,8 @@ static void add_plugins(struct arena *arena, struct policy *policy, const struct
                                           .arguments = doc_get(entry, "arguments"),
                                           .tier = (uint32_t)(tier - tiers->items),
                                           .switches = switches_read(entry),
-                                          .policy = policy};
+                                          .policy = policy,
+                                          .local_complaints = plugin->local_complaints};
             if (plugin->configure)
                 instance->settings = plugin->configure(instance);
             ARENA_PUSH(arena, &policy->instances, instance);

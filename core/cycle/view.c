@@ -124,13 +124,12 @@ VECTOR_FUNCTION(fill_keys,
                  double *keys),
                 (count, ranks, node, batch, keys))
 
-static uint8_t refusing_bits(const struct plugin *plugin, enum search_mode mode)
+static uint8_t refusing_bits(const struct complaint *complaints, enum search_mode mode)
 {
     uint8_t bits = mode == SEARCH_EVICTION ? 0 : UINT8_MAX;
 
-    for (unsigned bit = 0; mode == SEARCH_EVICTION && bit < 8 && plugin->local_complaints[bit].text;
-         bit++)
-        if (plugin->local_complaints[bit].grade != COMPLAINT_RESOLVABLE)
+    for (unsigned bit = 0; mode == SEARCH_EVICTION && bit < 8 && complaints[bit].text; bit++)
+        if (complaints[bit].grade != COMPLAINT_RESOLVABLE)
             bits |= (uint8_t)(1U << bit);
     return bits;
 }
@@ -159,7 +158,7 @@ static void judge_ranks(struct cycle *cycle, const struct task *task, enum searc
         if (!self->plugin->local_filter)
             continue;
 
-        uint8_t refusing = refusing_bits(self->plugin, mode);
+        uint8_t refusing = refusing_bits(self->local_complaints, mode);
         memset(complaints, 0, span.count);
         self->plugin->local_filter(self, task->pod.shape, span, complaints);
         for (uint32_t i = 0; i < span.count; i++)

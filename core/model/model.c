@@ -27,6 +27,7 @@ void model_deinit(struct model *model)
     ARRAY_DEINIT(&model->unreported);
     table_deinit(&model->jobs_by_id);
     table_deinit(&model->nodes_by_name);
+    census_deinit(&model->census);
     columns_deinit(&model->columns);
     store_deinit(&model->store);
     dimensions_deinit(&model->dimensions);
@@ -64,7 +65,7 @@ static void decode(struct model *model, struct stored *stored, const struct doc 
         retain(stored, doc);
         break;
     default:
-        retain(stored, doc);
+        census_update(model, stored, retain(stored, doc));
     }
     arena_reset(&model->scratch);
 }

@@ -5,6 +5,7 @@
 #ifndef TEPHRA_CORE_MODEL_MODEL_H
 #define TEPHRA_CORE_MODEL_MODEL_H
 
+#include "core/model/census.h"
 #include "core/model/columns.h"
 #include "core/model/queue.h"
 
@@ -17,6 +18,8 @@ struct model {
     struct table jobs_by_id;
     struct job_list jobs; /* Those with a PodGroup, in no order. */
     struct columns columns;
+    struct census census;
+    struct table volume_waits;  /* A set of struct volume_wait. */
     size_t pending_tasks;       /* Of any job. */
     struct job_list unreported; /* Jobs whose status may have changed since it was reported. */
     bool queues_unreported;

@@ -50,6 +50,7 @@ void node_count(struct model *model, struct task *task, int times)
     if (task->at.status == TASK_RELEASING)
         tally_add(NULL, &node->releasing, &shape->request, times);
     if (task->at.in_view) {
+        census_count(&model->census, task, times);
         node->view_count += times;
         node->view_ports += shape->ports.count ? times : 0;
         for (size_t load = 0; load < LOAD_COUNT; load++)

@@ -87,6 +87,20 @@ static const char *role_of(const struct doc *metadata)
     return *role ? role : doc_text(doc_get(doc_get(metadata, "labels"), key));
 }
 
+static void read_controller(struct holder *holder, struct pod *pod, const struct doc *metadata)
+{
+    DOC_EACH_ITEM (owner, doc_get(metadata, "ownerReferences")) {
+        enum kind kind = kind_named(doc_text(doc_get(owner, "kind")));
+
+        if (doc_boolean(doc_get(owner, "controller"), false) &&
+            kind_is_spreading_controller(kind) &&
+            text_equal(doc_text(doc_get(owner, "apiVersion")), kind_info(kind)->api_version)) {
+            pod->controller = hold_if_set(holder, doc_get(owner, "name"));
+            pod->controller_kind = kind;
+        }
+    }
+}
+
 struct pod pod_read(struct model *model, struct stored *stored, const struct doc *doc)
 {
     struct holder *holder = &stored->holder;
@@ -100,6 +114,8 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
     struct pod pod = {
         .shape = shape_hold(holder, &model->dimensions, model->settings, doc, &model->scratch),
         .labels = labels_hold(holder, doc_get(metadata, "labels")),
+        .company = company_hold(holder, stored->object.namespace, spec),
+        .mounts = mounts_read(holder, stored->object.name, spec),
         .namespace = hold_text(holder, stored->object.namespace),
         .role = hold_text(holder, role_of(metadata)),
         .node_name = hold_if_set(holder, doc_get(spec, "nodeName")),
@@ -122,6 +138,7 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
         .wants_queue_gate = text_equal(doc_text(doc_get(annotations, QUEUE_GATE)), "true"),
     };
 
+    read_controller(holder, &pod, metadata);
     read_preemptable(metadata, &pod.preemptable);
     pod.status = status_of(&pod, doc_text(doc_get(status, "phase")));
     pod.disrupted = pod.terminating &&

@@ -2,6 +2,8 @@
 #ifndef TEPHRA_CORE_MODEL_TASK_H
 #define TEPHRA_CORE_MODEL_TASK_H
 
+#include "core/model/company.h"
+#include "core/model/mounts.h"
 #include "core/model/shape.h"
 #include "core/model/store.h"
 
@@ -38,6 +40,10 @@ struct position {
 struct pod {
     const struct shape *shape;
     const struct labels *labels;
+    struct company *company; /* NULL if it has no inter-pod terms and no spread constraints. */
+    struct mounts mounts;
+    const char *controller; /* Its name, if it is of a kind whose pods are spread by default. */
+    enum kind controller_kind;
     const char *namespace;
     const char *role; /* Never NULL. */
     const char *node_name;

@@ -20,6 +20,8 @@ PLUGIN(inqueuetimeout)
 PLUGIN(predicates)
 PLUGIN(nodeorder)
 PLUGIN(binpack)
+PLUGIN(resource_strategy_fit)
+PLUGIN(nodegroup)
 
 /* Topology, time and load. */
 

@@ -4,6 +4,8 @@
  * every node is alike in them. */
 #include "core/plugins/nodes/fixed_scores.h"
 #include "core/plugins/nodes/load_scores.h"
+#include "core/plugins/nodes/pod_affinity.h"
+#include "core/plugins/nodes/spread.h"
 
 struct nodeorder {
     double least_requested;
@@ -12,6 +14,12 @@ struct nodeorder {
     double node_affinity;
     double taints;
     double images;
+    int64_t pod_affinity;
+    int64_t spread;
+
+    struct survey survey;
+    struct headcounts credits; /* These two are for the task that scores() last saw. */
+    struct spread_plan spread_plan;
 };
 
 static double weight_of(const struct instance *self, const char *name, int64_t otherwise)
@@ -29,7 +37,38 @@ static void *nodeorder_configure(struct instance *self)
     weights->node_affinity = weight_of(self, "nodeaffinity.weight", 2);
     weights->taints = weight_of(self, "tainttoleration.weight", 3);
     weights->images = weight_of(self, "imagelocality.weight", 1);
+    weights->pod_affinity = argument_integer(self->arguments, "podaffinity.weight", 2);
+    weights->spread = argument_integer(self->arguments, "podtopologyspread.weight", 2);
     return weights;
+}
+
+static void nodeorder_drop_cache(struct instance *self)
+{
+    struct nodeorder *nodeorder = self->settings;
+
+    fixed_scores_drop(self);
+    survey_deinit(&nodeorder->survey);
+}
+
+static void *nodeorder_open(struct instance *self)
+{
+    struct nodeorder *nodeorder = self->settings;
+
+    survey_open(&nodeorder->survey, self->cycle);
+    return NULL;
+}
+
+/* Returns whether other pods have any bearing on the task's scores. */
+static bool plan_company(struct nodeorder *nodeorder, const struct task *task)
+{
+    nodeorder->credits = (struct headcounts){0};
+    nodeorder->spread_plan = (struct spread_plan){0};
+    survey_begin(&nodeorder->survey);
+    if (nodeorder->pod_affinity)
+        nodeorder->credits = affinity_credits(&nodeorder->survey, task);
+    if (nodeorder->spread)
+        spread_plan_score(&nodeorder->survey, task, &nodeorder->spread_plan);
+    return nodeorder->credits.count || nodeorder->spread_plan.counts.count;
 }
 
 static void nodeorder_local_score(struct instance *self, const struct shape *shape,
@@ -53,7 +92,8 @@ static bool nodeorder_scores(struct instance *self, const struct task *task)
     const struct nodeorder *weights = self->settings;
     const struct fixed_scores *fixed = fixed_scores_get(self, task->pod.shape->constraints);
 
-    return (weights->node_affinity != 0 && (fixed->any_preference || fixed->invalid)) ||
+    return plan_company(self->settings, task) ||
+           (weights->node_affinity != 0 && (fixed->any_preference || fixed->invalid)) ||
            (weights->taints != 0 && fixed->any_taint);
 }
 
@@ -89,6 +129,14 @@ static bool score_fixed(struct instance *self, const struct task *task,
 static bool nodeorder_score(struct instance *self, const struct task *task,
                             const struct node_list *nodes, struct scores scores)
 {
+    struct nodeorder *nodeorder = self->settings;
+
+    if (nodeorder->credits.count)
+        affinity_score(&nodeorder->survey, &nodeorder->credits, nodes, nodeorder->pod_affinity,
+                       scores.batch);
+    if (nodeorder->spread_plan.counts.count)
+        spread_score(&nodeorder->survey, &nodeorder->spread_plan, nodes, nodeorder->spread,
+                     scores.batch);
     return score_fixed(self, task, nodes, scores.batch);
 }
 
@@ -108,7 +156,8 @@ const struct plugin nodeorder_plugin = {
     .name = "nodeorder",
     .arguments = ARGUMENTS,
     .configure = nodeorder_configure,
-    .drop_cache = fixed_scores_drop,
+    .drop_cache = nodeorder_drop_cache,
+    .open = nodeorder_open,
     .local_score = nodeorder_local_score,
     .scores = nodeorder_scores,
     .score = nodeorder_score,

@@ -1,21 +1,104 @@
 /* predicates.c - Kubernetes' own rules for which nodes a pod may use. */
+#include "core/base/timestamp.h"
 #include "core/cycle/vector.h"
+#include "core/plugins/nodes/pod_affinity.h"
+#include "core/plugins/nodes/spread.h"
+#include "core/plugins/volumes/volumes.h"
+
+#define BIND_TIMEOUT "volumebinding.bindTimeoutSeconds"
+
+enum {
+    DEFAULT_BIND_TIMEOUT_SECONDS = 600
+};
 
 struct predicates {
     bool node_affinity;
     bool ports;
     bool taints;
+    bool pod_affinity;
+    bool spread;
+    bool volume_limits;
+    bool volume_zones;
+    bool volume_binding;
+    int64_t bind_timeout_ms;
+
+    struct survey survey;
+    struct plan { /* For the task that filters() last saw. */
+        struct affinity_plan affinity;
+        struct spread_plan spread;
+        struct claim_list claims;
+    } plan;
 };
+
+static void predicates_check(const struct doc *arguments, struct checker *checker)
+{
+    if (argument_integer(arguments, BIND_TIMEOUT, 1) <= 0)
+        checker_report(checker, SEVERITY_IGNORED, doc_get(arguments, BIND_TIMEOUT),
+                       BIND_TIMEOUT " must be positive, so it stays %d",
+                       DEFAULT_BIND_TIMEOUT_SECONDS);
+}
+
+static bool is_enabled(const struct instance *self, const char *name)
+{
+    return argument_boolean(self->arguments, name, true);
+}
 
 static void *predicates_configure(struct instance *self)
 {
     struct predicates *enabled = ARENA_NEW(&self->arena, struct predicates);
+    int64_t timeout_seconds = argument_integer(self->arguments, BIND_TIMEOUT, 0);
 
-    enabled->node_affinity =
-        argument_boolean(self->arguments, "predicate.NodeAffinityEnable", true);
-    enabled->ports = argument_boolean(self->arguments, "predicate.NodePortsEnable", true);
-    enabled->taints = argument_boolean(self->arguments, "predicate.TaintTolerationEnable", true);
+    enabled->node_affinity = is_enabled(self, "predicate.NodeAffinityEnable");
+    enabled->ports = is_enabled(self, "predicate.NodePortsEnable");
+    enabled->taints = is_enabled(self, "predicate.TaintTolerationEnable");
+    enabled->pod_affinity = is_enabled(self, "predicate.PodAffinityEnable");
+    enabled->spread = is_enabled(self, "predicate.PodTopologySpreadEnable");
+    enabled->volume_limits = is_enabled(self, "predicate.NodeVolumeLimitsEnable");
+    enabled->volume_zones = is_enabled(self, "predicate.VolumeZoneEnable");
+    enabled->volume_binding = is_enabled(self, "predicate.VolumeBindingEnable");
+    enabled->bind_timeout_ms =
+        SECOND_MS * (timeout_seconds > 0 ? timeout_seconds : DEFAULT_BIND_TIMEOUT_SECONDS);
     return enabled;
+}
+
+static void predicates_drop_cache(struct instance *self)
+{
+    struct predicates *predicates = self->settings;
+
+    survey_deinit(&predicates->survey);
+}
+
+static void *predicates_open(struct instance *self)
+{
+    struct predicates *predicates = self->settings;
+
+    survey_open(&predicates->survey, self->cycle);
+    volume_waits_review(self->cycle);
+    return NULL;
+}
+
+static void predicates_close(struct instance *self)
+{
+    storage_close(self->cycle);
+}
+
+static bool predicates_pre_filter(struct instance *self, const struct task *task,
+                                  struct reason *why)
+{
+    const struct predicates *enabled = self->settings;
+    const struct pod *pod = &task->pod;
+    struct cycle *cycle = self->cycle;
+
+    if (pod->company && pod->company->has_invalid_selector) {
+        *why = (struct reason){
+            REASON_INVALID, arena_printf(cycle->arena, "Pod/%s", task_name(task)),
+            .detail = "a selector of its pod affinity or spread constraints is invalid"};
+        return false;
+    }
+    if (!pod->mounts.count)
+        return true;
+    return (!enabled->volume_zones || claims_have_zones(storage_get(cycle), task, why)) &&
+           (!enabled->volume_binding || claims_can_bind(storage_get(cycle), task, why));
 }
 
 static const struct complaint *predicates_fixed_filter(struct instance *self,
@@ -94,6 +177,96 @@ static void predicates_local_filter(struct instance *self, const struct shape *s
             complaints[i] |= PORT_TAKEN;
 }
 
+static bool predicates_filters(struct instance *self, const struct task *task)
+{
+    struct predicates *predicates = self->settings;
+    struct survey *survey = &predicates->survey;
+    struct plan *plan = &predicates->plan;
+    bool filters = false;
+
+    *plan = (struct plan){0};
+    survey_begin(survey);
+    if (predicates->pod_affinity)
+        filters |= affinity_plan_make(survey, task, &plan->affinity);
+    if (predicates->spread)
+        filters |= spread_plan_filter(survey, task, &plan->spread);
+    if (task->pod.mounts.count)
+        plan->claims = claims_of(storage_get(self->cycle), task, &survey->scratch);
+    return filters || plan->claims.count;
+}
+
+/* Keeps the first of the gravest complaints, and returns whether a graver one may still come. */
+static bool note(const struct complaint **gravest, const struct complaint *complaint)
+{
+    if (complaint && (!*gravest || complaint->grade > (*gravest)->grade))
+        *gravest = complaint;
+    return !*gravest || (*gravest)->grade == COMPLAINT_RESOLVABLE;
+}
+
+static void filter_with_volumes(struct instance *self, const struct task *task,
+                                const struct node *node, const struct complaint **gravest)
+{
+    const struct predicates *enabled = self->settings;
+    const struct plan *plan = &enabled->plan;
+    struct storage *storage = storage_get(self->cycle);
+
+    if (enabled->volume_limits &&
+        !note(gravest, volume_limit_complaint(storage, &plan->claims, node)))
+        return;
+    if (enabled->volume_zones && !note(gravest, volume_zone_complaint(storage, task, node)))
+        return;
+    if (note(gravest, spread_complaint(&plan->spread, node)) && enabled->volume_binding)
+        note(gravest, volume_binding_complaint(storage, &plan->claims, node));
+}
+
+static const struct complaint *predicates_filter(struct instance *self, const struct task *task,
+                                                 const struct node *node)
+{
+    const struct plan *plan = &((const struct predicates *)self->settings)->plan;
+    const struct complaint *gravest = NULL;
+
+    if (!note(&gravest, affinity_complaint(&plan->affinity, node)))
+        return gravest;
+    if (plan->claims.count)
+        filter_with_volumes(self, task, node, &gravest);
+    else
+        note(&gravest, spread_complaint(&plan->spread, node));
+    return gravest;
+}
+
+/* Every policy's plugins are told of a placement, and the job's own reserves its volumes. */
+static bool binds_volumes(const struct instance *self, const struct task *task)
+{
+    const struct predicates *enabled = self->settings;
+
+    return task->pod.mounts.count && !task->pod.node_name && enabled->volume_binding &&
+           switch_is_on(self->switches, SWITCH_PREDICATE) && job_policy(task->job) == self->policy;
+}
+
+static bool predicates_placed(struct instance *self, const struct task *task,
+                              const struct node *node)
+{
+    return !binds_volumes(self, task) || volumes_reserve(storage_get(self->cycle), task, node);
+}
+
+static void predicates_removed(struct instance *self, const struct task *task,
+                               const struct node *node)
+{
+    (void)node;
+    if (binds_volumes(self, task))
+        volumes_unreserve(storage_get(self->cycle), task);
+}
+
+static void predicates_binding(struct instance *self, const struct task *task,
+                               struct decision *bind)
+{
+    const struct predicates *predicates = self->settings;
+
+    if (binds_volumes(self, task))
+        volumes_order(storage_get(self->cycle), task, bind,
+                      self->cycle->time_ms + predicates->bind_timeout_ms);
+}
+
 static const struct argument ARGUMENTS[] = {
     {"predicate.NodeAffinityEnable", ARGUMENT_BOOLEAN},
     {"predicate.NodePortsEnable", ARGUMENT_BOOLEAN},
@@ -103,7 +276,7 @@ static const struct argument ARGUMENTS[] = {
     {"predicate.NodeVolumeLimitsEnable", ARGUMENT_BOOLEAN},
     {"predicate.VolumeZoneEnable", ARGUMENT_BOOLEAN},
     {"predicate.VolumeBindingEnable", ARGUMENT_BOOLEAN},
-    {"volumebinding.bindTimeoutSeconds", ARGUMENT_INTEGER},
+    {BIND_TIMEOUT, ARGUMENT_INTEGER},
     /* Accepted, and without effect. */
     {"predicate.DynamicResourceAllocationEnable", ARGUMENT_BOOLEAN},
     {"predicate.CacheEnable", ARGUMENT_BOOLEAN},
@@ -116,8 +289,18 @@ static const struct argument ARGUMENTS[] = {
 const struct plugin predicates_plugin = {
     .name = "predicates",
     .arguments = ARGUMENTS,
+    .check = predicates_check,
     .configure = predicates_configure,
+    .drop_cache = predicates_drop_cache,
+    .open = predicates_open,
+    .close = predicates_close,
+    .placed = predicates_placed,
+    .removed = predicates_removed,
+    .binding = predicates_binding,
     .fixed_filter = predicates_fixed_filter,
     .local_filter = predicates_local_filter,
     .local_complaints = LOCAL_COMPLAINTS,
+    .pre_filter = predicates_pre_filter,
+    .filters = predicates_filters,
+    .filter = predicates_filter,
 };

@@ -16,6 +16,7 @@ static void wake_by(struct progress *progress, int64_t time_ms)
 static void end_term(struct core *core, int64_t time_ms)
 {
     intents_end_term(&core->intents, &core->model);
+    volume_gate_clear(&core->volume_gate);
     core->progress.decided_in_term = false;
     core->progress.stale_since_ms = time_ms;
 }
@@ -173,6 +174,8 @@ static bool put_object(struct core *core, const struct object_record *record, st
         remove_object(core, stored);
         stored = NULL;
     }
+    if (stored && record->kind == KIND_VOLUME_CLAIM)
+        volume_gate_observe(&core->model, stored, &doc);
     if (!stored)
         stored = store_add(&core->model.store, record->kind, namespace, name, uid);
     model_update(&core->model, stored, record->kept, &doc);

@@ -131,6 +131,8 @@ static void detach(struct intents *intents, struct intent *intent, enum outcome 
         link = &(*link)->next;
     *link = intent->next;
     intent->object = NULL;
+    volume_wait_destroy(intent->wait);
+    intent->wait = NULL;
     intent->outcome = outcome;
     intents->digest -= digest_of(intent->packed, "intent");
     intents->stale_count -= intent->stale;
@@ -292,6 +294,7 @@ void intents_open(struct intents *intents, struct model *model, const struct dec
 
     struct intent *intent = intent_add(intents, decision, id, time_ms);
     intent->stale = stale;
+    intent->wait = volume_wait_create(model, object, decision);
     attach(intents, intent, object);
     if (object->object.kind == KIND_POD)
         observe_pod(intents, object);
@@ -328,8 +331,10 @@ void intents_prune(struct intents *intents)
 
 void intents_deinit(struct intents *intents)
 {
-    TABLE_EACH (struct intent, intent, &intents->by_id)
+    TABLE_EACH (struct intent, intent, &intents->by_id) {
+        volume_wait_destroy(intent->wait);
         free(intent);
+    }
     table_deinit(&intents->by_id);
     ARRAY_DEINIT(&intents->unsent);
     ARRAY_DEINIT(&intents->settled);

@@ -1,4 +1,5 @@
 /* settle.c - the outcome records that close intents. */
+#include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/state/state.h"
 
@@ -15,7 +16,7 @@ static int64_t expiry_ms(const struct core *core, const struct intent *intent)
 
 int64_t core_settle_due_ms(const struct core *core)
 {
-    int64_t due_ms = TIME_NEVER;
+    int64_t due_ms = volume_gate_due_ms(&core->volume_gate);
 
     if (core->intents.stale_count)
         TABLE_EACH (const struct intent, intent, &core->intents.by_id)
@@ -45,7 +46,8 @@ static void join_neighbours(struct closure_list *closures)
         const struct closure *next = &closures->items[i];
 
         if (next->first.cycle == run->first.cycle &&
-            next->first.index == run->first.index + run->count && next->outcome == run->outcome)
+            next->first.index == run->first.index + run->count && next->outcome == run->outcome &&
+            text_equal(next->message, run->message))
             run->count++;
         else
             *++run = *next;
@@ -65,6 +67,8 @@ bool core_settle(struct core *core, int64_t time_ms, bool abandon, struct arena 
             if (expiry_ms(core, intent) <= time_ms ||
                 (abandon && intent->object && intent->type != DECISION_BIND))
                 ARENA_PUSH(arena, &closures, {intent->id, 1, OUTCOME_ABANDONED, ""});
+    volume_gate_close(&core->volume_gate, &core->intents, &core->model, time_ms, abandon, arena,
+                      &closures);
     if (!closures.count)
         return false;
     join_neighbours(&closures);

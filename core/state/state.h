@@ -5,6 +5,7 @@
 #include "core/cycle/policy.h"
 #include "core/state/intents.h"
 #include "core/state/memory.h"
+#include "core/state/volume_gate.h"
 
 /* Where the scheduler stands in its work. */
 struct progress {
@@ -29,6 +30,7 @@ struct core {
 
     struct model model;
     struct intents intents;
+    struct volume_gate volume_gate;
     struct memory memory;
     struct progress progress;
     struct policies *policies; /* NULL before the first conf. */

@@ -124,6 +124,7 @@ static void tell_group_of_eviction(const struct intent *intent, struct arena *sc
 
 void core_take_writes(struct core *core, write_sink *sink, void *context)
 {
+    volume_gate_pass(&core->volume_gate, &core->intents, &core->model, sink, context);
     ARRAY_EACH (id, &core->intents.unsent) {
         const struct intent *intent = intents_find(&core->intents, *id);
 

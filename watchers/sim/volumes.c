@@ -5,8 +5,6 @@
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
 
-#define SELECTED_NODE_ANNOTATION "volume.kubernetes.io/selected-node"
-
 /* An object together with its document. */
 struct opened {
     struct stored *object;

@@ -1,0 +1,273 @@
+#include "core/plugins/nodes/pod_affinity.h"
+
+struct term_list ARRAY_OF(const struct pod_term *);
+
+static const struct labels NO_LABELS;
+
+static const struct labels *namespace_labels(const struct survey *survey, const char *namespace)
+{
+    const struct stored *stored =
+        store_find(&survey->cycle->model->store, KIND_NAMESPACE, "", namespace);
+
+    return stored && !stored->object.fault ? stored->labels : &NO_LABELS;
+}
+
+static bool term_matches(const struct survey *survey, const struct pod_term *term,
+                         const struct pod *pod)
+{
+    if (!selector_matches(&term->selector, pod->labels))
+        return false;
+    ARRAY_EACH (namespace, &term->namespaces)
+        if (*namespace == pod->namespace)
+            return true;
+    return !term->namespace_selector.never &&
+           selector_matches(&term->namespace_selector, namespace_labels(survey, pod->namespace));
+}
+
+/* For the terms of the pod being placed, Kubernetes also tries the namespace selector on no labels
+ * at all, so one that only excludes takes in every namespace. */
+static bool own_terms_match(const struct survey *survey, const struct pod_term *terms,
+                            uint32_t count, const struct pod *pod)
+{
+    for (const struct pod_term *term = terms; term < terms + count; term++) {
+        bool everywhere = selector_matches(&term->namespace_selector, &NO_LABELS);
+
+        if (everywhere ? !selector_matches(&term->selector, pod->labels)
+                       : !term_matches(survey, term, pod))
+            return false;
+    }
+    return true;
+}
+
+static void key_term(struct survey *survey, const struct pod_term *term)
+{
+    survey_key_selector(survey, &term->selector);
+    survey_key_selector(survey, &term->namespace_selector);
+    survey_key_number(survey, (uint64_t)term->weight);
+    survey_key_number(survey, term->namespaces.count);
+    ARRAY_EACH (namespace, &term->namespaces)
+        survey_key_text(survey, *namespace);
+}
+
+/* Gives the weight of `scope` to its domain of each pod that matches all the terms. */
+static const struct headcount *count_matches(struct survey *survey, const struct pod_term *scope,
+                                             const struct pod_term *terms, uint32_t count)
+{
+    const struct domain_map *map = survey_map(survey, scope->topology_key);
+    bool fresh;
+
+    survey_key_start(survey, 'a');
+    for (uint32_t i = 0; i < count; i++)
+        key_term(survey, &terms[i]);
+
+    struct headcount *headcount = survey_count(survey, map, &fresh);
+    if (fresh) {
+        bool one_namespace = scope->namespaces.count == 1 && scope->namespace_selector.never;
+        struct task_list tasks = survey_candidates(
+            survey, &scope->selector, one_namespace ? scope->namespaces.items[0] : NULL);
+
+        ARRAY_EACH (task, &tasks)
+            if (own_terms_match(survey, terms, count, &(*task)->pod))
+                headcount_add(headcount, domain_of(map, (*task)->at.node), scope->weight);
+    }
+    for (const struct view_change *change; (change = headcount_next(survey, headcount));)
+        if (own_terms_match(survey, terms, count, &change->task->pod))
+            headcount_add(headcount, domain_of(map, change->node), change->times * scope->weight);
+    return headcount;
+}
+
+static void add_own(struct survey *survey, const struct pod_terms *terms, struct headcounts *counts)
+{
+    ARRAY_EACH (term, terms) {
+        const struct headcount *headcount = count_matches(survey, term, term, 1);
+
+        if (headcount->occupied)
+            ARENA_PUSH(&survey->scratch, counts, headcount);
+    }
+}
+
+/* Gives the changed pod's domain the weights of its terms that have the key and match `pod`. */
+static void follow_owner(const struct survey *survey, struct headcount *headcount,
+                         const struct view_change *change, enum term_type type, const char *key,
+                         const struct pod *pod)
+{
+    const struct company *company = change->task->pod.company;
+
+    if (!company)
+        return;
+    ARRAY_EACH (term, &company->terms[type])
+        if (term->topology_key == key && term_matches(survey, term, pod))
+            headcount_add(headcount, domain_of(headcount->map, change->node),
+                          change->times * term->weight);
+}
+
+/* `terms` are all those in view, of one type and topology key, that match the pod. They name the
+ * count, so pods with different labels can share it: any other term that matches this pod was
+ * out of view when the count was last used and is so again, and its changes cancel. */
+static const struct headcount *count_owners(struct survey *survey, enum term_type type,
+                                            const struct term_list *terms, const struct pod *pod)
+{
+    const char *key = terms->items[0]->topology_key;
+    const struct domain_map *map = survey_map(survey, key);
+    bool fresh;
+
+    survey_key_start(survey, 'o');
+    ARRAY_EACH (term, terms)
+        survey_key_number(survey, (uintptr_t)*term);
+
+    struct headcount *headcount = survey_count(survey, map, &fresh);
+    for (uint32_t i = 0; fresh && i < terms->count; i++)
+        TABLE_EACH (struct task, task, &terms->items[i]->company->residents)
+            headcount_add(headcount, domain_of(map, task->at.node), terms->items[i]->weight);
+    for (const struct view_change *change; (change = headcount_next(survey, headcount));)
+        follow_owner(survey, headcount, change, type, key, pod);
+    return headcount;
+}
+
+/* Moves the terms that share the first one's topology key out of the list. */
+static struct term_list take_alike(struct survey *survey, struct term_list *terms)
+{
+    const char *key = terms->items[0]->topology_key;
+    struct term_list alike = {0};
+    uint32_t kept = 0;
+
+    ARRAY_EACH (term, terms) {
+        if ((*term)->topology_key == key)
+            ARENA_PUSH(&survey->scratch, &alike, *term);
+        else
+            terms->items[kept++] = *term;
+    }
+    terms->count = kept;
+    return alike;
+}
+
+/* The reference for add_others(): a count for each term of each pod in view. */
+static void add_others_plainly(struct survey *survey, enum term_type type, const struct pod *pod,
+                               struct headcounts *counts)
+{
+    struct task_list everyone = census_everyone(survey->cycle->model, &survey->scratch);
+
+    ARRAY_EACH (task, &everyone) {
+        if (!(*task)->pod.company)
+            continue;
+        ARRAY_EACH (term, &(*task)->pod.company->terms[type]) {
+            if (!term_matches(survey, term, pod))
+                continue;
+
+            const struct domain_map *map = survey_map(survey, term->topology_key);
+            bool fresh;
+
+            survey_key_start(survey, 'p');
+            struct headcount *headcount = survey_count(survey, map, &fresh);
+            headcount_add(headcount, domain_of(map, (*task)->at.node), term->weight);
+            if (fresh)
+                ARENA_PUSH(&survey->scratch, counts, headcount);
+        }
+    }
+}
+
+/* Adds a count for each topology key of the other pods' terms that match this pod. */
+static void add_others(struct survey *survey, enum term_type type, const struct pod *pod,
+                       struct headcounts *counts)
+{
+    const struct selector_index *index = &survey->cycle->model->census.terms[type];
+    struct term_list terms = {0};
+
+    if (survey->cycle->request->plain) {
+        add_others_plainly(survey, type, pod, counts);
+        return;
+    }
+    if (selector_index_is_empty(index))
+        return;
+
+    struct item_list found = selector_index_find(index, pod->labels, &survey->scratch);
+    ARRAY_EACH (item, &found)
+        if (term_matches(survey, *item, pod))
+            ARENA_PUSH(&survey->scratch, &terms, *item);
+    while (terms.count) {
+        struct term_list alike = take_alike(survey, &terms);
+
+        ARENA_PUSH(&survey->scratch, counts, count_owners(survey, type, &alike, pod));
+    }
+}
+
+bool affinity_plan_make(struct survey *survey, const struct task *task, struct affinity_plan *plan)
+{
+    const struct company *company = task->pod.company;
+
+    *plan = (struct affinity_plan){0};
+    add_others(survey, TERM_REPELS, &task->pod, &plan->avoiding);
+    if (!company)
+        return plan->avoiding.count > 0;
+
+    const struct pod_terms *wanted = &company->terms[TERM_ATTRACTS];
+    plan->is_first =
+        wanted->count && own_terms_match(survey, wanted->items, wanted->count, &task->pod);
+    ARRAY_EACH (term, wanted) {
+        const struct headcount *headcount =
+            count_matches(survey, term, wanted->items, wanted->count);
+
+        plan->is_first &= !headcount->occupied;
+        ARENA_PUSH(&survey->scratch, &plan->wanted, headcount);
+    }
+    add_own(survey, &company->terms[TERM_REPELS], &plan->avoided);
+    return plan->avoiding.count || wanted->count || company->terms[TERM_REPELS].count;
+}
+
+static bool any_at(const struct headcounts *counts, const struct node *node)
+{
+    ARRAY_EACH (headcount, counts)
+        if (headcount_at(*headcount, node))
+            return true;
+    return false;
+}
+
+const struct complaint *affinity_complaint(const struct affinity_plan *plan,
+                                           const struct node *node)
+{
+    static const struct complaint lonely = {COMPLAINT_UNRESOLVABLE, "pod-affinity",
+                                            "node(s) didn't match pod affinity rules"};
+    static const struct complaint avoided = {COMPLAINT_RESOLVABLE, "pod-anti-affinity",
+                                             "node(s) didn't match pod anti-affinity rules"};
+    static const struct complaint unwelcome = {
+        COMPLAINT_RESOLVABLE, "existing-anti-affinity",
+        "node(s) didn't satisfy existing pods anti-affinity rules"};
+
+    ARRAY_EACH (wanted, &plan->wanted)
+        if (domain_of((*wanted)->map, node) == NO_DOMAIN ||
+            (!plan->is_first && !headcount_at(*wanted, node)))
+            return &lonely;
+    if (any_at(&plan->avoided, node))
+        return &avoided;
+    return any_at(&plan->avoiding, node) ? &unwelcome : NULL;
+}
+
+struct headcounts affinity_credits(struct survey *survey, const struct task *task)
+{
+    struct headcounts credits = {0};
+
+    add_others(survey, TERM_PREFERS, &task->pod, &credits);
+    if (task->pod.company)
+        add_own(survey, &task->pod.company->terms[TERM_PREFERS], &credits);
+    return credits;
+}
+
+void affinity_score(struct survey *survey, const struct headcounts *credits,
+                    const struct node_list *nodes, int64_t weight, double *sums)
+{
+    int64_t *totals = ARENA_ARRAY(&survey->scratch, int64_t, nodes->count);
+    int64_t lowest = INT64_MAX;
+    int64_t highest = INT64_MIN;
+
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        ARRAY_EACH (headcount, credits)
+            totals[i] += headcount_at(*headcount, nodes->items[i]);
+        lowest = MINIMUM(lowest, totals[i]);
+        highest = MAXIMUM(highest, totals[i]);
+    }
+    for (uint32_t i = 0; i < nodes->count && lowest < highest; i++) {
+        double part = (double)(totals[i] - lowest) / (double)(highest - lowest);
+
+        sums[i] += (double)(weight * (int64_t)(100 * part));
+    }
+}

@@ -1,0 +1,365 @@
+#include "core/plugins/nodes/spread.h"
+
+#include "core/base/text.h"
+#include "core/plugins/nodes/logarithm.h"
+
+#define HOSTNAME_KEY "kubernetes.io/hostname"
+#define ZONE_KEY "topology.kubernetes.io/zone"
+
+/* The nodes whose pods count for a constraint, and their domains. */
+struct terrain {
+    struct shared shared;
+    bool *eligible; /* By node index. */
+    uint32_t *domains;
+    uint32_t domain_count;
+};
+
+static bool has_needed_keys(const struct spread_plan *plan, const struct node *node)
+{
+    if (plan->needs_all_keys)
+        ARRAY_EACH (count, &plan->counts)
+            if (domain_of(count->map, node) == NO_DOMAIN)
+                return false;
+    return true;
+}
+
+static bool is_eligible(const struct spread_plan *plan, const struct spread *spread,
+                        const struct constraints *constraints, const struct node *node)
+{
+    return has_needed_keys(plan, node) &&
+           (!spread->honors_affinity ||
+            constraints_select(constraints, node->machine.labels, node->name)) &&
+           (!spread->honors_taints || node_is_tolerated(node, constraints));
+}
+
+static const struct terrain *get_terrain(struct survey *survey, const struct spread_plan *plan,
+                                         const struct spread *spread, const struct domain_map *map,
+                                         const struct constraints *constraints)
+{
+    const struct node_list *nodes = &survey->cycle->columns->nodes;
+    bool fresh;
+
+    survey_key_start(survey, 't');
+    survey_key_number(survey, constraints->shared.serial);
+    survey_key_number(survey, map->shared.serial);
+    survey_key_number(survey, (uint64_t)spread->honors_affinity << 1 | spread->honors_taints);
+    for (uint32_t i = 0; plan->needs_all_keys && i < plan->counts.count; i++)
+        survey_key_number(survey, plan->counts.items[i].map->shared.serial);
+
+    struct terrain *terrain =
+        survey_keep(survey, sizeof(*terrain), nodes->count + map->count * sizeof(uint32_t), &fresh);
+    if (!fresh)
+        return terrain;
+
+    bool *seen = ARENA_ARRAY(&survey->scratch, bool, map->count);
+    terrain->eligible = ARENA_ARRAY(&terrain->shared.holder.arena, bool, nodes->count);
+    terrain->domains = ARENA_ARRAY(&terrain->shared.holder.arena, uint32_t, map->count);
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        uint32_t domain = map->of_node[i];
+
+        terrain->eligible[i] = is_eligible(plan, spread, constraints, nodes->items[i]);
+        if (terrain->eligible[i] && domain != NO_DOMAIN && !seen[domain]) {
+            seen[domain] = true;
+            terrain->domains[terrain->domain_count++] = domain;
+        }
+    }
+    return terrain;
+}
+
+/* Which pods a constraint counts. */
+struct peers {
+    struct selector selector;
+    const char *namespace;
+    const struct terrain *terrain; /* NULL: on any node. */
+};
+
+/* A node without the label is in the domain of "". */
+static uint32_t domain_or_blank(const struct domain_map *map, const struct node *node)
+{
+    uint32_t domain = map->of_node[node->index];
+
+    return domain == NO_DOMAIN ? map->blank : domain;
+}
+
+static void count_peer(struct headcount *headcount, const struct peers *peers,
+                       const struct view_change *change)
+{
+    const struct pod *pod = &change->task->pod;
+    const struct node *node = change->node;
+
+    if (pod->namespace == peers->namespace && !pod->terminating && node->index != NOT_LISTED &&
+        (!peers->terrain || peers->terrain->eligible[node->index]) &&
+        selector_matches(&peers->selector, pod->labels))
+        headcount_add(headcount, domain_or_blank(headcount->map, node), change->times);
+}
+
+static const struct headcount *count_peers(struct survey *survey, const struct domain_map *map,
+                                           struct peers peers)
+{
+    bool fresh;
+
+    /* An empty selector counts nobody, although every pod matches it. */
+    peers.selector.never |= !peers.selector.requirements.count;
+    survey_key_start(survey, 's');
+    survey_key_selector(survey, &peers.selector);
+    survey_key_text(survey, peers.namespace);
+    survey_key_number(survey, peers.terrain ? peers.terrain->shared.serial : 0);
+
+    struct headcount *headcount = survey_count(survey, map, &fresh);
+    if (fresh) {
+        struct task_list tasks = survey_candidates(survey, &peers.selector, peers.namespace);
+
+        ARRAY_EACH (task, &tasks)
+            count_peer(headcount, &peers, &(struct view_change){*task, (*task)->at.node, 1});
+    }
+    for (const struct view_change *change; (change = headcount_next(survey, headcount));)
+        count_peer(headcount, &peers, change);
+    return headcount;
+}
+
+static void require_also(struct survey *survey, struct selector *selector,
+                         const struct selector *more)
+{
+    ARRAY_EACH (requirement, &more->requirements)
+        ARENA_PUSH(&survey->scratch, &selector->requirements, *requirement);
+}
+
+static struct selector full_selector(struct survey *survey, const struct spread *spread,
+                                     const struct labels *labels)
+{
+    struct selector selector = {.never = spread->selector.never};
+
+    if (!spread->match_label_keys.count)
+        return spread->selector;
+    require_also(survey, &selector, &spread->selector);
+    ARRAY_EACH (key, &spread->match_label_keys) {
+        struct requirement requirement = {.key = *key, .operation = OPERATION_IN};
+        const char *value = labels_find(labels, *key);
+
+        if (!value)
+            continue;
+        ARENA_PUSH(&survey->scratch, &requirement.values, value);
+        ARENA_PUSH(&survey->scratch, &selector.requirements, requirement);
+    }
+    return selector;
+}
+
+static void start_plan(struct survey *survey, const struct spreads *spreads,
+                       struct spread_plan *plan)
+{
+    ARRAY_EACH (spread, spreads) {
+        struct spread_count count = {.map = survey_map(survey, spread->topology_key),
+                                     .max_skew = spread->max_skew};
+
+        ARENA_PUSH(&survey->scratch, &plan->counts, count);
+    }
+}
+
+static int64_t fewest_pods(const struct headcount *pods, const struct terrain *terrain,
+                           int64_t min_domains)
+{
+    int64_t fewest = INT32_MAX;
+
+    if (terrain->domain_count < min_domains || pods->occupied < terrain->domain_count)
+        return 0;
+    for (uint32_t i = 0; i < terrain->domain_count; i++)
+        fewest = MINIMUM(fewest, pods->by_domain[terrain->domains[i]]);
+    return fewest;
+}
+
+bool spread_plan_filter(struct survey *survey, const struct task *task, struct spread_plan *plan)
+{
+    const struct pod *pod = &task->pod;
+
+    *plan = (struct spread_plan){.needs_all_keys = true};
+    if (!pod->company)
+        return false;
+    start_plan(survey, &pod->company->hard_spreads, plan);
+    for (uint32_t i = 0; i < plan->counts.count; i++) {
+        const struct spread *spread = &pod->company->hard_spreads.items[i];
+        struct spread_count *count = &plan->counts.items[i];
+        struct peers peers = {
+            full_selector(survey, spread, pod->labels), pod->namespace,
+            get_terrain(survey, plan, spread, count->map, pod->shape->constraints)};
+
+        count->pods = count_peers(survey, count->map, peers);
+        count->most_pods = fewest_pods(count->pods, peers.terrain, spread->min_domains) +
+                           spread->max_skew - selector_matches(&peers.selector, pod->labels);
+    }
+    return plan->counts.count > 0;
+}
+
+const struct complaint *spread_complaint(const struct spread_plan *plan, const struct node *node)
+{
+    static const struct complaint unlabelled = {
+        COMPLAINT_UNRESOLVABLE, "topology-spread",
+        "node(s) didn't match pod topology spread constraints (missing required label)"};
+    static const struct complaint skewed = {COMPLAINT_RESOLVABLE, "topology-spread",
+                                            "node(s) didn't match pod topology spread constraints"};
+
+    ARRAY_EACH (count, &plan->counts) {
+        uint32_t domain = domain_of(count->map, node);
+
+        if (domain == NO_DOMAIN)
+            return &unlabelled;
+        if (count->pods->by_domain[domain] > count->most_pods)
+            return &skewed;
+    }
+    return NULL;
+}
+
+static struct item_list possible_services(struct survey *survey, const struct pod *pod)
+{
+    struct model *model = survey->cycle->model;
+    struct item_list services = {0};
+
+    if (!survey->cycle->request->plain)
+        return selector_index_find(&model->census.services, pod->labels, &survey->scratch);
+
+    struct stored_list all = store_sorted(&model->store, KIND_SERVICE, pod->namespace);
+    ARRAY_EACH (service, &all)
+        if ((*service)->selection)
+            ARENA_PUSH(&survey->scratch, &services, (*service)->selection);
+    return services;
+}
+
+static struct selector default_selector(struct survey *survey, const struct pod *pod)
+{
+    struct item_list services = possible_services(survey, pod);
+    struct selector selector = {0};
+
+    ARRAY_EACH (item, &services) {
+        const struct selection *service = *item;
+
+        if (service->namespace == pod->namespace &&
+            selector_matches(&service->selector, pod->labels))
+            require_also(survey, &selector, &service->selector);
+    }
+    if (!pod->controller)
+        return selector;
+
+    const struct stored *controller = store_find(&survey->cycle->model->store, pod->controller_kind,
+                                                 pod->namespace, pod->controller);
+    if (controller && !controller->object.fault && !controller->selection->selector.never)
+        require_also(survey, &selector, &controller->selection->selector);
+    return selector;
+}
+
+static struct spreads default_spreads(struct survey *survey, const struct pod *pod)
+{
+    struct spread spread = {.selector = default_selector(survey, pod), .honors_affinity = true};
+    struct spreads spreads = {0};
+
+    if (!spread.selector.requirements.count)
+        return spreads;
+    spread.topology_key = HOSTNAME_KEY;
+    spread.max_skew = 3;
+    ARENA_PUSH(&survey->scratch, &spreads, spread);
+    spread.topology_key = ZONE_KEY;
+    spread.max_skew = 5;
+    ARENA_PUSH(&survey->scratch, &spreads, spread);
+    return spreads;
+}
+
+bool spread_plan_score(struct survey *survey, const struct task *task, struct spread_plan *plan)
+{
+    const struct pod *pod = &task->pod;
+    const struct company *company = pod->company;
+    bool has_own = company && (company->hard_spreads.count || company->soft_spreads.count);
+    struct spreads spreads = has_own ? company->soft_spreads : default_spreads(survey, pod);
+
+    *plan = (struct spread_plan){.needs_all_keys = has_own};
+    start_plan(survey, &spreads, plan);
+    for (uint32_t i = 0; i < spreads.count; i++) {
+        const struct spread *spread = &spreads.items[i];
+        struct spread_count *count = &plan->counts.items[i];
+        struct peers peers = {full_selector(survey, spread, pod->labels), pod->namespace, NULL};
+
+        count->per_node = text_equal(spread->topology_key, HOSTNAME_KEY);
+        if (!count->per_node)
+            peers.terrain = get_terrain(survey, plan, spread, count->map, pod->shape->constraints);
+        count->pods =
+            count_peers(survey, count->per_node ? survey_map(survey, NULL) : count->map, peers);
+    }
+    return plan->counts.count > 0;
+}
+
+/* The nodes being scored that are not ignored. */
+struct entrants {
+    uint32_t *places; /* In the list of nodes. */
+    uint32_t *indexes;
+    double *crowding;
+    uint32_t count;
+};
+
+static uint32_t count_domains(struct survey *survey, const struct domain_map *map,
+                              const struct entrants *entrants)
+{
+    bool *seen = ARENA_ARRAY(&survey->scratch, bool, map->count + 1);
+    uint32_t blank = map->blank == NO_DOMAIN ? map->count : map->blank;
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < entrants->count; i++) {
+        uint32_t domain = map->of_node[entrants->indexes[i]];
+
+        seen[domain == NO_DOMAIN ? blank : domain] = true;
+    }
+    for (uint32_t domain = 0; domain <= map->count; domain++)
+        count += seen[domain];
+    return count;
+}
+
+static void add_crowding(struct survey *survey, const struct spread_count *count,
+                         const struct entrants *entrants)
+{
+    uint32_t size = count->per_node ? entrants->count : count_domains(survey, count->map, entrants);
+    double factor = logarithm(size + 2);
+    double slack = (double)(count->max_skew - 1);
+
+    for (uint32_t i = 0; i < entrants->count; i++) {
+        uint32_t index = entrants->indexes[i];
+        uint32_t domain = count->map->of_node[index];
+
+        if (domain != NO_DOMAIN)
+            entrants->crowding[i] +=
+                (double)count->pods->by_domain[count->per_node ? index : domain] * factor + slack;
+    }
+}
+
+/* Halves go away from zero. */
+static int64_t nearest_integer(double value)
+{
+    int64_t whole = (int64_t)value;
+    double rest = value - (double)whole;
+
+    return whole + (rest >= 0.5) - (rest <= -0.5);
+}
+
+void spread_score(struct survey *survey, const struct spread_plan *plan,
+                  const struct node_list *nodes, int64_t weight, double *sums)
+{
+    struct entrants entrants = {ARENA_ARRAY(&survey->scratch, uint32_t, nodes->count),
+                                ARENA_ARRAY(&survey->scratch, uint32_t, nodes->count),
+                                ARENA_ARRAY(&survey->scratch, double, nodes->count), 0};
+    int64_t *rounded = ARENA_ARRAY(&survey->scratch, int64_t, nodes->count);
+    int64_t lowest = INT64_MAX;
+    int64_t highest = 0;
+
+    for (uint32_t i = 0; i < nodes->count; i++)
+        if (has_needed_keys(plan, nodes->items[i])) {
+            entrants.places[entrants.count] = i;
+            entrants.indexes[entrants.count++] = nodes->items[i]->index;
+        }
+    ARRAY_EACH (count, &plan->counts)
+        add_crowding(survey, count, &entrants);
+    for (uint32_t i = 0; i < entrants.count; i++) {
+        rounded[i] = nearest_integer(entrants.crowding[i]);
+        lowest = MINIMUM(lowest, rounded[i]);
+        highest = MAXIMUM(highest, rounded[i]);
+    }
+    for (uint32_t i = 0; i < entrants.count; i++) {
+        int64_t score = highest ? 100 * (highest + lowest - rounded[i]) / highest : 100;
+
+        sums[entrants.places[i]] += (double)weight * (double)score;
+    }
+}

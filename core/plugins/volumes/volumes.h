@@ -1,0 +1,36 @@
+/* volumes.h - what the predicates plugin asks about a pod's volumes.
+ *
+ * Only a pod with mounts needs any of these but volume_waits_review(). */
+#ifndef TEPHRA_CORE_PLUGINS_VOLUMES_VOLUMES_H
+#define TEPHRA_CORE_PLUGINS_VOLUMES_VOLUMES_H
+
+#include "core/plugins/volumes/storage.h"
+
+/* Those of the pod's claims that exist, smallest first. */
+struct claim_list claims_of(struct storage *storage, const struct task *task, struct arena *arena);
+
+/* Once per task. Each fills `why` and returns false if no node can do. */
+bool claims_have_zones(struct storage *storage, const struct task *task, struct reason *why);
+bool claims_can_bind(struct storage *storage, const struct task *task, struct reason *why);
+
+/* Per node. */
+const struct complaint *volume_limit_complaint(struct storage *storage,
+                                               const struct claim_list *claims,
+                                               const struct node *node);
+const struct complaint *volume_zone_complaint(struct storage *storage, const struct task *task,
+                                              const struct node *node);
+const struct complaint *volume_binding_complaint(struct storage *storage,
+                                                 const struct claim_list *claims,
+                                                 const struct node *node);
+
+/* Chooses for the task's unbound claims, until it is released. False if the node will not do. */
+bool volumes_reserve(struct storage *storage, const struct task *task, const struct node *node);
+void volumes_unreserve(struct storage *storage, const struct task *task);
+/* Puts the choices into the bind, which then waits for them until the deadline. */
+void volumes_order(struct storage *storage, const struct task *task, struct decision *bind,
+                   int64_t deadline_ms);
+
+/* When a cycle opens: remembers the claims that binds wait for, and marks the overdue ones. */
+void volume_waits_review(struct cycle *cycle);
+
+#endif
