@@ -1,34 +1,43 @@
-#include "tests/core/plugins/snapshot.h"
+#include "tests/core/plugins/queue_checks.h"
 
-#define CDP .plugins = "{name: priority}, {name: cdp}", .node = "cpu: 1"
+#define SCHEDULED                                                                     \
+    "status: {conditions: [{type: PodScheduled, status: 'True', lastTransitionTime: " \
+    "'2026-01-01T00:00:00Z'}]}, "
 
 TEST_EACH(a_pod_is_spared_until_it_has_cooled_down, 2)
 {
-    struct snapshot *cluster = SNAPSHOT(.actions = _i ? "reclaim" : "preempt", CDP);
+    struct scenario *scenario =
+        scenario_create(_i ? "enqueue, reclaim" : "enqueue, preempt", "priority, cdp");
 
-    snapshot_queue(cluster, "other", "weight: 1");
-    SNAPSHOT_JOB(cluster, "a", _i ? "other" : "default", .running = 1,
-                 .pod_metadata = "labels: {volcano.sh/cooldown-time: 1m}",
-                 .pod_annotations = "volcano.sh/cooldown-time: 1h");
-    snapshot_decide(cluster, 0);
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 0);
+    given_node(scenario, "n1", "cpu: 1");
+    given_queue(scenario, "other", "");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1", .queue = _i ? "other" : "default",
+               .on = "n1",
+               .pod = SCHEDULED "metadata: {labels: {volcano.sh/cooldown-time: 1m}, annotations: "
+                                "{volcano.sh/cooldown-time: 1h}}");
+    when_cycle_runs(scenario);
+    then_deadline_is(scenario, 0);
 
-    SNAPSHOT_JOB(cluster, "b", .pending = 1, .urgent = true);
-    snapshot_decide(cluster, 59999);
-    CHECK_NAMES(cluster, EVICT, "");
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 60000);
-    snapshot_decide(cluster, 60000);
-    CHECK_NAMES(cluster, EVICT, "a-0");
-    snapshot_destroy(cluster);
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1", .priority = 100);
+    when_time_passes(scenario, 59999);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, EVICT, "");
+    then_deadline_is(scenario, 60000);
+    when_time_passes(scenario, 1);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, EVICT, "a-0");
+    scenario_destroy(scenario);
 }
 
 TEST(a_cooldown_that_is_no_duration_protects_nothing)
 {
-    struct snapshot *cluster = SNAPSHOT(.actions = "preempt", CDP);
+    struct scenario *scenario = scenario_create("enqueue, preempt", "priority, cdp");
 
-    SNAPSHOT_JOB(cluster, "a", .running = 1, .pod_annotations = "volcano.sh/cooldown-time: long");
-    SNAPSHOT_JOB(cluster, "b", .pending = 1, .urgent = true);
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, EVICT, "a-0");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 1");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1", .on = "n1",
+               .pod = SCHEDULED "metadata: {annotations: {volcano.sh/cooldown-time: long}}");
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1", .priority = 100);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, EVICT, "a-0");
+    scenario_destroy(scenario);
 }

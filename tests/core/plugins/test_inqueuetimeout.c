@@ -1,113 +1,148 @@
-#include "tests/core/plugins/snapshot.h"
+#include "tests/core/plugins/queue_checks.h"
+
+#include "core/base/text.h"
 
 #define TIMEOUT_WITH(rest) "{name: inqueuetimeout, " rest "}"
 #define TIMEOUT TIMEOUT_WITH("arguments: {inqueue-timeout: 1m}")
-#define STUCK .each = "cpu: 8", .pending = 1, .needs = "cpu: 8", .stamp = "Enqueued"
+#define ADMITTED                                                                \
+    "status: {phase: Inqueue, conditions: [{type: Inqueued, reason: Enqueued, " \
+    "lastTransitionTime: '2026-01-01T00:00:00Z'}]}"
+#define STUCK .members = 1, .each = "cpu: 8", .reserves = true
+#define WITH_TIMEOUT(text) \
+    "metadata: {annotations: {volcano.sh/inqueue-timeout: " text "}}, " ADMITTED
 
-static const char *const KEEPERS[] = {"{name: proportion}", "{name: capacity}",
-                                      "{name: capacity, enableHierarchy: true}",
-                                      "{name: overcommit}"};
+static const char *const KEEPERS[] = {TIMEOUT ", proportion", TIMEOUT ", capacity",
+                                      TIMEOUT ", {name: capacity, enableHierarchy: true}",
+                                      TIMEOUT ", overcommit"};
 
 TEST_EACH(a_dequeue_frees_the_reservation_in_the_same_cycle, COUNT_OF(KEEPERS))
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = TIMEOUT, .later = KEEPERS[_i], .node = "cpu: 4");
+    struct scenario *scenario = scenario_create("enqueue, allocate", KEEPERS[_i]);
 
-    snapshot_put(cluster, KIND_NODE, "other", "", "status: {allocatable: {cpu: 4, pods: 100}}");
-    snapshot_queue(cluster, "root", "capability: {cpu: 8}");
-    snapshot_queue(cluster, "other", "weight: 1");
-    SNAPSHOT_JOB(cluster, "big", _i == 2 ? "other" : "default", STUCK);
-    SNAPSHOT_JOB(cluster, "next", .needs = "cpu: 8", .phase = "Pending");
-    SNAPSHOT_JOB(cluster, "third", .needs = "cpu: 2", .phase = "Pending");
-    snapshot_decide(cluster, 60000);
-    CHECK_NAMES(cluster, DEQUEUE, "");
-    CHECK_NAMES(cluster, ENQUEUE, "");
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 60001);
+    given_node(scenario, "n1", "cpu: 4");
+    given_node(scenario, "n2", "cpu: 4");
+    given_queue(scenario, "root", "capability: {cpu: 8}");
+    given_queue(scenario, "other", "");
+    given_gang(scenario, "big", STUCK, .queue = _i == 2 ? "other" : "default", .group = ADMITTED);
+    given_gang(scenario, "next", .minimum = 1, .group = "spec: {minResources: {cpu: 8}}");
+    given_gang(scenario, "third", .minimum = 1, .group = "spec: {minResources: {cpu: 2}}");
+    when_time_passes(scenario, 60000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "");
+    then_names_are(scenario, ENQUEUE, "");
+    then_deadline_is(scenario, 60001);
 
-    snapshot_decide(cluster, 61000);
-    CHECK_NAMES(cluster, DEQUEUE, "big");
-    CHECK_NAMES(cluster, ENQUEUE, "next");
-    CHECK_REASON(cluster, "big",
-                 "inqueue-timeout: was admitted 1m1s ago and has not started; its timeout is 1m");
-    snapshot_destroy(cluster);
+    when_time_passes(scenario, 1000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "big");
+    then_names_are(scenario, ENQUEUE, "next");
+    ARRAY_EACH (decision, &scenario->verdict.decisions) {
+        if (decision->type == DECISION_DEQUEUE) {
+            ck_assert_int_eq(decision->reason.code, REASON_INQUEUE_TIMEOUT);
+            ck_assert_int_eq(decision->reason.needed, 61000);
+            ck_assert_int_eq(decision->reason.limit, 60000);
+        }
+    }
+    scenario_destroy(scenario);
 }
 
 TEST(the_annotation_outranks_the_argument_unless_it_is_bad)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = TIMEOUT, .node = "cpu: 4");
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIMEOUT);
 
-    SNAPSHOT_JOB(cluster, "bad", STUCK, .annotations = "volcano.sh/inqueue-timeout: 0s");
-    SNAPSHOT_JOB(cluster, "long", STUCK, .annotations = "volcano.sh/inqueue-timeout: 1h");
-    SNAPSHOT_JOB(cluster, "short", STUCK, .annotations = "volcano.sh/inqueue-timeout: 10s");
-    snapshot_decide(cluster, 11000);
-    CHECK_NAMES(cluster, DEQUEUE, "short");
-    snapshot_decide(cluster, 61000);
-    CHECK_NAMES(cluster, DEQUEUE, "bad short");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 4");
+    given_gang(scenario, "bad", STUCK, .group = WITH_TIMEOUT("0s"));
+    given_gang(scenario, "long", STUCK, .group = WITH_TIMEOUT("1h"));
+    given_gang(scenario, "short", STUCK, .group = WITH_TIMEOUT("10s"));
+    when_cycle_runs(scenario);
+    when_time_passes(scenario, 11000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "short");
+    when_time_passes(scenario, 50000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "bad");
+
+    int warnings = 0;
+    when_reports_are_taken(scenario);
+    ARRAY_EACH (write, &scenario->writes) {
+        if ((*write)->notice.reason &&
+            text_equal((*write)->notice.reason, "InvalidInqueueTimeout")) {
+            ck_assert_str_eq((*write)->name, "bad");
+            warnings++;
+        }
+    }
+    ck_assert_int_eq(warnings, 1);
+    scenario_destroy(scenario);
 }
 
 TEST_EACH(nothing_is_timed_without_a_timeout_or_with_the_switch_off, 2)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.plugins = _i ? TIMEOUT_WITH("")
-                               : TIMEOUT_WITH(
-                                     "enableJobEnqueued: false, arguments: {inqueue-timeout: 1m}"),
-                 .node = "cpu: 4");
+    struct scenario *scenario = scenario_create(
+        "enqueue, allocate",
+        _i ? TIMEOUT_WITH("")
+           : TIMEOUT_WITH("enableJobEnqueued: false, arguments: {inqueue-timeout: 1m}"));
 
-    SNAPSHOT_JOB(cluster, "big", STUCK);
-    snapshot_decide(cluster, 0);
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 0);
-    snapshot_decide(cluster, 61000);
-    CHECK_NAMES(cluster, DEQUEUE, "");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 4");
+    given_gang(scenario, "big", STUCK, .group = ADMITTED);
+    when_cycle_runs(scenario);
+    then_deadline_is(scenario, 0);
+    when_time_passes(scenario, 61000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "");
+    scenario_destroy(scenario);
 }
 
 TEST(a_job_with_a_bound_pod_is_spared_and_one_without_pods_is_not)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = TIMEOUT, .node = "cpu: 4");
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIMEOUT);
 
-    SNAPSHOT_JOB(cluster, "begun", .running = 1, .min_member = 2, .phase = "Inqueue",
-                 .stamp = "Enqueued");
-    SNAPSHOT_JOB(cluster, "empty", .stamp = "Enqueued");
-    snapshot_decide(cluster, 0);
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 60001);
-    snapshot_decide(cluster, 61000);
-    CHECK_NAMES(cluster, DEQUEUE, "empty");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 4");
+    given_gang(scenario, "begun", .members = 1, .minimum = 2, .on = "n1", .group = ADMITTED);
+    given_gang(scenario, "empty", .minimum = 1, .group = ADMITTED);
+    when_cycle_runs(scenario);
+    then_deadline_is(scenario, 60001);
+    when_time_passes(scenario, 61000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "empty");
+    scenario_destroy(scenario);
 }
 
 TEST(the_first_cycle_of_a_term_gives_every_job_a_try)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.plugins = TIMEOUT, .node = "cpu: 4", .first_of_term = true);
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIMEOUT);
 
-    SNAPSHOT_JOB(cluster, "big", STUCK);
-    snapshot_decide(cluster, 600000);
-    CHECK_NAMES(cluster, DEQUEUE, "");
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 600001);
+    given_node(scenario, "n1", "cpu: 4");
+    given_gang(scenario, "big", STUCK, .group = ADMITTED);
+    when_time_passes(scenario, 600000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "");
+    then_deadline_is(scenario, 600001);
 
-    snapshot_advance(cluster);
-    snapshot_decide(cluster, 600001);
-    CHECK_NAMES(cluster, DEQUEUE, "big");
-    snapshot_destroy(cluster);
+    when_time_passes(scenario, 1);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "big");
+    scenario_destroy(scenario);
 }
 
 TEST(a_job_that_has_been_promised_room_gets_twice_the_time)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = TIMEOUT ", {name: gang}", .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIMEOUT ", gang");
 
-    SNAPSHOT_JOB(cluster, "leaving", .running = 1,
-                 .pod_metadata = "deletionTimestamp: \"2026-01-01T01:00:00Z\"");
-    SNAPSHOT_JOB(cluster, "big", STUCK);
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, PIPELINE, "big-0");
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 120001);
+    given_node(scenario, "n1", "cpu: 8");
+    given_gang(scenario, "leaving", .members = 1, .each = "cpu: 1", .on = "n1",
+               .pod = "metadata: {deletionTimestamp: \"2026-01-01T01:00:00Z\"}");
+    given_gang(scenario, "big", STUCK, .group = ADMITTED);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, PIPELINE, "big-0");
+    then_deadline_is(scenario, 120001);
 
-    snapshot_advance(cluster);
-    snapshot_decide(cluster, 120000);
-    CHECK_NAMES(cluster, DEQUEUE, "");
-    snapshot_decide(cluster, 120001);
-    CHECK_NAMES(cluster, DEQUEUE, "big");
-    snapshot_destroy(cluster);
+    when_time_passes(scenario, 120000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "");
+    when_time_passes(scenario, 1);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, "big");
+    scenario_destroy(scenario);
 }
 
 static const char *const BAD_ARGUMENTS[] = {TIMEOUT_WITH("arguments: {inqueue-timeout: 60}"),
@@ -116,9 +151,9 @@ static const char *const BAD_ARGUMENTS[] = {TIMEOUT_WITH("arguments: {inqueue-ti
 
 TEST_EACH(a_bad_argument_makes_the_conf_invalid, COUNT_OF(BAD_ARGUMENTS))
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = TIMEOUT, .node = "cpu: 4");
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIMEOUT);
 
-    ck_assert_str_eq(snapshot_finding(cluster, BAD_ARGUMENTS[_i]),
+    ck_assert_str_eq(load_doubtful_conf(scenario, "enqueue", BAD_ARGUMENTS[_i]),
                      "error: inqueue-timeout must be a positive duration, such as 90s or 5m");
-    snapshot_destroy(cluster);
+    scenario_destroy(scenario);
 }

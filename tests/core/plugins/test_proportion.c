@@ -1,179 +1,197 @@
-#include "tests/core/plugins/snapshot.h"
+#include "tests/core/plugins/queue_checks.h"
 
-#define PROPORTION "{name: priority}, {name: proportion}"
+#define PROPORTION "priority, proportion"
 
 TEST(queues_divide_the_cluster_by_weight)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "heavy", "weight: 3");
-    snapshot_queue(cluster, "light", "weight: 1");
-    SNAPSHOT_JOB(cluster, "a", "heavy", .pending = 8);
-    SNAPSHOT_JOB(cluster, "b", "light", .pending = 8);
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "a", 6);
-    CHECK_COUNT(cluster, BIND, "b", 2);
-    CHECK_REASON(cluster, "b",
-                 "queue-share: needs 1 cpu, but queue light has 0 left of its fair share of 2");
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_deserved_milli_cpu", "heavy"), 6000);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_allocated_milli_cpu", "heavy"), 6000);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_request_milli_cpu", "heavy"), 8000);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_weight", "heavy"), 3);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_share", "heavy"), 1);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_allocated_milli_cpu", "root"), 0);
-    snapshot_destroy(cluster);
+    given_queue_gauges(scenario);
+    given_node(scenario, "n1", "cpu: 8");
+    given_queue(scenario, "heavy", "weight: 3");
+    given_queue(scenario, "light", "");
+    given_gang(scenario, "a", .members = 8, .minimum = 1, .each = "cpu: 1", .queue = "heavy");
+    given_gang(scenario, "b", .members = 8, .minimum = 1, .each = "cpu: 1", .queue = "light");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "a", 6);
+    then_job_binds(scenario, "b", 2);
+    then_reason_is(scenario, "b",
+                   "queue-share: needs 1 cpu, but queue light has 0 left of its fair share of 2");
+    then_gauge_is(scenario, "queue_deserved_milli_cpu", "heavy", 6000);
+    then_gauge_is(scenario, "queue_allocated_milli_cpu", "heavy", 6000);
+    then_gauge_is(scenario, "queue_request_milli_cpu", "heavy", 8000);
+    then_gauge_is(scenario, "queue_weight", "heavy", 3);
+    then_gauge_is(scenario, "queue_share", "heavy", 1);
+    then_gauge_is(scenario, "queue_allocated_milli_cpu", "root", 0);
+    scenario_destroy(scenario);
 }
 
 TEST(what_one_queue_does_not_want_goes_to_the_other)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "heavy", "weight: 3");
-    SNAPSHOT_JOB(cluster, "a", "heavy", .pending = 1);
-    SNAPSHOT_JOB(cluster, "b", .pending = 8);
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "a", 1);
-    CHECK_COUNT(cluster, BIND, "b", 7);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_overused", "heavy"), 1);
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_overused", "default"), 0);
-    snapshot_destroy(cluster);
+    given_queue_gauges(scenario);
+    given_node(scenario, "n1", "cpu: 8");
+    given_queue(scenario, "heavy", "weight: 3");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1", .queue = "heavy");
+    given_gang(scenario, "b", .members = 8, .minimum = 1, .each = "cpu: 1");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "a", 1);
+    then_job_binds(scenario, "b", 7);
+    then_gauge_is(scenario, "queue_overused", "heavy", 1);
+    then_gauge_is(scenario, "queue_overused", "default", 0);
+    scenario_destroy(scenario);
 }
 
 TEST(a_capability_caps_the_share_and_is_named_as_quota)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "small", "weight: 1, capability: {cpu: 2}");
-    SNAPSHOT_JOB(cluster, "a", "small", .pending = 3);
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "a", 2);
-    CHECK_REASON(cluster, "a",
-                 "queue-quota: needs 1 cpu, but queue small has 0 left of its quota of 2");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_queue(scenario, "small", "capability: {cpu: 2}");
+    given_gang(scenario, "a", .members = 3, .minimum = 1, .each = "cpu: 1", .queue = "small");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "a", 2);
+    then_reason_is(scenario, "a",
+                   "queue-quota: needs 1 cpu, but queue small has 0 left of its quota of 2");
+    scenario_destroy(scenario);
 }
 
 TEST(the_guarantee_of_an_idle_queue_is_kept_free)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "idle", "weight: 1, guarantee: {resource: {cpu: 5}}");
-    SNAPSHOT_JOB(cluster, "a", .pending = 8);
-    SNAPSHOT_JOB(cluster, "b", .needs = "cpu: 4", .phase = "Pending");
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "a", 3);
-    CHECK_REASON(cluster, "b",
-                 "queue-quota: needs 4 cpu, but queue default has 3 left of its quota of 3 (what "
-                 "the cluster has, less other queues' guarantees)");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_queue(scenario, "idle", "guarantee: {resource: {cpu: 5}}");
+    given_gang(scenario, "a", .members = 8, .minimum = 1, .each = "cpu: 1");
+    given_gang(scenario, "b", .minimum = 1, .group = "spec: {minResources: {cpu: 4}}");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "a", 3);
+    then_reason_is(scenario, "b",
+                   "queue-quota: needs 4 cpu, but queue default has 3 left of its quota of 3 (what "
+                   "the cluster has, less other queues' guarantees)");
+    scenario_destroy(scenario);
 }
 
 TEST(a_capability_holds_for_a_resource_that_is_wholly_guaranteed_to_others)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8, nvidia.com/gpu: 4");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "owner", "weight: 1, guarantee: {resource: {nvidia.com/gpu: 4}}");
-    snapshot_queue(cluster, "guest", "weight: 1, capability: {nvidia.com/gpu: 1}");
-    SNAPSHOT_JOB(cluster, "a", "guest", "nvidia.com/gpu: 1", .pending = 4);
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "a", 1);
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8, nvidia.com/gpu: 4");
+    given_queue(scenario, "owner", "guarantee: {resource: {nvidia.com/gpu: 4}}");
+    given_queue(scenario, "guest", "capability: {nvidia.com/gpu: 1}");
+    given_gang(scenario, "a", .members = 4, .minimum = 1, .each = "nvidia.com/gpu: 1",
+               .queue = "guest");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "a", 1);
+    scenario_destroy(scenario);
 }
 
 TEST(admission_counts_reservations_but_not_elastic_pods)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.actions = "enqueue", .plugins = PROPORTION, .node = "cpu: 16");
+    struct scenario *scenario = scenario_create("enqueue", PROPORTION);
 
-    snapshot_queue(cluster, "default", "weight: 1, capability: {cpu: 8}");
-    SNAPSHOT_JOB(cluster, "elastic", .running = 6, .needs = "cpu: 2");
-    SNAPSHOT_JOB(cluster, "admitted", .needs = "cpu: 2");
-    SNAPSHOT_JOB(cluster, "a", .needs = "cpu: 3", .phase = "Pending");
-    SNAPSHOT_JOB(cluster, "b", .needs = "cpu: 2", .phase = "Pending");
-    SNAPSHOT_JOB(cluster, "c", .needs = "cpu: 1, pods: 1000", .phase = "Pending");
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, ENQUEUE, "a c");
-    CHECK_REASON(cluster, "b",
-                 "queue-quota: needs 2 cpu, but queue default has 1 left of its quota of 8");
-    ck_assert_double_eq(snapshot_gauge(cluster, "queue_inqueue_milli_cpu", "default"), 6000);
-    snapshot_destroy(cluster);
+    given_queue_gauges(scenario);
+    given_node(scenario, "n1", "cpu: 16");
+    given_queue(scenario, "default", "capability: {cpu: 8}");
+    given_gang(scenario, "elastic", .members = 6, .minimum = 1, .each = "cpu: 1",
+               .on = "n1,n1,n1,n1,n1,n1", .group = "spec: {minResources: {cpu: 2}}");
+    given_gang(scenario, "admitted", .minimum = 1,
+               .group = "spec: {minResources: {cpu: 2}}, status: {phase: Inqueue}");
+    given_gang(scenario, "a", .minimum = 1, .group = "spec: {minResources: {cpu: 3}}");
+    given_gang(scenario, "b", .minimum = 1, .group = "spec: {minResources: {cpu: 2}}");
+    given_gang(scenario, "c", .minimum = 1, .group = "spec: {minResources: {cpu: 1, pods: 1000}}");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, ENQUEUE, "a c");
+    then_reason_is(scenario, "b",
+                   "queue-quota: needs 2 cpu, but queue default has 1 left of its quota of 8");
+    then_gauge_is(scenario, "queue_inqueue_milli_cpu", "default", 6000);
+    scenario_destroy(scenario);
 }
 
 TEST(gated_pods_reserve_nothing)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.actions = "enqueue", .plugins = PROPORTION, .node = "cpu: 4");
+    struct scenario *scenario = scenario_create("enqueue", PROPORTION);
 
-    SNAPSHOT_JOB(cluster, "gated", .pending = 4, .needs = "cpu: 4",
-                 .pod_spec = "schedulingGates: [{name: hold}]");
-    SNAPSHOT_JOB(cluster, "next", .needs = "cpu: 4", .phase = "Pending");
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, ENQUEUE, "next");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 4");
+    given_gang(scenario, "gated", .members = 4, .minimum = 1, .each = "cpu: 1",
+               .group = "spec: {minResources: {cpu: 4}}, status: {phase: Inqueue}",
+               .pod = "spec: {schedulingGates: [hold]}");
+    given_gang(scenario, "next", .minimum = 1, .group = "spec: {minResources: {cpu: 4}}");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, ENQUEUE, "next");
+    scenario_destroy(scenario);
 }
 
 TEST(a_closed_queue_admits_and_places_nothing)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_put(cluster, KIND_QUEUE, "default", "", "spec: {weight: 1}, status: {state: Closing}");
-    SNAPSHOT_JOB(cluster, "a", .pending = 1);
-    SNAPSHOT_JOB(cluster, "b", .needs = "cpu: 1", .phase = "Pending");
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, BIND, "");
-    CHECK_REASON(cluster, "a", "queue-closed: queue default is not open (it is Closing)");
-    CHECK_REASON(cluster, "b", "queue-closed: queue default is not open (it is Closing)");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_change(scenario, KIND_QUEUE, "default", "status: {state: Closing}");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1");
+    given_gang(scenario, "b", .minimum = 1, .group = "spec: {minResources: {cpu: 1}}");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, BIND, "");
+    then_reason_is(scenario, "a", "queue-closed: queue default is not open (it is Closing)");
+    then_reason_is(scenario, "b", "queue-closed: queue default is not open (it is Closing)");
+    scenario_destroy(scenario);
 }
 
 TEST(a_negative_weight_harms_only_its_own_queue)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "bad", "weight: -1");
-    SNAPSHOT_JOB(cluster, "a", "bad", .pending = 1);
-    SNAPSHOT_JOB(cluster, "b", .pending = 8);
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "b", 8);
-    CHECK_REASON(cluster, "a",
-                 "queue-malformed: queue bad cannot be used: its weight is not positive");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_queue(scenario, "bad", "weight: -1");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1", .queue = "bad");
+    given_gang(scenario, "b", .members = 8, .minimum = 1, .each = "cpu: 1");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "b", 8);
+    then_reason_is(scenario, "a",
+                   "queue-malformed: queue bad cannot be used: its weight is not positive");
+    scenario_destroy(scenario);
 }
 
 TEST(queues_go_by_priority_and_then_by_share)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = PROPORTION, .node = "cpu: 16");
+    struct scenario *scenario = scenario_create("enqueue, allocate", PROPORTION);
 
-    snapshot_queue(cluster, "busy", "weight: 1");
-    snapshot_queue(cluster, "vip", "weight: 1, priority: 1");
-    SNAPSHOT_JOB(cluster, "a", "busy", .running = 1, .pending = 1);
-    SNAPSHOT_JOB(cluster, "b", .pending = 1);
-    SNAPSHOT_JOB(cluster, "c", "vip", .running = 3, .pending = 1);
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, BIND, "c-3 b-0 a-1");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 16");
+    given_queue(scenario, "busy", "");
+    given_queue(scenario, "vip", "priority: 1");
+    given_gang(scenario, "a", .members = 2, .minimum = 1, .each = "cpu: 1", .queue = "busy",
+               .on = "n1");
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1");
+    given_gang(scenario, "c", .members = 4, .minimum = 1, .each = "cpu: 1", .queue = "vip",
+               .on = "n1,n1,n1");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, BIND, "c-3 b-0 a-1");
+    scenario_destroy(scenario);
 }
 
 TEST(reclaim_takes_a_queue_down_to_its_share)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.actions = "reclaim", .plugins = PROPORTION, .node = "cpu: 4");
+    struct scenario *scenario = scenario_create("enqueue, reclaim", PROPORTION);
 
-    snapshot_queue(cluster, "late", "weight: 1");
-    SNAPSHOT_JOB(cluster, "a", .running = 4);
-    SNAPSHOT_JOB(cluster, "b", "late", .pending = 4);
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, EVICT, "a-3 a-2");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 4");
+    given_queue(scenario, "late", "");
+    given_gang(scenario, "a", .members = 4, .minimum = 1, .each = "cpu: 1", .on = "n1,n1,n1,n1");
+    given_gang(scenario, "b", .members = 4, .minimum = 1, .each = "cpu: 1", .queue = "late");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, EVICT, "a-3 a-2");
+    scenario_destroy(scenario);
 }
 
 TEST(without_the_allocatable_switch_a_share_is_no_limit)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.plugins = "{name: proportion, enabledAllocatable: false}", .node = "cpu: 8");
+    struct scenario *scenario =
+        scenario_create("enqueue, allocate", "{name: proportion, enabledAllocatable: false}");
 
-    snapshot_queue(cluster, "default", "weight: 1, capability: {cpu: 2}");
-    SNAPSHOT_JOB(cluster, "a", .pending = 3);
-    snapshot_decide(cluster, 0);
-    CHECK_COUNT(cluster, BIND, "a", 3);
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_queue(scenario, "default", "capability: {cpu: 2}");
+    given_gang(scenario, "a", .members = 3, .minimum = 1, .each = "cpu: 1");
+    when_cycle_runs(scenario);
+    then_job_binds(scenario, "a", 3);
+    scenario_destroy(scenario);
 }

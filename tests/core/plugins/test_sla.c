@@ -1,58 +1,67 @@
-#include "tests/core/plugins/snapshot.h"
+#include "tests/core/plugins/queue_checks.h"
 
 #define SLA "{name: sla, arguments: {sla-waiting-time: 1m}}"
 
 TEST(jobs_go_by_when_their_waiting_time_ends)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = SLA, .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", SLA);
 
-    SNAPSHOT_JOB(cluster, "a", .pending = 1,
-                 .annotations = "volcano.sh/sla-waiting-time: 2m, sla-waiting-time: 1s");
-    SNAPSHOT_JOB(cluster, "b", .pending = 1, .annotations = "volcano.sh/sla-waiting-time: soon");
-    SNAPSHOT_JOB(cluster, "c", .pending = 1,
-                 .annotations = "volcano.sh/sla-waiting-time: -1s, sla-waiting-time: 30s");
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, BIND, "c-0 b-0 a-0");
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 0);
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_gang(
+        scenario, "a", .members = 1, .each = "cpu: 1",
+        .group =
+            "metadata: {annotations: {volcano.sh/sla-waiting-time: 2m, sla-waiting-time: 1s}}");
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1",
+               .group = "metadata: {annotations: {volcano.sh/sla-waiting-time: soon}}");
+    given_gang(
+        scenario, "c", .members = 1, .each = "cpu: 1",
+        .group =
+            "metadata: {annotations: {volcano.sh/sla-waiting-time: -1s, sla-waiting-time: 30s}}");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, BIND, "c-0 b-0 a-0");
+    then_deadline_is(scenario, 0);
+    scenario_destroy(scenario);
 }
 
 TEST(a_job_without_a_waiting_time_goes_last)
 {
-    struct snapshot *cluster = SNAPSHOT(.plugins = "{name: sla}", .node = "cpu: 8");
+    struct scenario *scenario = scenario_create("enqueue, allocate", "sla");
 
-    SNAPSHOT_JOB(cluster, "a", .pending = 1);
-    SNAPSHOT_JOB(cluster, "b", .pending = 1, .annotations = "sla-waiting-time: 100h");
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, BIND, "b-0 a-0");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 8");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1");
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1",
+               .group = "metadata: {annotations: {sla-waiting-time: 100h}}");
+    when_cycle_runs(scenario);
+    then_names_are(scenario, BIND, "b-0 a-0");
+    scenario_destroy(scenario);
 }
 
 TEST(an_overdue_job_is_admitted_over_later_tiers)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.plugins = SLA, .later = "{name: overcommit}", .node = "cpu: 1");
+    struct scenario *scenario = scenario_create("enqueue, allocate", SLA " | overcommit");
 
-    SNAPSHOT_JOB(cluster, "a", .needs = "cpu: 4", .phase = "Pending");
-    snapshot_decide(cluster, 59999);
-    CHECK_NAMES(cluster, ENQUEUE, "");
-    ck_assert_int_eq(snapshot_deadline_ms(cluster), 60000);
-    snapshot_decide(cluster, 60000);
-    CHECK_NAMES(cluster, ENQUEUE, "a");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 1");
+    given_gang(scenario, "a", .minimum = 1, .group = "spec: {minResources: {cpu: 4}}");
+    when_time_passes(scenario, 59999);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, ENQUEUE, "");
+    then_deadline_is(scenario, 60000);
+    when_time_passes(scenario, 1);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, ENQUEUE, "a");
+    scenario_destroy(scenario);
 }
 
-TEST(an_overdue_gang_keeps_the_room_that_it_finds)
+TEST_EACH(an_overdue_gang_keeps_the_room_that_it_finds, 2)
 {
-    struct snapshot *cluster =
-        SNAPSHOT(.plugins = "{name: sla}", .later = "{name: gang}", .node = "cpu: 2");
+    struct scenario *scenario = scenario_create("enqueue, allocate", "sla | gang");
 
-    SNAPSHOT_JOB(cluster, "big", .pending = 3, .min_member = 3,
-                 .annotations = "sla-waiting-time: 1m");
-    SNAPSHOT_JOB(cluster, "small", .pending = 1);
-    snapshot_decide(cluster, 0);
-    CHECK_NAMES(cluster, BIND, "small-0");
-    snapshot_decide(cluster, 60000);
-    CHECK_NAMES(cluster, BIND, "");
-    snapshot_destroy(cluster);
+    given_node(scenario, "n1", "cpu: 2");
+    given_gang(scenario, "big", .members = 3, .each = "cpu: 1",
+               .group = "metadata: {annotations: {sla-waiting-time: 1m}}");
+    given_gang(scenario, "small", .members = 1, .each = "cpu: 1");
+    when_time_passes(scenario, _i ? 60000 : 59999);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, BIND, _i ? "" : "small-0");
+    scenario_destroy(scenario);
 }
