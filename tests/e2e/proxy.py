@@ -1,7 +1,6 @@
 """Go-betweens for a scheduler and the test's own API server: one that misbehaves, and a tunnel."""
 
 import http.client
-import json
 import re
 import selectors
 import socket
@@ -87,7 +86,7 @@ class Relay(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         assert self.path.startswith(self.server.prefix)
         path = self.path.removeprefix(self.server.prefix)
-        fault = self.server.take_fault(f"{self.command} {path}", body)
+        fault = self.server.take_fault(f"{self.command} {path}")
         if fault and fault.gate:
             fault.gate.wait()
             fault = fault if fault.status else None
@@ -117,7 +116,7 @@ class FaultyProxy(Server):
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(plane.certificate, plane.key)
         self.lock = threading.Lock()
-        self.faults, self.watches, self.bodies = [], [], []
+        self.faults, self.watches = [], []
         super().__init__(Relay, plane)
         self.fields = {"server": f"https://{HOST}:{self.server_port}{self.prefix}"}
 
@@ -129,10 +128,9 @@ class FaultyProxy(Server):
         """Requests wait until the fault's gate is set."""
         return self.fail(pattern, gate=threading.Event(), **{"times": float("inf"), **details})
 
-    def take_fault(self, request, body):
+    def take_fault(self, request):
         with self.lock:
             self.seen.append(request)
-            self.bodies.append(body and json.loads(body))
             for fault in self.faults:
                 if fault.hits < fault.times and re.search(fault.pattern, request):
                     fault.hits += 1

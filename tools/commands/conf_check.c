@@ -6,9 +6,13 @@
 #include "conf/scheduler_conf.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
+#include "tools/survey/survey.h"
 
 struct conf_check_options {
     bool policies;
+    const char *kubeconfig;
+    const char *context;
+    struct text_list scheduler_names;
 };
 
 static const struct {
@@ -64,7 +68,43 @@ static void print_text(const char *path, const struct scheduler_conf *conf)
     print_verdict(path, conf);
 }
 
-static void print_json(struct arena *arena, const struct scheduler_conf *conf)
+static void print_survey(const struct survey *survey)
+{
+    uint32_t count = survey->concerns.count;
+
+    ARRAY_EACH (concern, &survey->concerns)
+        terminal_line(STYLE_PLAIN, "%s %s%s%s: %s", kind_info(concern->kind)->name,
+                      concern->namespace, *concern->namespace ? "/" : "", concern->name,
+                      concern->message);
+    terminal_print(STYLE_PLAIN, "the cluster: ");
+    if (count)
+        terminal_line(STYLE_WARNING, "%u of %zu objects would not be honoured", count,
+                      survey->objects);
+    else
+        terminal_line(STYLE_GOOD, "all %zu objects would be honoured", survey->objects);
+}
+
+static struct doc survey_doc(struct arena *arena, const struct survey *survey)
+{
+    struct doc cluster = DOC_EMPTY_MAP;
+    struct doc concerns = DOC_EMPTY_LIST;
+
+    ARRAY_EACH (concern, &survey->concerns) {
+        struct doc *row = doc_push(arena, &concerns, DOC_EMPTY_MAP);
+
+        doc_add(arena, row, "kind", doc_of_text(kind_info(concern->kind)->name));
+        doc_add(arena, row, "namespace", doc_of_text(concern->namespace));
+        doc_add(arena, row, "name", doc_of_text(concern->name));
+        doc_add(arena, row, "code", doc_of_text(concern->code));
+        doc_add(arena, row, "message", doc_of_text(concern->message));
+    }
+    doc_add(arena, &cluster, "objects", doc_of_integer((int64_t)survey->objects));
+    doc_add(arena, &cluster, "findings", concerns);
+    return cluster;
+}
+
+static void print_json(struct arena *arena, const struct scheduler_conf *conf,
+                       const struct survey *survey)
 {
     struct doc report = DOC_EMPTY_MAP;
     struct doc policies = DOC_EMPTY_LIST;
@@ -86,6 +126,8 @@ static void print_json(struct arena *arena, const struct scheduler_conf *conf)
     doc_add(arena, &report, "clean", doc_of_boolean(is_clean(conf)));
     doc_add(arena, &report, "policies", policies);
     doc_add(arena, &report, "findings", findings);
+    if (survey)
+        doc_add(arena, &report, "cluster", survey_doc(arena, survey));
     json_write_indented(&json, &report);
     puts(buffer_text(&json));
     buffer_deinit(&json);
@@ -103,22 +145,42 @@ static void unwrap_config_map(struct scheduler_conf *conf, const char *file)
     scheduler_conf_deinit(&outer);
 }
 
+static bool look_at_cluster(struct invocation *call, const struct scheduler_conf *conf,
+                            struct survey *survey, struct error *error)
+{
+    const struct conf_check_options *options = call->options;
+    struct survey_request request = {
+        .connection = {.path = options->kubeconfig, .context = options->context},
+        .version = TEPHRA_VERSION,
+        .settings = settings_default(),
+        .conf = &conf->record,
+    };
+
+    if (options->scheduler_names.count)
+        request.settings.scheduler_names = options->scheduler_names;
+    return survey_cluster(call->arena, &request, survey, error);
+}
+
 static bool conf_check_run(struct invocation *call, struct error *error)
 {
     const struct conf_check_options *options = call->options;
     const char *path = call->operands.items[0];
+    bool live = options->kubeconfig || options->context;
+    struct survey survey = {0};
     struct scheduler_conf conf;
     bool read = scheduler_conf_read(&conf, path, options->policies, error);
 
-    if (read) {
-        if (!file_is_folder(path))
-            unwrap_config_map(&conf, file_label(path));
-        if (call->output == OUTPUT_JSON)
-            print_json(call->arena, &conf);
-        else
-            print_text(file_label(path), &conf);
-        call->answer_is_no = !is_clean(&conf);
+    if (read && !file_is_folder(path))
+        unwrap_config_map(&conf, file_label(path));
+    read = read && (!live || look_at_cluster(call, &conf, &survey, error));
+    if (read && call->output == OUTPUT_JSON) {
+        print_json(call->arena, &conf, live ? &survey : NULL);
+    } else if (read) {
+        print_text(file_label(path), &conf);
+        if (live)
+            print_survey(&survey);
     }
+    call->answer_is_no = read && (!is_clean(&conf) || survey.concerns.count);
     scheduler_conf_deinit(&conf);
     return read;
 }
@@ -126,6 +188,12 @@ static bool conf_check_run(struct invocation *call, struct error *error)
 static const struct flag conf_check_flags[] = {
     {"policies", FLAG_BOOLEAN(struct conf_check_options, policies),
      .help = "Check the files beside the conf too, as queue policies"},
+    {"kubeconfig", FLAG_TEXT(struct conf_check_options, kubeconfig), .value_name = "FILE",
+     .help = "Also list what in this cluster tephra would not honour"},
+    {"context", FLAG_TEXT(struct conf_check_options, context), .value_name = "NAME",
+     .help = "The same, in this context of the kubeconfig"},
+    {"scheduler-name", FLAG_REPEATED(struct conf_check_options, scheduler_names),
+     .value_name = "NAME", .help = "Whose pods to look at there, if not volcano's"},
 };
 
 static const struct flag_table table = FLAG_TABLE("Flags", conf_check_flags);
@@ -137,7 +205,9 @@ const struct command conf_check_command = {
         "PATH is a conf, a folder with " SCHEDULER_CONF_NAME " and policies beside it, a file "
         "with their ConfigMap, or - for standard input.\n"
         "Exits with 1 if the conf is invalid or has a setting that would be ignored, such as a "
-        "misspelt one, and with 2 if it cannot be read. Advice alone leaves 0.",
+        "misspelt one, and with 2 if it cannot be read. Advice alone leaves 0.\n"
+        "With --kubeconfig it also reads the cluster, writing nothing, and exits with 1 if an "
+        "object there would not be honoured.",
     .examples = {{"Check a file", "tephra conf check volcano-scheduler.conf"},
                  {"Check the conf that a cluster has now",
                   "kubectl get cm -n volcano-system volcano-scheduler-configmap -o yaml | "
