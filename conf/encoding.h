@@ -5,6 +5,7 @@
 #include "core/base/buffer.h"
 
 #define UTF8_REPLACEMENT "\xEF\xBF\xBD"
+#define UTF8_NO_BREAK_SPACE "\xC2\xA0"
 #define UTF8_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* Both append. The alphabet is the standard one, with padding; decoding skips white space. */

@@ -1,10 +1,14 @@
 #include "conf/manifests.h"
 
+#include "conf/encoding.h"
 #include "conf/file.h"
 #include "conf/yaml.h"
 #include "core/base/text.h"
 
 #define LIST_SUFFIX "List"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
+#define KIND_CHARACTERS NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define API_VERSION_CHARACTERS NAME_CHARACTERS "./"
 
 struct manifest_reader {
     const char *file;
@@ -15,8 +19,10 @@ struct manifest_reader {
     struct arena waiting_arena;
 };
 
+/* With any other character it could only pass for a kind that is not ours, and be skipped. */
 static bool require_text(const struct manifest_reader *reader, const struct doc *object,
-                         const char *key, const char **text, struct error *error)
+                         const char *key, const char *characters, const char **text,
+                         struct error *error)
 {
     const struct doc *value = doc_get(object, key);
 
@@ -24,6 +30,9 @@ static bool require_text(const struct manifest_reader *reader, const struct doc 
     if (value && value->type != DOC_STRING)
         return error_set(error, ERROR_INPUT, "%s:%u: %s must be a string, not %s", reader->file,
                          value->line, key, doc_type_name(value->type));
+    if (value && strspn(*text, characters) < value->count)
+        return error_set(error, ERROR_INPUT, "%s:%u: \"%.80s\" is no valid %s", reader->file,
+                         value->line, *text, key);
     return **text || error_set(error, ERROR_INPUT, "%s:%u: the object has no %s", reader->file,
                                object->line, key);
 }
@@ -34,12 +43,17 @@ static bool hand_over(const struct manifest_reader *reader, struct arena *arena,
     struct manifest manifest = {
         .file = reader->file, .line = object->line, .object = object, .arena = arena};
 
+    if (strstr(doc_text(object), ":" UTF8_NO_BREAK_SPACE))
+        return error_set(error, ERROR_INPUT,
+                         "%s:%u: a no-break space follows a colon; use a plain one", reader->file,
+                         object->line);
     if (object->type != DOC_MAP)
         return error_set(error, ERROR_INPUT,
                          "%s:%u: expected a Kubernetes object, with apiVersion and kind, not %s",
                          reader->file, object->line, doc_type_name(object->type));
-    return require_text(reader, object, "kind", &manifest.kind, error) &&
-           require_text(reader, object, "apiVersion", &manifest.api_version, error) &&
+    return require_text(reader, object, "kind", KIND_CHARACTERS, &manifest.kind, error) &&
+           require_text(reader, object, "apiVersion", API_VERSION_CHARACTERS, &manifest.api_version,
+                        error) &&
            reader->sink(reader->context, &manifest, error);
 }
 

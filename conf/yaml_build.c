@@ -276,22 +276,32 @@ static bool on_event(struct yaml_loader *loader, const yaml_event_t *event)
     }
 }
 
+static bool holds(struct bytes text, const char *part)
+{
+    return memmem(text.data, text.size, part, strlen(part));
+}
+
 /* libyaml's words for the commonest slips do not name them. */
 static const char *advice_for(const yaml_parser_t *parser, struct bytes text)
 {
-    const char *line = text.data;
     const char *end = text.data + text.size;
+    struct bytes line = {text.data, 0};
+    struct bytes previous = line;
 
     if (parser->error == YAML_READER_ERROR)
         return "; save the file as UTF-8, or as UTF-16 with a byte order mark";
-    for (size_t i = 0; line && i < parser->problem_mark.line; i++) {
-        line = memchr(line, '\n', (size_t)(end - line));
-        line = line ? line + 1 : NULL;
+    for (size_t i = 0; i <= parser->problem_mark.line; i++) {
+        const char *start = line.data + line.size;
+        const char *newline = memchr(start, '\n', (size_t)(end - start));
+
+        previous = line;
+        line = (struct bytes){start, (size_t)((newline ? newline + 1 : end) - start)};
     }
-    for (; line && line < end && (*line == ' ' || *line == '\t' || *line == '-'); line++)
-        if (*line == '\t')
-            return "; indent with spaces, not tabs";
-    return "";
+    if (holds(line, "```"))
+        return "; remove the Markdown fence";
+    if (holds(line, UTF8_NO_BREAK_SPACE) || holds(previous, UTF8_NO_BREAK_SPACE))
+        return "; use plain spaces, not no-break ones";
+    return holds(line, "\t") ? "; indent with spaces, not tabs" : "";
 }
 
 static bool fail_with_syntax_error(struct yaml_loader *loader, const yaml_parser_t *parser,

@@ -69,6 +69,8 @@ static const char *const REFUSED[][2] = {
     {"---\n\n---\na: 1\n b: 2", "in:5: invalid YAML"},
     {"a: 1\nb: \"x\n\n", "from line 2"},
     {"a: 1\nb: caf\xE9\n", "in:2: invalid YAML"},
+    {"```yaml\na: 1\n```", "; remove the Markdown fence"},
+    {"a:" UTF8_NO_BREAK_SPACE "1\nb: 2", "; use plain spaces, not no-break ones"},
     {"a: .inf", "in:1: .inf is not a number"},
     {"a: &a [*a]", "in:1: an alias has no complete anchor"},
     {"&a\n---\n*a", "in:3: an alias has no complete anchor"},
