@@ -1,5 +1,6 @@
 #include "watchers/sim/sim.h"
 
+#include "conf/file.h"
 #include "core/base/timestamp.h"
 #include "watchers/log.h"
 #include "watchers/sim/controllers.h"
@@ -242,7 +243,14 @@ void sim_destroy(struct sim *sim)
 
 bool sim_read(struct sim *sim, const char *path, struct error *error)
 {
-    return manifests_read(path, timeline_add, &sim->timeline, error);
+    struct timeline *timeline = &sim->timeline;
+    int64_t before = timeline->entries.count + timeline->skipped;
+
+    if (!manifests_read(path, timeline_add, timeline, error))
+        return false;
+    if (timeline->entries.count + timeline->skipped == before)
+        log_warning("%s holds no objects", file_label(path));
+    return true;
 }
 
 bool sim_parse(struct sim *sim, const char *name, struct bytes text, struct error *error)

@@ -97,16 +97,32 @@ static void note_creation(struct timeline *timeline, const struct doc *object)
     timeline->newest_creation_ms = created_ms;
 }
 
+/* The kind of this API version that the manifest's looks like a misspelling of, or NULL. */
+static const char *intended_kind(const struct manifest *manifest)
+{
+    struct text_list names = {0};
+
+    ARENA_PUSH(manifest->arena, &names, "ConfigMap");
+    for (unsigned kind = KIND_UNKNOWN + 1; kind < SIM_KIND_COUNT; kind++)
+        if (text_equal(sim_kind_info(kind)->api_version, manifest->api_version))
+            ARENA_PUSH(manifest->arena, &names, sim_kind_info(kind)->name);
+    return text_list_has(&names, manifest->kind) ? NULL : text_nearest(manifest->kind, &names);
+}
+
 static void skip(struct timeline *timeline, const struct manifest *manifest)
 {
     /* A kind that we know, in another group, is more likely a slip than someone else's kind. */
     enum kind namesake = kind_named(manifest->kind);
+    const char *intended = intended_kind(manifest);
 
     timeline->skipped++;
     if (namesake != KIND_UNKNOWN && kind_info(namesake)->required)
         log_warning("%s:%" PRIu32 ": skipping a %s of %s; the scheduler reads those of %s",
                     manifest->file, manifest->line, manifest->kind, manifest->api_version,
                     kind_info(namesake)->api_version);
+    else if (intended)
+        log_warning("%s:%" PRIu32 ": skipping the unknown kind %s; did you mean %s?",
+                    manifest->file, manifest->line, manifest->kind, intended);
     else
         log_debug("%s:%" PRIu32 ": skipping a %s", manifest->file, manifest->line, manifest->kind);
 }
