@@ -1,6 +1,7 @@
 #include "core/actions/preempt_options.h"
 
 #include "core/cycle/trial.h"
+#include "core/plugins/predicates.h"
 
 struct option {
     struct node *node;
@@ -41,7 +42,7 @@ static struct option find_option(struct evictor *evictor, struct node *node)
     uint32_t taken = 0;
     bool can_run = false;
 
-    if (!evictor_find_victims(evictor, node))
+    if (predicates_bar_dry_run(evictor->claimant, node) || !evictor_find_victims(evictor, node))
         return option;
 
     struct task **victims = evictor->victims.items;

@@ -136,12 +136,13 @@ static void read_request(struct shape *shape, struct dimensions *dimensions, uns
 
     read_loads(shape->resident_load, &real, &stand_ins);
     read_loads(shape->arriving_load, &real, &stand_ins);
+    /* The pod being scored counts as its spec says, and where stand-ins count, by its containers
+     * alone: Kubernetes' least and most allocated overlook its pod-level requests. */
     if (doc_path(pod, "status.containerStatuses") ||
-        doc_path(pod, "status.initContainerStatuses")) {
-        unsigned unresized = rules & ~(unsigned)REQUEST_RESIZED;
-        struct demands spec = pod_request(scratch, pod, unresized);
+        doc_path(pod, "status.initContainerStatuses") || doc_path(pod, "spec.resources.requests")) {
+        struct demands spec = pod_request(scratch, pod, rules & ~(unsigned)REQUEST_RESIZED);
 
-        stand_ins = pod_request(scratch, pod, unresized | REQUEST_STAND_INS);
+        stand_ins = pod_request(scratch, pod, REQUEST_STAND_INS);
         read_loads(shape->arriving_load, &spec, &stand_ins);
     }
     /* On a node, a pod with pod-level requests has stand-ins only for what it names nowhere. */

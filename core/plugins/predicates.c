@@ -1,4 +1,6 @@
 /* predicates.c - Kubernetes' own rules for which nodes a pod may use. */
+#include "core/plugins/predicates.h"
+
 #include "core/base/timestamp.h"
 #include "core/cycle/vector.h"
 #include "core/plugins/nodes/pod_affinity.h"
@@ -232,6 +234,19 @@ static const struct complaint *predicates_filter(struct instance *self, const st
     else
         note(&gravest, spread_complaint(&plan->spread, node));
     return gravest;
+}
+
+bool predicates_bar_dry_run(const struct task *task, const struct node *node)
+{
+    struct instance *self = policy_plugin(job_policy(task->job), &predicates_plugin);
+
+    if (!self || !switch_is_on(self->switches, SWITCH_PREDICATE) ||
+        switch_is_on(self->switches, SWITCH_PREEMPTABLE) ||
+        switch_is_on(self->switches, SWITCH_ALLOCATABLE))
+        return false;
+
+    const struct predicates *predicates = self->settings;
+    return predicates_filters(self, task) && affinity_complaint(&predicates->plan.affinity, node);
 }
 
 /* Every policy's plugins are told of a placement, and the job's own reserves its volumes. */
