@@ -13,6 +13,9 @@
 #include "tools/simulation/summary.h"
 #include "watchers/sim/sim.h"
 
+/* A century: longer than any scenario, and short enough that every time can be printed. */
+#define LONGEST_RUN_MS (36500 * DAY_MS)
+
 struct simulate_options {
     int64_t ticks;
     int64_t until_ms;
@@ -41,8 +44,7 @@ static struct sim_options cluster_options(const struct invocation *call)
 {
     const struct simulate_options *options = call->options;
     const struct scheduler_options *scheduler = call->scheduler;
-    /* Far enough to mean for ever, and near enough that no sum of times overflows. */
-    int64_t until_ms = has_end(call) ? INT64_MAX / 4 : DAY_MS;
+    int64_t until_ms = has_end(call) ? LONGEST_RUN_MS : DAY_MS;
 
     if (invocation_has_flag(call, "until"))
         until_ms = MINIMUM(until_ms, options->until_ms);

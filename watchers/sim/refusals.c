@@ -167,9 +167,13 @@ static bool check_metadata(const struct check *check, const struct doc *object)
                                         "metadata.namespace", "metadata.uid"};
     static const char *const times[] = {"metadata.creationTimestamp", "metadata.deletionTimestamp"};
 
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (!check_type(check, object, texts[i], DOC_STRING))
             return false;
+        if (strchr(field_text(object, texts[i]), '/') && !text_equal(texts[i], "metadata.uid"))
+            return error_set(at(check, doc_path(object, texts[i])), ERROR_INPUT,
+                             "%s may not contain a slash", texts[i]);
+    }
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         const struct doc *time = doc_path(object, times[i]);
 

@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -209,6 +210,48 @@ TEST(a_damaged_journal_is_refused_or_else_set_aside_with_a_gap)
     script->read = 0;
     when_started(script);
     then_records_are(script, "gap start config leader");
+    script_destroy(script);
+}
+
+/* Every copy, since LMDB leaves old ones in free pages. */
+static void damage_bytes_in(const char *path, struct bytes text)
+{
+    struct buffer contents = {0};
+    struct error error;
+    FILE *file = fopen(path, "r+be");
+    int copies = 0;
+
+    ASSERT(file);
+    CHECK_OK(file_read(path, FILE_SMALL_LIMIT_BYTES, &contents, &error), error);
+    for (size_t at = 0; at + text.size <= contents.size; at++)
+        if (!memcmp(contents.data + at, text.data, text.size))
+            copies += !fseek(file, (long)at, SEEK_SET) && fputc(~text.data[0], file) != EOF;
+    ck_assert(!fclose(file) && copies);
+    buffer_deinit(&contents);
+}
+
+TEST(damage_that_pruning_meets_is_set_aside_without_a_restart)
+{
+    struct script *script = script_create();
+
+    script->options.retain_ms = 8 * DAY_MS;
+    script->options.set_aside_on_damage = true;
+    when_running(script);
+
+    /* Frame headers hold this hash uncompressed, so it can be found in the file. */
+    struct journal_hash head = info_of(script->journal.text).last.head;
+    when_turning(script, DAY_MS);
+    damage_bytes_in(folder_path(script->journal.text, FOLDER_DATA).text,
+                    (struct bytes){(const char *)head.bytes, sizeof(head.bytes)});
+    for (int day = 0; day < 12 && !script->trouble; day++)
+        when_turning(script, DAY_MS);
+    ck_assert_ptr_nonnull(script->trouble);
+
+    script->read = 0;
+    when_turning(script, SECOND_MS);
+    then_records_are(script, "gap start config leader");
+    ck_assert(!script->trouble && script->resyncs == 1);
+    ck_assert_str_eq(info_of(script->journal.text).cluster, "here");
     script_destroy(script);
 }
 

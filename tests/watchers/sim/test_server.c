@@ -94,6 +94,7 @@ static const struct {
      "spec.priority is 2, but PriorityClass c has 1"},
     {POD "p}\nspec: {runtimeClassName: r, " ONE_CPU "}", "there is no RuntimeClass r"},
     {POD "p}\nspec: {}", "spec.containers is missing"},
+    {POD "p, namespace: a/b}", "metadata.namespace may not contain a slash"},
     {POD "''}", "metadata.name is missing"},
     {QUEUE "q, annotations: {tephra.sim/at: soon}}", "s.yaml:5: Queue q: tephra.sim/at must be"},
     {QUEUE "q, annotations: {tephra.sim/runfor: 1s}}", "tephra.sim/runfor is none of"},
