@@ -8,11 +8,9 @@ target_compile_definitions(tephra_test_support PUBLIC TEPHRA_SOURCE_DIR="${PROJE
 # One program for each folder of tests; CK_RUN_SUITE=NAME picks one file's suite.
 foreach(folder core conf journal replay watchers tools)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
-  if(sources)
-    add_executable(test_${folder} ${sources})
-    target_link_libraries(test_${folder} PRIVATE tephra_test_support)
-    add_test(NAME ${folder} COMMAND test_${folder})
-  endif()
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE tephra_test_support)
+  add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
 
 add_test(NAME links
