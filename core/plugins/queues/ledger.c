@@ -20,6 +20,28 @@ static void count_job(struct ledger *ledger, struct account *account, const stru
     }
 }
 
+/* The jobs and their amounts are scattered over the heap, so counting them is all cache misses.
+ * Unless this is inlined, gcc drops the call as having no effect. */
+static inline __attribute__((always_inline)) void prefetch_after(const struct job_list *jobs,
+                                                                 uint32_t index)
+{
+    const uint32_t distance = 6;
+
+    if (index + 2 * distance < jobs->count) {
+        const struct job *job = jobs->items[index + 2 * distance];
+
+        __builtin_prefetch(&job->group.min_resources);
+        __builtin_prefetch(&job->members);
+        __builtin_prefetch(&job->charged);
+    }
+    if (index + distance < jobs->count) {
+        const struct job *job = jobs->items[index + distance];
+
+        __builtin_prefetch(job->group.min_resources.items);
+        __builtin_prefetch(job->charged.values);
+    }
+}
+
 static void open_account(struct ledger *ledger, const struct queue *queue)
 {
     struct cycle *cycle = ledger->cycle;
@@ -40,8 +62,10 @@ static void open_account(struct ledger *ledger, const struct queue *queue)
         if (account->capability[dimension] <= 0)
             account->capability[dimension] = ABSENT;
 
-    ARRAY_EACH (job, &queue->jobs)
-        count_job(ledger, account, *job);
+    for (uint32_t i = 0; i < queue->jobs.count; i++) {
+        prefetch_after(&queue->jobs, i);
+        count_job(ledger, account, queue->jobs.items[i]);
+    }
     for (uint32_t dimension = 0; dimension < ledger->width; dimension++) {
         account->request[dimension] += account->allocated[dimension];
         account->elastic[dimension] += account->allocated[dimension];
