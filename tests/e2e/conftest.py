@@ -59,6 +59,7 @@ def kubeconfig(cluster, tmp_path):
     def save(user, server=None, proof=None):
         plane = cluster.plane
         fields = {"server": plane.url, "certificate-authority": plane.certificate, **(server or {})}
+        fields["server"] = fields["server"].replace("USER", user)
         return write_kubeconfig(tmp_path / f"{user}.kubeconfig",
                                 {key: value for key, value in fields.items() if value is not None},
                                 {"token": plane.token(user)} if proof is None else proof)
@@ -66,9 +67,9 @@ def kubeconfig(cluster, tmp_path):
 
 
 @pytest.fixture
-def proxy(cluster):
-    """Use it with start(server=proxy.fields)."""
-    faulty = FaultyProxy(cluster.plane)
+def proxy(cluster, request):
+    """Use it with start(server=proxy.fields). An indirect parameter "tls" makes it speak that."""
+    faulty = FaultyProxy(cluster.plane, tls=getattr(request, "param", None) == "tls")
     yield faulty
     faulty.close()
 

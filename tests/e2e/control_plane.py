@@ -10,6 +10,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 
 from waiting import wait_until
 
@@ -18,6 +19,7 @@ PROGRAMS = ("etcd", "kube-apiserver")
 # Each scheduler process is another user, so that the audit log tells them apart.
 USERS_PER_GROUP = 500
 GROUPS = ("schedulers", "readers", "nobodies")
+IDLE_SECONDS = 30  # The server hangs up on a connection that is idle for 90.
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
@@ -52,6 +54,7 @@ class ControlPlane:
         self.key = folder / "certs" / "apiserver.key"
         self.audit_log = folder / "audit.log"
         self.processes = {}
+        self.tls = None
         self.local = threading.local()
         self.secret = secrets.token_hex(8)
         self.unused = {group: [f"{group}-{index}" for index in range(USERS_PER_GROUP)]
@@ -165,14 +168,17 @@ class ControlPlane:
     # Requests, as the administrator.
 
     def connect(self):
-        context = ssl.create_default_context(cafile=self.certificate)
-        return http.client.HTTPSConnection(HOST, self.port, timeout=120, context=context)
+        self.tls = self.tls or ssl.create_default_context(cafile=self.certificate)
+        return http.client.HTTPSConnection(HOST, self.port, timeout=120, context=self.tls)
 
     def request(self, method, path, body=None, content_type="application/json"):
         """Return the status and the body. Each thread keeps a connection to each server process."""
         server = self.processes["kube-apiserver"]
         if getattr(self.local, "server", None) is not server:
             self.local.connection, self.local.server = self.connect(), server
+        elif time.monotonic() > self.local.used + IDLE_SECONDS:
+            self.local.connection.close()
+        self.local.used = time.monotonic()
         headers = {"Authorization": f"Bearer {self.token('admin')}", "Content-Type": content_type}
         try:
             self.local.connection.request(method, path, body, headers)

@@ -51,7 +51,8 @@ class Relay(BaseHTTPRequestHandler):
         pass
 
     def setup(self):
-        self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+        if self.server.tls:
+            self.request = self.server.tls.wrap_socket(self.request, server_side=True)
         self.upstream = self.server.plane.connect()
         super().setup()
 
@@ -72,7 +73,7 @@ class Relay(BaseHTTPRequestHandler):
     def pass_on(self, response):
         self.begin(response.status, {name: value for name, value in response.getheaders()
                                      if name not in ("Content-Length", "Connection")})
-        if "watch=true" in self.path:
+        if "watch=true" in self.path and response.status == 200:
             self.server.watches.append((self.path, self.upstream.sock))
         try:
             while data := response.read1():
@@ -84,8 +85,10 @@ class Relay(BaseHTTPRequestHandler):
 
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        assert self.path.startswith(self.server.prefix)
-        path = self.path.removeprefix(self.server.prefix)
+        user, path = re.fullmatch("/users/([^/]+)(/.*)", self.path).groups()
+        if not self.server.tls:
+            assert "Authorization" not in self.headers
+            self.headers["Authorization"] = f"Bearer {self.server.plane.token(user)}"
         fault = self.server.take_fault(f"{self.command} {path}")
         if fault and fault.gate:
             fault.gate.wait()
@@ -108,17 +111,21 @@ class Relay(BaseHTTPRequestHandler):
 
 
 class FaultyProxy(Server):
-    """Speaks HTTP/1.1 with the API server's own certificate, under a path prefix."""
+    """Speaks HTTP/1.1, under a path prefix that names the user.
 
-    prefix = "/clusters/test"
+    With `tls` it shows the API server's own certificate. Without, which spares a handshake for each
+    watch, it is sent no credentials and adds that user's.
+    """
 
-    def __init__(self, plane):
-        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.tls.load_cert_chain(plane.certificate, plane.key)
+    def __init__(self, plane, tls=False):
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER) if tls else None
+        if tls:
+            self.tls.load_cert_chain(plane.certificate, plane.key)
         self.lock = threading.Lock()
         self.faults, self.watches = [], []
         super().__init__(Relay, plane)
-        self.fields = {"server": f"https://{HOST}:{self.server_port}{self.prefix}"}
+        scheme = "https" if tls else "http"
+        self.fields = {"server": f"{scheme}://{HOST}:{self.server_port}/users/USER"}
 
     def fail(self, pattern, **details):
         self.faults.append(Fault(pattern, **details))

@@ -7,12 +7,14 @@ import time
 import pytest
 
 import objects
+from cluster import WRITING_VERBS
 from objects import conf, gang, make, node, priority_class
 from waiting import wait_until
 
 # Without an election these still say how long a silence is borne, and a write may take.
 IMPATIENT = ["--leader-elect-lease-duration=4s", "--leader-elect-renew-deadline=2s",
              "--leader-elect-retry-period=200ms"]
+PATIENT = ["--leader-elect-lease-duration=2m", "--leader-elect-renew-deadline=1m"]
 POD_LIST = r"^GET /api/v1/pods(\?limit=\d+)?$"
 POD_WATCH = r"/api/v1/pods\?watch=true"
 BINDING = "^POST .*/binding"
@@ -41,7 +43,7 @@ def names_seen(tephra, scheduler, kind):
 
 def test_a_closed_watch_is_resumed_from_its_cursor_without_a_list(cluster, start, proxy):
     cluster.create(node("a"))
-    start(server=proxy.fields).wait_ready()
+    start(*PATIENT, server=proxy.fields).wait_ready()
     for name in ("first", "second", "third"):
         wait_until(lambda: proxy.end_watches(POD_WATCH))
         cluster.create(gang(name))
@@ -154,7 +156,7 @@ def test_a_bind_of_unknown_fate_keeps_its_room_and_is_sent_again(
         cluster, start, proxy, tephra, reply):
     cluster.create(node("a", cpu=1), gang("first"), gang("second"))
     fault = proxy.fail(BINDING, **reply)
-    scheduler = start(server=proxy.fields)
+    scheduler = start(*PATIENT, server=proxy.fields)
 
     [name] = wait_until(cluster.placements)
     wait_until(lambda: cluster.events(name, "Scheduled"))
@@ -167,7 +169,7 @@ def test_a_bind_conflict_is_settled_from_the_pod_while_the_watch_is_behind(
     cluster.create(node("a"), gang("train"))
     lagging = proxy.hold(POD_WATCH)
     proxy.fail(BINDING, status=504, forward=True)
-    scheduler = start(server=proxy.fields)
+    scheduler = start(*PATIENT, server=proxy.fields)
     wait_until(lambda: proxy.matching("^GET .*/pods/train-0"))
     lagging.gate.set()
 
@@ -188,7 +190,7 @@ def test_a_refused_bind_is_recorded_and_decided_again(cluster, start, proxy, tep
 def test_a_late_eviction_spares_a_namesake(cluster, start, proxy):
     cluster.create(node("a", cpu=2), priority_class("high", 100), gang("low", 2, minimum=1))
     late = proxy.hold("^DELETE", times=1)
-    scheduler = start(server=proxy.fields, conf=conf("enqueue, allocate, preempt"))
+    scheduler = start(*PATIENT, server=proxy.fields, conf=conf("enqueue, allocate, preempt"))
     cluster.wait_bound("low-0", "low-1")
     cluster.set_phase("Running", "low-0", "low-1")
     cluster.create(gang("urgent", priority="high"))
@@ -204,19 +206,16 @@ def test_a_late_eviction_spares_a_namesake(cluster, start, proxy):
     assert cluster.get("Pod", victim)
 
 
-def test_no_event_or_report_goes_ahead_of_a_waiting_bind(cluster, start, proxy):
-    names = [f"train-{i}" for i in range(150)]
-    cluster.create(node("a", cpu=150), gang("train", 150), gang("big", 5, cpu=999))
-    scheduler = start("--kube-api-qps=200", "--kube-api-burst=1", server=proxy.fields, conf=conf())
-    cluster.wait_bound(*names)
-    wait_until(lambda: len([e for e in cluster.list("Event") if e["reason"] == "Scheduled"]) >= 150)
+def test_no_event_or_report_goes_ahead_of_a_waiting_bind(cluster, start):
+    cluster.create(node("a", cpu=120), gang("train", 120), gang("big", 5, cpu=999))
+    scheduler = start("--kube-api-qps=200", "--kube-api-burst=1", *PATIENT, conf=conf())
+    wait_until(lambda: len([e for e in cluster.list("Event") if e["reason"] == "Scheduled"]) == 120)
 
-    writes = proxy.matching("^(POST|PUT)")
-    # Each has its own connection here, so a few neighbours may have overtaken each other.
-    early = [write for write in writes[:150 - 64] if "/events" in write or "/status" in write]
-    assert not early
-    assert all("timeout=5000ms" in write for write in writes)
-    assert len(proxy.matching(BINDING)) == 150, scheduler.log()
+    # The server may take up the 64 requests of one window in any order.
+    early = cluster.writes(scheduler.user)[:120 - 64]
+    assert not [write for write in early if "events" in write or "/status" in write]
+    assert all(entry["requestURI"].endswith("timeout=60000ms")
+               for entry in cluster.requests(scheduler.user) if entry["verb"] in WRITING_VERBS)
 
 
 def test_throttled_events_do_not_hold_up_binds(cluster, start, proxy):

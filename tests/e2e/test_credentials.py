@@ -66,6 +66,7 @@ def test_a_kubeconfig_with_everything_inline_will_do(cluster, start, user):
     assert binds_as(cluster, user)
 
 
+@pytest.mark.parametrize("proxy", ["tls"], indirect=True)
 def test_a_rotated_token_file_is_read_again_when_the_old_token_is_rejected(
         cluster, start, proxy, write, user):
     token = write("token", cluster.plane.token(cluster.plane.new_user("schedulers")) + "\n")
@@ -128,7 +129,7 @@ def test_verification_can_be_switched_off(start):
     ({}, {"token": "wrong"}, "HTTP 401"),
     ({}, plugin(command="./no-such-plugin"), "Ask your administrator."),
     ({}, plugin("-c", "raise SystemExit(3)"), "exit status 3"),
-    ({}, plugin("-c", "print('Please log in')"), "exec plugin"),
+    ({}, plugin("-c", "print('Please log in')"), "is no ExecCredential"),
 ], ids=["unknown authority", "wrong name", "wrong token", "no plugin", "failing plugin",
         "talkative plugin"])
 def test_a_start_that_cannot_succeed_says_why_and_exits(cluster, start, server, proof, complaint):

@@ -39,8 +39,8 @@ def test_a_standby_follows_without_writing_and_takes_over_from_a_dead_leader(
     standby = start(*QUICK, journal="second").wait_ready()
     cluster.create(gang("before"))
     cluster.wait_bound("before-0")
-    wait_until(lambda: '"nodeName": "a"' in tephra("state", "--journal", standby.journal, "-o",
-                                                   "json", status=None).stdout)
+    wait_until(lambda: "nodeName: a" in tephra("state", "--journal", standby.journal,
+                                               status=None).stdout)
     assert not scheduling_writes(cluster, standby)
     assert standby.fetch("/healthz")[0] == 200
 

@@ -138,7 +138,7 @@ def test_a_restart_does_not_reset_the_inqueue_timeout(cluster, start, tephra, jo
     first.kill()
 
     second = start(conf=timed, journal=journal)
-    caught_up = seconds(second.wait_log(r"(\S+) info the journal has caught up")[0])
+    caught_up = seconds(second.wait_log(r"(\S+) info +the journal has caught up")[0])
     row = wait_until(lambda: tephra.decisions(second.journal, "--type", "dequeue"))[0]
     # A timer that began again would run out a whole timeout after the restart.
     assert since + TIMEOUT_SECONDS < seconds(row["time"])

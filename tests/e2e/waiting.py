@@ -12,5 +12,5 @@ def wait_until(condition, what=None, seconds=PATIENCE_SECONDS):
     while not (value := condition()):
         waited = time.monotonic() - started
         assert waited < seconds, f"waited {seconds} s for {what or condition}"
-        time.sleep(min(0.01 + waited / 10, 0.2))
+        time.sleep(min(0.001 + waited / 4, 0.2))
     return value

@@ -33,6 +33,7 @@ struct feed {
     struct alarm *next;
     bool paused;
     bool populated; /* The server has given a list, and has not disowned the kind since. */
+    bool withdrawn; /* It has been forbidden since. */
     bool owed;      /* The sink awaits a list_end. */
     int failures;
     int knocks; /* Attempts that the server spent nothing on. */
@@ -185,9 +186,10 @@ static void do_without(struct feed *feed, const struct api_answer *answer)
 
     feed->step = STEP_FIRST_PAGE;
     alarm_set(feed->next, feed->options->absent_poll_ms);
-    if (stale && !feed->trouble.kind)
+    if (stale && !feed->withdrawn)
         log_warning("%s can no longer be listed, and will grow stale: %s", plural(feed),
                     answer->message);
+    feed->withdrawn = stale;
     if (stale) {
         set_trouble(feed, answer->message);
         if (feed->owed)
@@ -213,6 +215,7 @@ static void page_ended(struct feed *feed)
         log_info("listed %s again", plural(feed));
     feed->trouble.kind = ERROR_NONE;
     feed->populated = true;
+    feed->withdrawn = false;
     feed->step = STEP_WATCH;
     proceed(feed);
     end_list(feed, true);
