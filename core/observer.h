@@ -7,6 +7,7 @@
 
 struct core;
 struct cycle;
+struct domain;
 struct job;
 struct node;
 struct task;
@@ -46,6 +47,9 @@ struct observer {
     /* The task is NULL if the job as a whole was refused. */
     void (*refused)(void *context, struct cycle *cycle, struct job *job, struct task *task,
                     const struct reason *reason);
+    /* A trial of the job, or of one of its sub-jobs, in one network domain has failed. */
+    void (*domain_failed)(void *context, struct cycle *cycle, struct job *job,
+                          const struct domain *domain, const struct reason *reason);
     void (*closing)(void *context, struct cycle *cycle);
 };
 

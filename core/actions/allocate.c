@@ -4,24 +4,53 @@
  * are ranked anew between tasks. */
 #include "core/actions/allocate.h"
 
+#include "core/actions/domain_turn.h"
+#include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 
 struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota)
 {
     struct turns *turns = ARENA_NEW(cycle->arena, struct turns);
 
-    turns->work =
-        (struct work){job, task_heap(cycle, job, task_needs_room), .ignores_quota = ignores_quota};
+    if (job_has_topology(job) || job->group.sub_policies.count) {
+        reach_resolve(cycle, job);
+        turns->by_domain = job_is_confined(job) || job->group.sub_policies.count;
+    }
+    turns->job = job;
+    turns->parts = parts_create(cycle, job, task_needs_room);
+    ARRAY_EACH (part, &turns->parts)
+        part->work.ignores_quota = ignores_quota;
     return turns;
+}
+
+static bool lacks_tree(struct cycle *cycle, struct job *job)
+{
+    const struct domains *domains = job_has_topology(job) ? domains_get(cycle->model) : NULL;
+
+    if (domains && domains->fault)
+        cycle_refuse(
+            cycle, job, NULL,
+            &(struct reason){REASON_TOPOLOGY_TREE, domains->faulty_name, .detail = domains->fault});
+    return domains && domains->fault;
 }
 
 bool take_turn(struct cycle *cycle, struct turns *turns)
 {
-    struct job *job = turns->work.job;
     uint32_t mark = trial_mark(cycle);
+    bool committed;
 
-    place_tasks(cycle, &turns->work, job->sub_jobs.items[0], NULL);
-    return settle_turn(cycle, job, mark) && turns->work.tasks.count;
+    if (!turns->parts.count || lacks_tree(cycle, turns->job))
+        return false;
+    if (turns->by_domain) {
+        committed = take_domain_turn(cycle, turns->job, &turns->parts);
+    } else {
+        place_tasks(cycle, &turns->parts.items[0].work, turns->parts.items[0].sub_job, NULL);
+        committed = settle_turn(cycle, turns->job, mark);
+    }
+    ARRAY_EACH (part, &turns->parts)
+        if (committed && part->work.tasks.count)
+            return true;
+    return false;
 }
 
 static bool has_work(struct cycle *cycle, struct job *job)

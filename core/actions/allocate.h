@@ -2,13 +2,14 @@
 #ifndef TEPHRA_CORE_ACTIONS_ALLOCATE_H
 #define TEPHRA_CORE_ACTIONS_ALLOCATE_H
 
-#include "core/actions/placement.h"
+#include "core/actions/parts.h"
 
 struct turns {
-    struct work work;
+    struct job *job;
+    struct parts parts;
+    bool by_domain;
 };
 
-/* The job must have a task. */
 struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota);
 /* Returns whether the job should have another. */
 bool take_turn(struct cycle *cycle, struct turns *turns);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/actions/placement.h"
+#include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 
 /* Victims on one node. */
@@ -118,7 +119,7 @@ static bool has_likes(const struct evictor *evictor)
 
     if (evictor->cycle->request->plain || members_holding(members) ||
         members->by_status[TASK_PIPELINED] || task->pod.wants_queue_gate ||
-        search_is_particular(task))
+        job_has_topology(task->job) || search_is_particular(task))
         return false;
     ARRAY_EACH (policy, &evictor->cycle->policies)
         ARRAY_EACH (instance, &(*policy)->instances)
@@ -152,9 +153,10 @@ static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 
 /* Terminating pods still hold their ports and still repel, so a filter can keep failing on the
  * very node where room is being made. Evicting elsewhere meanwhile would be to no purpose. */
-static bool awaits_its_victims(struct cycle *cycle, const struct task *task, struct node *nominated)
+static bool awaits_its_victims(struct cycle *cycle, const struct task *task)
 {
-    const struct complaint *complaint = node_complaint(cycle, task, nominated);
+    struct node *nominated = task_nominated_node(cycle, task);
+    const struct complaint *complaint = nominated ? node_complaint(cycle, task, nominated) : NULL;
 
     if (!complaint || complaint->grade != COMPLAINT_RESOLVABLE)
         return false;
@@ -165,20 +167,38 @@ static bool awaits_its_victims(struct cycle *cycle, const struct task *task, str
     return false;
 }
 
+static void report_awaiting(struct cycle *cycle, struct job *job)
+{
+    job->why = NULL;
+    cycle_refuse(cycle, job, NULL, &(struct reason){.code = REASON_AWAITING_ROOM});
+}
+
+bool job_awaits_its_victims(struct cycle *cycle, struct job *job)
+{
+    struct heap tasks = task_heap(cycle, job, task_is_ungated);
+
+    ARRAY_EACH (task, &tasks)
+        if (awaits_its_victims(cycle, *task)) {
+            report_awaiting(cycle, job);
+            return true;
+        }
+    return false;
+}
+
 bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search)
 {
     struct cycle *cycle = evictor->cycle;
-    struct node *nominated = task->nominated ? model_node(cycle->model, task->nominated) : NULL;
+    struct node *nominated = task_nominated_node(cycle, task);
     struct reason why;
 
     evictor->claimant = task;
     if (task->pod.never_preempts || !task_passes_pre_filter(cycle, task, &why))
         return false;
-    if (nominated && evictor_can_run(evictor, nominated))
+    if (nominated && node_is_within(nodes_in_reach(cycle, task), nominated) &&
+        evictor_can_run(evictor, nominated))
         return trial_pipeline(cycle, task, nominated, false);
-    if (nominated && awaits_its_victims(cycle, task, nominated)) {
-        task->job->why = NULL;
-        cycle_refuse(cycle, task->job, NULL, &(struct reason){.code = REASON_AWAITING_ROOM});
+    if (awaits_its_victims(cycle, task)) {
+        report_awaiting(cycle, task->job);
         return false;
     }
     return search_unless_hopeless(evictor, search);

@@ -34,6 +34,9 @@ bool evictor_can_run(const struct evictor *evictor, struct node *node);
 /* A node_visitor: evicts victims in order until the claimant can run, and pipelines it. */
 bool evictor_try_node(void *evictor, struct node *node);
 
+/* Whether a filter refuses one of its tasks on the very node where victims are still terminating.
+ */
+bool job_awaits_its_victims(struct cycle *cycle, struct job *job);
 /* An eligible job that wants more than it has. */
 bool job_is_claimant(struct cycle *cycle, struct job *job);
 /* One trial: attempts the job's tasks while it starves, and keeps the result only if the job is

@@ -1,5 +1,6 @@
 #include "core/actions/placement.h"
 
+#include "core/cycle/reach.h"
 #include "core/cycle/search.h"
 #include "core/cycle/trial.h"
 
@@ -41,7 +42,7 @@ static bool is_worth_going_on(const struct work *work, const struct sub_job *sub
     return job_counts_roles(job) || hopeful >= job->group.minimum;
 }
 
-static bool is_within(const struct node_list *within, const struct node *node)
+bool node_is_within(const struct node_list *within, const struct node *node)
 {
     for (uint32_t i = 0; within && i < within->count; i++)
         if (within->items[i] == node)
@@ -53,10 +54,10 @@ static bool is_within(const struct node_list *within, const struct node *node)
 static struct node *choose_node(struct cycle *cycle, struct task *task,
                                 const struct node_list *within, struct reason *why)
 {
-    struct node *nominated = task->nominated ? model_node(cycle->model, task->nominated) : NULL;
+    struct node *nominated = task_nominated_node(cycle, task);
 
-    if (nominated && is_within(within, nominated) && node_has_future_room(cycle, task, nominated) &&
-        !node_complaint(cycle, task, nominated))
+    if (nominated && node_is_within(within, nominated) &&
+        node_has_future_room(cycle, task, nominated) && !node_complaint(cycle, task, nominated))
         return nominated;
     return search_best(cycle, &(struct search){task, SEARCH_ROOM, within},
                        cycle_wants_reason(cycle, task->job) ? why : NULL);
@@ -93,8 +94,15 @@ static void refuse_placement(struct cycle *cycle, struct task *task)
         &(struct reason){REASON_PLUGIN, "reservation", .detail = "a placement was not accepted"});
 }
 
-void place_tasks(struct cycle *cycle, struct work *work, const struct sub_job *sub_job,
-                 const struct node_list *within)
+static void follow_placement(struct cycle *cycle, struct reach *reach, const struct node *node)
+{
+    if (reach->specified)
+        reach->running_anchor =
+            domain_common(reach->running_anchor, domains_leaf(domains_get(cycle->model), node));
+}
+
+static void place_each(struct cycle *cycle, struct work *work, struct sub_job *sub_job,
+                       const struct node_list *within)
 {
     for (struct task *task; (task = heap_pop(&work->tasks));) {
         struct reason why = {0};
@@ -117,16 +125,28 @@ void place_tasks(struct cycle *cycle, struct work *work, const struct sub_job *s
             refuse_placement(cycle, task);
         } else if (sub_job_is_ready(work->job, sub_job)) {
             return;
+        } else {
+            follow_placement(cycle, &sub_job->reach, node);
         }
     }
+}
+
+void place_tasks(struct cycle *cycle, struct work *work, struct sub_job *sub_job,
+                 const struct node_list *within)
+{
+    sub_job->reach.running_anchor = sub_job->reach.anchor;
+    place_each(cycle, work, sub_job, within);
+    sub_job->reach.running_anchor = NULL;
 }
 
 bool place_best_effort(struct cycle *cycle, struct task *task)
 {
     struct reason why;
-    struct node *node = task_passes_pre_filter(cycle, task, &why)
-                            ? search_best(cycle, &(struct search){task, SEARCH_FILTERS, NULL}, &why)
-                            : NULL;
+    struct node *node =
+        task_passes_pre_filter(cycle, task, &why)
+            ? search_best(cycle,
+                          &(struct search){task, SEARCH_FILTERS, nodes_in_reach(cycle, task)}, &why)
+            : NULL;
 
     if (!node)
         cycle_refuse(cycle, task->job, task, &why);

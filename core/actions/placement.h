@@ -17,9 +17,12 @@ bool task_needs_room(const struct task *task);
 /* Whether backfill does. */
 bool task_needs_no_room(const struct task *task);
 
+/* NULL stands for all nodes. */
+bool node_is_within(const struct node_list *within, const struct node *node);
+
 /* Places tasks on trial until the sub-job is ready or there is no use in going on. `within` is
  * NULL for all nodes. */
-void place_tasks(struct cycle *cycle, struct work *work, const struct sub_job *sub_job,
+void place_tasks(struct cycle *cycle, struct work *work, struct sub_job *sub_job,
                  const struct node_list *within);
 /* Places a task that needs no room, as backfill does. */
 bool place_best_effort(struct cycle *cycle, struct task *task);

@@ -1,6 +1,7 @@
 /* reclaim.c - evicts from other queues, for a queue that has less than it deserves. */
 #include "core/actions/allocate.h"
 #include "core/actions/eviction.h"
+#include "core/cycle/reach.h"
 
 static bool is_of_another_queue(const struct task *claimant, const struct task *task)
 {
@@ -15,8 +16,10 @@ static bool search_for_room(struct evictor *evictor)
 
     tally_add(evictor->cycle->arena, &request, task_request(task), 1);
     return job_may_reclaim(evictor->cycle, task->job, &request) &&
-           search_by_name(evictor->cycle, &(struct search){task, SEARCH_EVICTION, NULL},
-                          evictor_try_node, evictor);
+           search_by_name(
+               evictor->cycle,
+               &(struct search){task, SEARCH_EVICTION, nodes_in_reach(evictor->cycle, task)},
+               evictor_try_node, evictor);
 }
 
 static void reclaim_run(struct cycle *cycle)

@@ -59,6 +59,12 @@ static inline bool task_is_in_cycle(const struct task *task)
     return task->job && task->job->queue;
 }
 
+/* NULL if it has none, or that node is not usable. */
+static inline struct node *task_nominated_node(const struct cycle *cycle, const struct task *task)
+{
+    return task->nominated ? model_node(cycle->model, task->nominated) : NULL;
+}
+
 /* Whether that action deals with the queue's jobs. */
 bool cycle_serves(const struct cycle *cycle, const struct action *action,
                   const struct queue *queue);

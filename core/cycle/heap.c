@@ -37,12 +37,13 @@ void *heap_pop(struct heap *heap)
     return first;
 }
 
-struct heap heap_copy(const struct heap *heap)
+struct heap heap_copy(const struct heap *heap, struct arena *arena)
 {
     struct heap copy = *heap;
 
     copy.capacity = heap->count;
-    copy.items = arena_copy(heap->arena, heap->items, heap->count * sizeof(void *));
+    copy.arena = arena;
+    copy.items = arena_copy(arena, heap->items, heap->count * sizeof(void *));
     return copy;
 }
 

@@ -22,7 +22,7 @@ struct heap {
 void heap_push(struct heap *heap, void *item);
 /* NULL if it is empty. */
 void *heap_pop(struct heap *heap);
-struct heap heap_copy(const struct heap *heap);
+struct heap heap_copy(const struct heap *heap, struct arena *arena);
 
 /* A stable sort of an array of pointers. */
 void sort_pointers(void *pointers, uint32_t count, item_order *order, const void *context);

@@ -9,7 +9,6 @@
 #include "core/model/model.h"
 
 struct cycle;
-struct domain; /* A HyperNode. */
 
 /* One entry of a conf's tiers. */
 struct instance {
@@ -68,6 +67,18 @@ struct claim {
     const struct job *job;
     const struct task *task;     /* NULL for the gang actions. */
     struct task_list candidates; /* In victim order. */
+};
+
+struct domain_query {
+    const struct reach *reach; /* It has a limit. */
+    const struct domain *within;
+    struct tally need;
+    bool for_eviction;
+};
+
+struct domain_score {
+    double alone;
+    double if_tied; /* What counts when several solutions share the best score. Never less. */
 };
 
 struct plugin {
@@ -131,6 +142,13 @@ struct plugin {
     void (*removed)(struct instance *self, const struct task *task, const struct node *node);
     /* The task's bind is about to be recorded, and may be added to. */
     void (*binding)(struct instance *self, const struct task *task, struct decision *bind);
+
+    /* Network domains: where to try a job or a sub-job, and how good each is for a sub-job whose
+     * tasks request `request` in all. */
+    struct domain_list (*domains)(struct instance *self, const struct domain_query *query);
+    struct domain_score (*domain_score)(struct instance *self, const struct job *job,
+                                        const struct sub_job *sub_job, const struct tally *request,
+                                        const struct domain *domain);
 
     /* Nodes. The more a hook is allowed to read, the more often it must be asked.
      *

@@ -91,6 +91,8 @@ static void add_to_hooks(struct arena *arena, struct policy *policy, struct inst
         [HOOK_PLACED] = {plugin->placed, always},
         [HOOK_REMOVED] = {plugin->removed, always},
         [HOOK_BINDING] = {plugin->binding, always},
+        [HOOK_DOMAINS] = {plugin->domains, SWITCH_HYPER_NODE_GRADIENT},
+        [HOOK_DOMAIN_SCORE] = {plugin->domain_score, SWITCH_HYPER_NODE_ORDER},
         [HOOK_PRE_FILTER] = {plugin->pre_filter, SWITCH_PREDICATE},
         [HOOK_FILTER] = {plugin->fixed_filter || plugin->local_filter || plugin->filter,
                          SWITCH_PREDICATE},

@@ -49,6 +49,8 @@ enum hook {
     HOOK_PLACED,
     HOOK_REMOVED,
     HOOK_BINDING,
+    HOOK_DOMAINS,
+    HOOK_DOMAIN_SCORE,
     HOOK_PRE_FILTER,
     HOOK_FILTER, /* Fixed, local or free. */
     HOOK_LOCAL_SCORE,

@@ -81,6 +81,11 @@ void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant
          claimant);
 }
 
+void trial_reprieve(struct cycle *cycle, struct task *victim, struct position before)
+{
+    step(cycle, victim, before, NULL);
+}
+
 void trial_withdraw(struct cycle *cycle, struct task *task)
 {
     if (task->at.status == TASK_BINDING)
@@ -97,6 +102,29 @@ void trial_undo(struct cycle *cycle, uint32_t mark)
 
         move(cycle, last->task, last->before);
     }
+}
+
+struct step_list trial_save(struct cycle *cycle, uint32_t mark)
+{
+    uint32_t count = trial_mark(cycle) - mark;
+
+    if (!count)
+        return (struct step_list){0};
+    return (struct step_list){
+        arena_copy(cycle->arena, cycle->steps.items + mark, count * sizeof(struct step)), count,
+        count};
+}
+
+bool trial_redo(struct cycle *cycle, const struct step_list *placements)
+{
+    uint32_t mark = trial_mark(cycle);
+
+    ARRAY_EACH (placement, placements)
+        if (!place(cycle, placement->task, placement->after)) {
+            trial_undo(cycle, mark);
+            return false;
+        }
+    return true;
 }
 
 void trial_restore(struct cycle *cycle)

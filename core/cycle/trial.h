@@ -17,6 +17,8 @@ struct step {
     uint64_t serial;
 };
 
+struct step_list ARRAY_OF(struct step);
+
 static inline uint32_t trial_mark(const struct cycle *cycle)
 {
     return cycle->steps.count;
@@ -29,10 +31,16 @@ uint64_t trial_state(const struct cycle *cycle);
 bool trial_allocate(struct cycle *cycle, struct task *task, struct node *node);
 bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node, bool nominate);
 void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant);
+/* Puts a victim back where it was, without undoing the steps since. Such a trial is only ever
+ * undone. */
+void trial_reprieve(struct cycle *cycle, struct task *victim, struct position before);
 /* Makes a task that was placed in this cycle pending again, taking back any bind. */
 void trial_withdraw(struct cycle *cycle, struct task *task);
 
 void trial_undo(struct cycle *cycle, uint32_t mark);
+/* A copy of the placements since the mark, to be made again after they have been undone. */
+struct step_list trial_save(struct cycle *cycle, uint32_t mark);
+bool trial_redo(struct cycle *cycle, const struct step_list *placements);
 /* Records the binds and evictions since the mark. If the evictions would pass the limit for the
  * minute it undoes the trial instead, tells `job` (if not NULL) why, and returns false. */
 bool trial_commit(struct cycle *cycle, uint32_t mark, struct job *job);

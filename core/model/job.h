@@ -55,6 +55,15 @@ struct topology {
     const char *tier_name; /* NULL if there is none. */
 };
 
+/* The same as it applies in a cycle: see reach_resolve(). */
+struct reach {
+    bool specified;
+    bool limited;
+    int32_t tier;                        /* The highest that it may span. */
+    const struct domain *anchor;         /* What it occupies; NULL if nothing. */
+    const struct domain *running_anchor; /* Likewise, but following each task as it is placed. */
+};
+
 struct sub_policy {
     const char *name;
     struct selector selector;
@@ -71,7 +80,11 @@ struct sub_job {
     int64_t match_index;
     int32_t minimum;
     struct members members;
-    int32_t priority; /* The highest of its tasks', or 0. Set by whoever orders sub-jobs. */
+
+    /* Set by the actions that need them, and meaningless outside a cycle. */
+    int32_t priority; /* The highest of its tasks', or 0. */
+    uint32_t slot;
+    struct reach reach;
 };
 
 struct sub_job_list ARRAY_OF(struct sub_job *);
@@ -137,8 +150,9 @@ struct job {
     int32_t priority;
     uint32_t slot;      /* In model.jobs: an index for plugins' arrays, and no basis for order. */
     struct reason *why; /* What has held it up in this cycle, or NULL. */
-    bool sent_back;     /* Dequeued in this cycle, and so not admitted again in it. */
-    uint64_t resolved;  /* The revision of the queues and classes that it was looked up in. */
+    struct reach reach;
+    bool sent_back;    /* Dequeued in this cycle, and so not admitted again in it. */
+    uint64_t resolved; /* The revision of the queues and classes that it was looked up in. */
 
     bool awaits_report; /* It is in model.unreported. */
     uint32_t report_slot;

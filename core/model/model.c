@@ -29,6 +29,7 @@ void model_deinit(struct model *model)
     table_deinit(&model->nodes_by_name);
     census_deinit(&model->census);
     columns_deinit(&model->columns);
+    arena_deinit(&model->domains.arena);
     store_deinit(&model->store);
     dimensions_deinit(&model->dimensions);
     pool_deinit(&model->pool);

@@ -7,6 +7,7 @@
 
 #include "core/model/census.h"
 #include "core/model/columns.h"
+#include "core/model/domains.h"
 #include "core/model/queue.h"
 
 struct model {
@@ -18,6 +19,7 @@ struct model {
     struct table jobs_by_id;
     struct job_list jobs; /* Those with a PodGroup, in no order. */
     struct columns columns;
+    struct domains domains;
     struct census census;
     struct table volume_waits;  /* A set of struct volume_wait. */
     size_t pending_tasks;       /* Of any job. */

@@ -24,5 +24,6 @@ PLUGIN(resource_strategy_fit)
 PLUGIN(nodegroup)
 
 /* Topology, time and load. */
+PLUGIN(network_topology)
 
 /* Others. */

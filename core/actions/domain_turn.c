@@ -1,0 +1,303 @@
+/* domain_turn.c - two nested searches: a domain for the job, and within it one for each sub-job.
+ *
+ * Each takes the best-scoring domain of the lowest tier in which a trial succeeds. A domain's score
+ * does not depend on the trial, so domains are tried in order of the best that they could score,
+ * and most are never tried at all. */
+#include "core/actions/domain_turn.h"
+
+#include <math.h>
+
+#include "core/cycle/reach.h"
+#include "core/cycle/trial.h"
+
+struct turn {
+    struct cycle *cycle;
+    struct job *job;
+    const struct domains *domains;
+    bool exhaustive; /* Try every domain, as a check on the shortcut. */
+    /* The failed trial that placed the most, the first by name of equals. */
+    const struct domain *nearest;
+    struct reason nearest_reason;
+};
+
+struct solution {
+    const struct domain *domain;
+    struct domain_score score;
+    struct step_list steps;
+    struct parts parts; /* As the trial left them. */
+};
+
+struct solution_list ARRAY_OF(struct solution);
+
+static int most_promising_first(const void *left, const void *right)
+{
+    const struct solution *first = left;
+    const struct solution *second = right;
+
+    return first->score.alone != second->score.alone
+               ? COMPARE(second->score.alone, first->score.alone)
+               : COMPARE(first->domain->index, second->domain->index);
+}
+
+static struct domain_score score_domain(const struct turn *turn, const struct sub_job *sub_job,
+                                        const struct tally *request, const struct domain *domain)
+{
+    struct domain_score total = {0};
+
+    EACH_PARTICIPANT (job_policy(turn->job), HOOK_DOMAIN_SCORE) {
+        struct domain_score score =
+            self->plugin->domain_score(self, turn->job, sub_job, request, domain);
+
+        total.alone += score.alone;
+        total.if_tied += score.if_tied;
+    }
+    return total;
+}
+
+/* Takes the domains of the next tier off the list. */
+static struct solution_list next_tier(const struct turn *turn, struct domain_list *domains)
+{
+    struct solution_list tier = {0};
+
+    while (domains->count &&
+           (!tier.count || domains->items[0]->tier == tier.items[0].domain->tier)) {
+        ARENA_PUSH(turn->cycle->arena, &tier, {.domain = *domains->items++});
+        domains->count--;
+    }
+    return tier;
+}
+
+/* One sub-job. */
+
+static void note_failure(struct turn *turn, const struct domain *domain, const struct reason *why)
+{
+    const struct observer *observer = turn->cycle->request->observer;
+
+    if (observer && observer->domain_failed)
+        observer->domain_failed(observer->context, turn->cycle, turn->job, domain, why);
+    if (turn->nearest &&
+        (why->placed < turn->nearest_reason.placed ||
+         (why->placed == turn->nearest_reason.placed && domain->index >= turn->nearest->index)))
+        return;
+    turn->nearest = domain;
+    turn->nearest_reason = *why;
+}
+
+static bool try_part(struct turn *turn, const struct part *part, struct solution *solution)
+{
+    struct cycle *cycle = turn->cycle;
+    struct job *job = turn->job;
+    struct part *copy = ARENA_NEW(cycle->arena, struct part);
+    uint32_t mark = trial_mark(cycle);
+
+    *copy = part_copy(cycle, part);
+    job->why = NULL;
+    place_tasks(cycle, &copy->work, part->sub_job,
+                solution->domain == turn->domains->root ? NULL : &solution->domain->nodes);
+
+    bool solved = trial_mark(cycle) > mark && (sub_job_is_ready(job, part->sub_job) ||
+                                               sub_job_is_pipelined(job, part->sub_job));
+    if (solved) {
+        solution->steps = trial_save(cycle, mark);
+        solution->parts = (struct parts){copy, 1};
+    } else if (job->why) {
+        note_failure(turn, solution->domain, job->why);
+    }
+    trial_undo(cycle, mark);
+    return solved;
+}
+
+/* Where several solutions share the best score, each counts with its bonus. */
+static struct solution *best_for_part(struct turn *turn, const struct part *part,
+                                      struct solution_list *tier, double *score)
+{
+    struct solution *best = NULL;
+    bool has_bonus = false;
+
+    ARRAY_SORT(tier, most_promising_first);
+    ARRAY_EACH (solution, tier)
+        has_bonus |= solution->score.if_tied != solution->score.alone;
+    ARRAY_EACH (solution, tier) {
+        bool ties = best && solution->score.alone == best->score.alone;
+
+        if (best && !turn->exhaustive && !(ties && has_bonus))
+            break;
+        if (!try_part(turn, part, solution) || (best && !ties))
+            continue;
+        if (!best || solution->score.if_tied > best->score.if_tied)
+            best = solution;
+        *score = ties ? best->score.if_tied : best->score.alone;
+    }
+    return best;
+}
+
+/* Leaves the best solution's steps in effect, and its remaining work in `part`. */
+static bool place_part(struct turn *turn, struct part *part, const struct domain *within,
+                       double *score)
+{
+    struct cycle *cycle = turn->cycle;
+    struct sub_job *sub_job = part->sub_job;
+    struct tally request = sub_job_request(cycle, turn->job, sub_job, false);
+    struct domain_query query = {&sub_job->reach, within,
+                                 .need = sub_job_request(cycle, turn->job, sub_job, true)};
+    struct domain_list domains = domains_to_try(cycle, turn->job, &query);
+
+    while (domains.count) {
+        struct solution_list tier = next_tier(turn, &domains);
+
+        ARRAY_EACH (solution, &tier)
+            solution->score = score_domain(turn, sub_job, &request, solution->domain);
+
+        const struct solution *best = best_for_part(turn, part, &tier, score);
+        if (!best)
+            continue;
+        if (!trial_redo(cycle, &best->steps))
+            return false;
+        *part = best->parts.items[0];
+        sub_job->reach.anchor = domain_common(sub_job->reach.anchor, best->domain);
+        return true;
+    }
+    return false;
+}
+
+/* The whole job. */
+
+static bool try_job(struct turn *turn, const struct parts *parts, struct solution *solution)
+{
+    struct cycle *cycle = turn->cycle;
+    struct job *job = turn->job;
+    struct parts copy = {
+        arena_copy(cycle->arena, parts->items, parts->count * sizeof(*parts->items)), parts->count};
+    struct heap waiting = parts_heap(cycle, &copy);
+    uint32_t mark = trial_mark(cycle);
+
+    solution->score.alone = 0;
+    for (struct part *part; (part = heap_pop(&waiting));) {
+        double score = 0;
+
+        part->sub_job->reach.anchor = part->anchor;
+        if (!place_part(turn, part, solution->domain, &score))
+            continue;
+        part->anchor = part->sub_job->reach.anchor;
+        solution->score.alone += score;
+        if (job_is_ready(job) || !job->group.sub_policies.count)
+            break;
+        if (part->work.tasks.count)
+            heap_push(&waiting, part);
+    }
+
+    bool solved = trial_mark(cycle) > mark && (job_is_ready(job) || job_is_pipelined(job));
+    solution->steps = trial_save(cycle, solved ? mark : trial_mark(cycle));
+    solution->parts = copy;
+    trial_undo(cycle, mark);
+    return solved;
+}
+
+/* A job of one part scores as the domain that its part takes. Others have no useful bound. */
+static void set_bounds(const struct turn *turn, const struct parts *parts,
+                       struct solution_list *tier)
+{
+    const struct sub_job *sub_job = parts->items[0].sub_job;
+    struct tally request = sub_job_request(turn->cycle, turn->job, sub_job, false);
+
+    ARRAY_EACH (solution, tier) {
+        if (turn->job->group.sub_policies.count)
+            solution->score.alone = INFINITY;
+        else
+            ARRAY_EACH (domain, &solution->domain->subtree) {
+                double bound = score_domain(turn, sub_job, &request, *domain).if_tied;
+
+                solution->score.alone = MAXIMUM(solution->score.alone, bound);
+            }
+    }
+    ARRAY_SORT(tier, most_promising_first);
+}
+
+static const struct solution *best_for_job(struct turn *turn, const struct parts *parts,
+                                           struct solution_list *tier)
+{
+    const struct solution *best = NULL;
+
+    set_bounds(turn, parts, tier);
+    ARRAY_EACH (solution, tier) {
+        if (best && !turn->exhaustive && most_promising_first(best, solution) < 0)
+            break;
+        if (try_job(turn, parts, solution) && (!best || most_promising_first(solution, best) < 0))
+            best = solution;
+    }
+    return best;
+}
+
+static int32_t tightest_tier(const struct job *job)
+{
+    int32_t tier = job->reach.limited ? job->reach.tier : INT32_MAX;
+
+    ARRAY_EACH (sub_job, &job->sub_jobs)
+        if ((*sub_job)->reach.limited)
+            tier = MINIMUM(tier, (*sub_job)->reach.tier);
+    return tier;
+}
+
+static struct reason explain_failure(const struct turn *turn)
+{
+    struct reason nearest = turn->nearest_reason;
+    struct reason why = {REASON_TOPOLOGY, .needed = tightest_tier(turn->job),
+                         .nodes = nearest.nodes, .placed = nearest.placed,
+                         .minimum = nearest.minimum};
+    struct buffer detail = {0};
+
+    /* Then it is not the network that is in the way. */
+    if (turn->nearest && (turn->nearest == turn->domains->root || !doc_count(&nearest.nodes)))
+        return nearest;
+    if (turn->nearest) {
+        nearest.minimum = 0;
+        buffer_printf(&detail, "in %s, ", turn->nearest->name);
+        reason_describe(&detail, &nearest);
+    } else {
+        buffer_append_text(&detail, "none that it may use has enough free in all");
+    }
+    why.detail = arena_copy_text(turn->cycle->arena, buffer_text(&detail));
+    buffer_deinit(&detail);
+    return why;
+}
+
+static const struct solution *solve(struct turn *turn, const struct parts *parts)
+{
+    struct job *job = turn->job;
+    struct domain_query query = {&job->reach, .within = turn->domains->root};
+    const struct solution *best = NULL;
+
+    tally_add(turn->cycle->arena, &query.need, &job->group.min_resources, 1);
+
+    struct domain_list domains = domains_to_try(turn->cycle, job, &query);
+    while (!best && domains.count) {
+        struct solution_list tier = next_tier(turn, &domains);
+
+        best = best_for_job(turn, parts, &tier);
+    }
+    return best;
+}
+
+bool take_domain_turn(struct cycle *cycle, struct job *job, struct parts *parts)
+{
+    const struct cycle_request *request = cycle->request;
+    struct turn turn = {cycle, job, domains_get(cycle->model),
+                        .exhaustive =
+                            request->plain && !request->oracle && !doc_count(request->answers)};
+    struct reason *earlier = job->why;
+    uint32_t mark = trial_mark(cycle);
+    const struct solution *best = solve(&turn, parts);
+
+    job->why = earlier;
+    if (!best) {
+        struct reason why = explain_failure(&turn);
+
+        cycle_refuse(cycle, job, NULL, &why);
+        return false;
+    }
+    if (!trial_redo(cycle, &best->steps) || !settle_turn(cycle, job, mark))
+        return false;
+    job->reach.anchor = domain_common(job->reach.anchor, best->domain);
+    *parts = best->parts;
+    return true;
+}

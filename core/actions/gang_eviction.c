@@ -1,0 +1,106 @@
+/* gang_eviction.c - gangpreempt and gangreclaim, which evict for a whole job at once, within one
+ * network domain, and break a victim's gang only when spare pods do not suffice. */
+#include "core/actions/eviction.h"
+#include "core/actions/gang_plan.h"
+#include "core/cycle/reach.h"
+#include "core/cycle/trial.h"
+
+struct gang_settings {
+    int64_t most_domains;
+    bool may_break_gangs;
+};
+
+static void *gang_init(const struct doc *arguments)
+{
+    struct gang_settings *settings = NEW(struct gang_settings);
+    int64_t most_domains = argument_integer(arguments, "maxDomains", 0);
+
+    settings->most_domains = most_domains > 0 ? most_domains : 8;
+    settings->may_break_gangs = argument_boolean(arguments, "allowWholeBundle", true);
+    return settings;
+}
+
+static bool may_claim(const struct task *task)
+{
+    return !task->pod.gated && !task->pod.shape->best_effort && !task->pod.never_preempts;
+}
+
+/* Fills in the need, and returns the request of just the tasks that the job's minimum lacks. */
+static struct tally measure_need(struct gang_claim *claim, const struct parts *parts)
+{
+    struct cycle *cycle = claim->cycle;
+    const struct job *job = claim->job;
+    int64_t lacking =
+        MAXIMUM((int64_t)job->group.minimum - members_count(&job->members, MUSTER_PIPELINED), 1);
+    struct heap waiting = parts_heap(cycle, parts);
+    bool ready = job_is_ready(job);
+    struct tally least = {0};
+
+    for (const struct part *part; (part = heap_pop(&waiting)) && !(ready && claim->need.width);) {
+        struct heap tasks = heap_copy(&part->work.tasks, cycle->arena);
+
+        for (const struct task *task; (task = heap_pop(&tasks)); lacking--) {
+            tally_add(cycle->arena, &claim->need, task_request(task), 1);
+            if (lacking > 0)
+                tally_add(cycle->arena, &least, task_request(task), 1);
+        }
+    }
+    return least;
+}
+
+static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *job)
+{
+    const struct gang_settings *settings = policy_action(job_policy(job), cycle->action)->state;
+    struct gang_claim claim = {cycle, type, job, .may_break_gangs = settings->may_break_gangs};
+    const struct domains *tree = domains_get(cycle->model);
+    uint32_t mark = trial_mark(cycle);
+
+    reach_resolve(cycle, job);
+
+    struct parts parts = parts_create(cycle, job, may_claim);
+    struct tally least = measure_need(&claim, &parts);
+    if (!parts.count || (tree->fault && job_has_topology(job)) ||
+        job_awaits_its_victims(cycle, job) ||
+        (type == EVICTION_GANG_RECLAIM && !job_may_reclaim(cycle, job, &least)))
+        return;
+
+    struct domain_query query = {&job->reach, tree->root, .for_eviction = true};
+    tally_add(cycle->arena, &query.need, &job->group.min_resources, 1);
+
+    struct domain_list domains = domains_to_try(cycle, job, &query);
+    for (uint32_t i = 0; i < domains.count && i < settings->most_domains; i++)
+        if (plan_in_domain(&claim, &parts, &least, domains.items[i]))
+            break;
+    settle_claim(cycle, job, mark);
+}
+
+static void run_claims(struct cycle *cycle, enum eviction type)
+{
+    struct lineup lineup = lineup_create(cycle, job_is_claimant);
+    struct reason why;
+
+    for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
+        if (type == EVICTION_GANG_RECLAIM && queue_is_overused(cycle, queue, &why))
+            continue;
+        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));)
+            claim_for_gang(cycle, type, job);
+    }
+}
+
+static void gangpreempt_run(struct cycle *cycle)
+{
+    run_claims(cycle, EVICTION_GANG_PREEMPT);
+}
+
+static void gangreclaim_run(struct cycle *cycle)
+{
+    run_claims(cycle, EVICTION_GANG_RECLAIM);
+}
+
+static const struct argument ARGUMENTS[] = {
+    {"maxDomains", ARGUMENT_INTEGER}, {"allowWholeBundle", ARGUMENT_BOOLEAN}, {0}};
+
+const struct action gangpreempt_action = {"gangpreempt", ARGUMENTS, gang_init, free,
+                                          gangpreempt_run};
+const struct action gangreclaim_action = {"gangreclaim", ARGUMENTS, gang_init, free,
+                                          gangreclaim_run};

@@ -1,0 +1,13 @@
+/* gang_plan.h - making room for a whole job in one domain, by evicting no more than it needs. */
+#ifndef TEPHRA_CORE_ACTIONS_GANG_PLAN_H
+#define TEPHRA_CORE_ACTIONS_GANG_PLAN_H
+
+#include "core/actions/bundles.h"
+#include "core/actions/parts.h"
+
+/* On success the evictions and the job's placements are in effect, on trial. `least` is a request
+ * that any plan must find room for. */
+bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+                    const struct tally *least, const struct domain *domain);
+
+#endif
