@@ -190,7 +190,6 @@ static void see_decision(struct lives *lives, const struct history_entry *entry,
         incarnation_of(lives, entry->arena, KIND_POD_GROUP, pod->namespace, decision->podgroup)
             ->life;
 
-    pod->finished_ms = entry->record.time_ms;
     if (group)
         ARENA_PUSH(&lives->arena, &group->victims, pod);
 }

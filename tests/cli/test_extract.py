@@ -40,6 +40,22 @@ def test_a_scenario_leaves_the_decisions_to_another_conf(tephra, write):
     assert [name for _, name, _ in binds(rows)] == ["cheap-w-0", "cheap-w-1", "urgent-w-0"]
 
 
+def test_an_eviction_happens_again_under_the_same_conf(tephra, write):
+    journal = record(tephra, write, preemption(), "--until", "6h")
+    rows = rerun(tephra, scenario_of(tephra, journal))
+    assert [row["time"] for row in rows if row["type"] == "evict"] == [at("02:00:00")]
+    assert binds(rows) == binds(tephra.decisions(journal))
+
+
+def test_a_replaced_pod_is_one_pod_with_the_replacements_run_time(tephra, write):
+    again = job("cheap", size=2, cpu=4, gpus=1, priority="low", arrives="2h1m", runs="4h")[2]
+    journal = record(tephra, write, [*preemption(), again], "--until", "8h")
+    assert [row["name"] for row in tephra.decisions(journal, "--type", "evict")] == ["cheap-w-1"]
+    assert {item["metadata"]["name"]: item["metadata"]["annotations"]["tephra.sim/run-for"]
+            for item in yaml.safe_load_all(scenario_of(tephra, journal))
+            if item["kind"] == "Pod"} == {"cheap-w-0": "5h", "cheap-w-1": "4h", "urgent-w-0": "1h"}
+
+
 def test_run_times_come_from_beyond_the_range_but_arrivals_do_not(tephra, write):
     journal = record(tephra, write, morning(), "--until", "4h")
     documents = yaml.safe_load_all(scenario_of(tephra, journal, "--until", at("00:20:00")))

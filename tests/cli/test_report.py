@@ -93,7 +93,8 @@ def test_the_page_draws_and_users_text_stays_text(tephra, write, evaluate):
     seen = evaluate(page, """return {
         title: document.title, images: $("img").length, charts: $(".chart svg").length,
         names: texts("#rows .group > span:first-child"), marks: $("#rows .mark").length,
-        legend: texts("#shares-legend > span"), broken: /NaN|undefined/.test($("main")[0].innerHTML),
+        legend: texts("#shares-legend > span"),
+        broken: /NaN|undefined/.test($("main")[0].innerHTML),
         requests: performance.getEntriesByType("resource").length}""")
     assert sorted(seen.pop("names")) == [f"ml/{HOSTILE}", "ml/cheap", "ml/urgent"]
     assert HOSTILE in seen.pop("legend")

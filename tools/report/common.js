@@ -66,17 +66,18 @@ function formatDuration(ms) {
   return `${formatNumber(Math.floor(ms / size))}${name}${rest ? ` ${rest}${next[0]}` : ""}`;
 }
 
-// Round times within the range, as many as fit that width, each with its place from 0 to 1.
-function timeTicks(width) {
+// Round times within a range, as many as fit that width, each with its place from 0 to 1.
+function timeTicks(width, since = report.since, until = report.until) {
+  const length = until - since;
   const steps = [SECOND, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR,
                  3 * HOUR, 6 * HOUR, 12 * HOUR, DAY];
-  const least = spanMs / Math.max(1, width / 80);
+  const least = length / Math.max(1, width / 80);
   const step = steps.find((size) => size >= least) ?? Math.ceil(least / DAY) * DAY;
   const ticks = [];
-  for (let ms = Math.ceil(report.since / step) * step; ms <= report.until; ms += step) {
+  for (let ms = Math.ceil(since / step) * step; ms <= until; ms += step) {
     const text = formatTime(ms);
-    const label = ms % DAY === 0 && spanMs >= DAY ? text.slice(5, 10) : text.slice(11, step < MINUTE ? 19 : 16);
-    ticks.push({at: (ms - report.since) / spanMs, label});
+    const label = ms % DAY === 0 && length >= HOUR ? text.slice(5, 10) : text.slice(11, step < MINUTE ? 19 : 16);
+    ticks.push({at: (ms - since) / length, label});
   }
   return ticks;
 }

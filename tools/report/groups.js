@@ -17,6 +17,9 @@ const GROUP_ORDERS = {
   name: (a, b) => (a.name > b.name) - (a.name < b.name),
 };
 let shownGroups = groups;
+// The axis covers only the groups that were found, so that a search zooms in on them.
+let axis = {begin: 0, end: spanMs};
+const percentOfAxis = (ms) => `${100 * ms / (axis.end - axis.begin)}%`;
 
 function describeGroup(group) {
   const stretches = group.stretches.slice(-TIP_STRETCHES).map(({stage, begin, end}) =>
@@ -30,12 +33,12 @@ function groupRow(group, position) {
   const track = element("span");
   const place = (className, ms) => {
     const bar = track.appendChild(element("i", className));
-    bar.style.left = `${100 * ms / spanMs}%`;
+    bar.style.left = percentOfAxis(ms - axis.begin);
     return bar;
   };
   for (const {stage, begin, end} of group.stretches)
     Object.assign(place(stage, begin).style,
-                  {width: `${100 * (end - begin) / spanMs}%`, background: stageColour(stage)});
+                  {width: percentOfAxis(end - begin), background: stageColour(stage)});
   for (const ms of group.evictions) place("mark", ms);
 
   const row = element("div", "group", element("span", "", group.name), element("span", "quiet", group.queue),
@@ -53,7 +56,8 @@ function drawGroupRows() {
 
 function drawGroupAxis() {
   const width = byId("axis").clientWidth;
-  byId("axis").replaceChildren(...timeTicks(width).filter(({at}) => (1 - at) * width > 56).map(({at, label}) => {
+  const ticks = timeTicks(width, report.since + axis.begin, report.since + axis.end);
+  byId("axis").replaceChildren(...ticks.filter(({at}) => (1 - at) * width > 56).map(({at, label}) => {
     const tick = element("span", "", label);
     tick.style.left = `${100 * at}%`;
     return tick;
@@ -67,6 +71,10 @@ function selectGroups() {
   byId("shown").textContent = `${formatNumber(shownGroups.length)} of ${formatNumber(report.groupCount)}`;
   byId("rows").style.height = `${shownGroups.length * ROW_PIXELS}px`;
   byId("groups").scrollTop = 0;
+  if (shownGroups.length)
+    axis = shownGroups.reduce(({begin, end}, {stretches}) =>
+      ({begin: Math.min(begin, stretches[0].begin), end: Math.max(end, stretches.at(-1).end)}), {begin: spanMs, end: 0});
+  drawGroupAxis();
   drawGroupRows();
 }
 
