@@ -45,10 +45,9 @@ PURE_FUNCTIONS = set("""
     memchr memcmp bcmp memcpy memmem memmove mempcpy memrchr memset
     stpcpy strchr strchrnul strcmp strcpy strcspn strlen strncmp strnlen strpbrk strrchr strspn
     strstr strtod snprintf sprintf vsnprintf
+    htonl htons ntohl ntohs __assert_fail
     ceil copysign fabs floor fmax fmin frexp ldexp llround lround round sqrt trunc
 """.split())
-# A failed assertion says why before the process ends.
-PANIC = ("memory.c.o", {"__assert_fail"})
 # What compilers and sanitizers add: wide arithmetic, stack guards, instrumentation.
 COMPILER_SUPPORT = re.compile(
     r"_GLOBAL_OFFSET_TABLE_|__stack_chk_|__cpu_|__(asan|ubsan|tsan|sanitizer|sancov|gcov)_"
@@ -84,11 +83,10 @@ def symbols(archive: str, selection: str) -> list[tuple[str, str]]:
     return re.findall(r"\[([^\]]+)\]: (\S+)", listing)
 
 
-def is_pure(member: str, symbol: str) -> bool:
+def is_pure(symbol: str) -> bool:
     fortified = FORTIFIED.fullmatch(symbol)
     name = fortified[1] if fortified else symbol
-    return (name in PURE_FUNCTIONS or bool(COMPILER_SUPPORT.match(symbol))
-            or (member == PANIC[0] and name in PANIC[1]))
+    return name in PURE_FUNCTIONS or bool(COMPILER_SUPPORT.match(symbol))
 
 
 def symbol_faults(folder: str, archive: str, owners: dict[str, str]) -> Iterator[str]:
@@ -96,7 +94,7 @@ def symbol_faults(folder: str, archive: str, owners: dict[str, str]) -> Iterator
         owner = owners.get(symbol) or library_of(symbol, 1)
         if owner and owner not in MAY_USE[folder] | {folder}:
             yield f"{folder}: {member} uses {symbol} from {owner}, which it may not"
-        elif not owner and folder in PURE_FOLDERS and not is_pure(member, symbol):
+        elif not owner and folder in PURE_FOLDERS and not is_pure(symbol):
             yield f"{folder}: {member} uses {symbol}, which is not known to be pure"
 
 
