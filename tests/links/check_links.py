@@ -38,14 +38,14 @@ LIBRARIES = {
 }
 
 PURE_FOLDERS = ("core/base", "core")
-# Of libm, only what IEEE 754 defines exactly. The program never leaves the C locale, so reading
-# and formatting numbers gives the same result everywhere.
+# Of libm, only what IEEE 754 defines exactly. The program never leaves the C locale, so numbers
+# are read and formatted, and patterns matched, in the same way everywhere.
 PURE_FUNCTIONS = set("""
     malloc calloc realloc reallocarray aligned_alloc free qsort qsort_r bsearch abs labs llabs
     memchr memcmp bcmp memcpy memmem memmove mempcpy memrchr memset
     stpcpy strchr strchrnul strcmp strcpy strcspn strlen strncmp strnlen strpbrk strrchr strspn
     strstr strtod snprintf sprintf vsnprintf
-    htonl htons ntohl ntohs __assert_fail
+    regcomp regexec regfree htonl htons ntohl ntohs __assert_fail
     ceil copysign fabs floor fmax fmin frexp ldexp llround lround round sqrt trunc
 """.split())
 # What compilers and sanitizers add: wide arithmetic, stack guards, instrumentation.
