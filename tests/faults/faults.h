@@ -51,16 +51,18 @@ struct plan {
     bool verbose; /* Print what happens. */
 };
 
-#define FAULT_COUNTERS(X)                                                                        \
-    X(points)                                                                                    \
-    X(crashes)                                                                                   \
-    X(stops)                                                                                     \
-    X(full_disks)                                                                                \
-    X(failovers)                                                                                 \
-    X(empty_journals)                                                                            \
-    X(requests)                                                                                  \
-    X(lost_requests) X(lost_replies) X(refusals) X(late_writes) X(relists) X(binds) X(evictions) \
-        X(cut_gangs) X(rivals) X(checkpoints) X(cycles)
+#define FAULT_COUNTERS(X) \
+    X(points)             \
+    X(crashes)            \
+    X(stops)              \
+    X(full_disks)         \
+    X(failovers)          \
+    X(empty_journals)     \
+    X(requests)           \
+    X(lost_requests)      \
+    X(lost_replies)       \
+    X(refusals)           \
+    X(late_writes) X(relists) X(binds) X(evictions) X(cut_gangs) X(rivals) X(checkpoints) X(cycles)
 
 struct counters {
 #define DECLARE(name) int64_t name;
