@@ -25,7 +25,7 @@ void row_add_text(struct arena *arena, struct doc *row, const char *field, const
         doc_add(arena, row, field, doc_of_text(text));
 }
 
-static const char *reason_sentence(struct arena *arena, const struct reason *reason)
+const char *reason_sentence(struct arena *arena, const struct reason *reason)
 {
     struct buffer sentence = {0};
 
