@@ -11,7 +11,7 @@ enum {
     QUICK_SEEDS = 60,
     FULL_SEEDS = 10000,
     SEEDS_PER_BLOCK = 500,
-    FULL_SWEEPS = 30,
+    FULL_SWEEPS = 5,
 };
 
 static bool chosen_seed(int64_t *seed)

@@ -24,7 +24,7 @@ void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *p
 /* Copies the labels and annotations that pass from a Job to its pods and a pod to its group. */
 void groups_carry_keys(struct arena *arena, struct doc *to, const struct doc *from);
 
-void volcano_job_sync(struct world *world, struct arena *arena, struct stored *job);
+void volcano_job_sync(struct world *world, struct arena *arena, struct stored *object);
 void batch_job_sync(struct world *world, struct arena *arena, struct stored *job);
 void deployment_sync(struct world *world, struct arena *arena, struct stored *deployment);
 

@@ -226,7 +226,12 @@ bool timeline_apply(struct timeline *timeline, struct world *world, int64_t star
     bool accepted = true;
 
     *reached_conf = false;
-    while (accepted && !*reached_conf && timeline_next_ms(timeline) <= world->now_ms - start_ms) {
+    while (accepted && !*reached_conf) {
+        int64_t next_ms = timeline_next_ms(timeline);
+
+        if (next_ms == TIME_NEVER || next_ms > world->now_ms - start_ms)
+            break;
+
         struct timeline_entry *entry = &timeline->entries.items[timeline->applied++];
 
         if (entry->conf) {

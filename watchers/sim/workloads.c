@@ -131,7 +131,8 @@ static void count_ended_pods(struct world *world, struct stored *job)
             continue;
         }
         state->not_before_ms =
-            world->now_ms + (BACKOFF_FIRST_MS << MINIMUM(state->failures, BACKOFF_DOUBLINGS));
+            world->now_ms +
+            (BACKOFF_FIRST_MS << MINIMUM((uint64_t)state->failures, BACKOFF_DOUBLINGS));
         state->failures++;
         timer_set(world, TIMER_SYNC, state->not_before_ms, job);
     }
