@@ -101,8 +101,39 @@ void repair_gangs(struct cycle *cycle)
         repair(cycle, *job);
 }
 
+static bool has_unconfirmed_bind(const struct job *job)
+{
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->unconfirmed)
+            return true;
+    return false;
+}
+
+/* An earlier term's binds count towards a gang's minimum, but may never land. Until that is known,
+ * binding more of the gang could leave those pods on their own. */
+static void withdraw_binds_on_credit(struct cycle *cycle)
+{
+    const struct job *job = NULL;
+    bool in_doubt = false;
+
+    for (uint32_t i = 0, end = trial_mark(cycle); i < end; i++) {
+        const struct step step = cycle->steps.items[i];
+
+        if (step.before.status != TASK_ALLOCATED || step.task->at.status != TASK_BINDING ||
+            step.action == &repair_action)
+            continue;
+        if (step.task->job != job) {
+            job = step.task->job;
+            in_doubt = job_is_gang(job) && has_unconfirmed_bind(job);
+        }
+        if (in_doubt)
+            trial_withdraw(cycle, step.task);
+    }
+}
+
 void withdraw_split_gangs(struct cycle *cycle)
 {
+    withdraw_binds_on_credit(cycle);
     for (uint32_t i = 0, end = trial_mark(cycle); i < end; i++) {
         const struct step step = cycle->steps.items[i];
         const struct job *job = step.task->job;

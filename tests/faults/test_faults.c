@@ -73,6 +73,18 @@ TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK)
     FAULT_COUNTERS(MUST_OCCUR)
 }
 
+/* Each once broke a promise, and does again if its fix is taken out. */
+static const uint64_t REVEALING_SEEDS[] = {
+    2109, /* A gang's spare pod was bound on the strength of binds that never landed. */
+    2373, /* A refused repeat of a bind freed the room, and then the first one landed. */
+};
+
+TEST_EACH(a_seed_that_revealed_a_fault_breaks_no_promise,
+          share(COUNT_OF(REVEALING_SEEDS), COUNT_OF(REVEALING_SEEDS)))
+{
+    then_promises_hold((struct plan){.seed = REVEALING_SEEDS[_i]});
+}
+
 TEST_EACH(a_crash_at_any_commit_or_request_breaks_no_promise, share(3, 3 * FULL_SWEEPS))
 {
     struct plan plan = {.seed = 1 + (uint64_t)_i / 3,

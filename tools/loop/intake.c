@@ -1,6 +1,7 @@
 #include "tools/loop/intake.h"
 
 #include "core/base/text.h"
+#include "core/base/timestamp.h"
 
 struct name {
     const char *namespace;
@@ -44,6 +45,8 @@ void intake_reset(struct intake *intake)
         close_listing(&intake->listings[kind]);
         intake->listings[kind].completed = false;
     }
+    intake->held_refusals = (struct closure_list){0};
+    arena_deinit(&intake->held_arena);
 }
 
 bool intake_is_listing(const struct intake *intake)
@@ -141,7 +144,7 @@ static void take_object(struct listing *listing, struct ledger *ledger,
 }
 
 /* A reply may be repeated, or come after the watch has settled the matter. */
-static void take_outcome(struct ledger *ledger, const struct closure *reply)
+static void record_reply(struct ledger *ledger, const struct closure *reply)
 {
     for (int64_t offset = 0; offset < reply->count; offset++) {
         struct closure closure = {
@@ -152,13 +155,40 @@ static void take_outcome(struct ledger *ledger, const struct closure *reply)
     }
 }
 
+static void take_outcome(struct intake *intake, struct ledger *ledger, struct closure reply)
+{
+    if (reply.outcome != OUTCOME_FAILED || ledger->now_ms >= intake->doubt_until_ms) {
+        record_reply(ledger, &reply);
+        return;
+    }
+    reply.message = arena_copy_text(&intake->held_arena, reply.message ? reply.message : "");
+    ARENA_PUSH(&intake->held_arena, &intake->held_refusals, reply);
+}
+
+int64_t intake_due_ms(const struct intake *intake)
+{
+    return intake->held_refusals.count ? intake->doubt_until_ms : TIME_NEVER;
+}
+
+void intake_release_refusals(struct intake *intake, struct ledger *ledger)
+{
+    if (ledger->now_ms < intake_due_ms(intake))
+        return;
+    ARRAY_EACH (refusal, &intake->held_refusals)
+        record_reply(ledger, refusal);
+    intake->held_refusals = (struct closure_list){0};
+    arena_deinit(&intake->held_arena);
+}
+
 /* After events were dropped, a CLUSTER_SYNCED may be about lists that nobody took. */
-static void take_synced(const struct intake *intake, struct ledger *ledger)
+static void take_synced(struct intake *intake, struct ledger *ledger)
 {
     for (enum kind kind = KIND_UNKNOWN; kind < KIND_COUNT; kind++)
         if (kind_info(kind)->required && !intake->listings[kind].completed)
             return;
     ledger_record(ledger, &(struct record){.type = RECORD_SYNCED});
+    if (core_status(ledger->core).open_intents)
+        intake->doubt_until_ms = ledger->now_ms + ledger->options->settings.late_write_ms;
 }
 
 void intake_take(struct intake *intake, struct ledger *ledger, const struct cluster_event *event)
@@ -177,7 +207,7 @@ void intake_take(struct intake *intake, struct ledger *ledger, const struct clus
         take_synced(intake, ledger);
         break;
     case CLUSTER_OUTCOME:
-        take_outcome(ledger, &event->outcome);
+        take_outcome(intake, ledger, event->outcome);
         break;
     default:
         break;

@@ -15,6 +15,11 @@ struct listing {
 /* A zeroed intake is ready. */
 struct intake {
     struct listing listings[KIND_COUNT];
+    /* Until then a write of an earlier term may still land, so a refusal of its repeat does not
+     * show that the room is free. Such refusals are held back. */
+    int64_t doubt_until_ms;
+    struct closure_list held_refusals;
+    struct arena held_arena;
 };
 
 /* Voids every list: a term begins, or the intake is done with. */
@@ -22,6 +27,10 @@ void intake_reset(struct intake *intake);
 
 /* Takes the events of lists, objects and outcomes, and ignores the others. */
 void intake_take(struct intake *intake, struct ledger *ledger, const struct cluster_event *event);
+
+/* When intake_release_refusals() has something to record; else TIME_NEVER. */
+int64_t intake_due_ms(const struct intake *intake);
+void intake_release_refusals(struct intake *intake, struct ledger *ledger);
 
 /* Whether a kind that scheduling needs is half listed, so that the state is of no one moment. */
 bool intake_is_listing(const struct intake *intake);

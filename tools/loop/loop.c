@@ -54,7 +54,8 @@ static int64_t read_clock(struct loop *loop)
     int64_t now_ms = loop->cluster->methods->now_ms(loop->cluster);
     int64_t *times[] = {
         &loop->pace.next_allowed_ms, &loop->reports_allowed_ms, &loop->ledger.commit_due_ms,
-        &loop->ledger.prune_due_ms,  &loop->retry_ms,           &loop->stop_by_ms};
+        &loop->ledger.prune_due_ms,  &loop->retry_ms,           &loop->stop_by_ms,
+        &loop->intake.doubt_until_ms};
 
     for (size_t i = 0; now_ms < loop->ledger.now_ms && i < COUNT_OF(times); i++)
         if (*times[i] != TIME_NEVER)
@@ -347,6 +348,7 @@ static void commit_and_send(struct loop *loop)
 
 static void work(struct loop *loop)
 {
+    intake_release_refusals(&loop->intake, &loop->ledger);
     settle(loop, false);
     if (loop->ledger.now_ms >= cycle_due_ms(loop)) {
         run_cycle(loop);
@@ -386,6 +388,7 @@ static int64_t wake_ms(const struct loop *loop)
         loop->stop_by_ms,
         is_set(&loop->trouble) ? loop->retry_ms : loop->ledger.commit_due_ms,
         is_recording(loop) ? core_settle_due_ms(loop->ledger.core) : TIME_NEVER,
+        is_recording(loop) ? intake_due_ms(&loop->intake) : TIME_NEVER,
         is_recording(loop) ? cycle_due_ms(loop) : TIME_NEVER,
         is_recording(loop) ? reports_due_ms(loop) : TIME_NEVER,
     };
