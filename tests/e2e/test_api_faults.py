@@ -209,7 +209,8 @@ def test_a_late_eviction_spares_a_namesake(cluster, start, proxy):
 def test_no_event_or_report_goes_ahead_of_a_waiting_bind(cluster, start):
     cluster.create(node("a", cpu=120), gang("train", 120), gang("big", 5, cpu=999))
     scheduler = start("--kube-api-qps=200", "--kube-api-burst=1", *PATIENT, conf=conf())
-    wait_until(lambda: len([e for e in cluster.list("Event") if e["reason"] == "Scheduled"]) == 120)
+    wait_until(lambda: cluster.events("big-0", "FailedScheduling"))
+    assert len(cluster.placements()) > 120 - 64
 
     # The server may take up the 64 requests of one window in any order.
     early = cluster.writes(scheduler.user)[:120 - 64]

@@ -78,6 +78,14 @@ static bool needs_form(const struct depot *depot, enum kind kind, const struct d
                                               doc_text(doc_path(object, "spec.schedulerName"))));
 }
 
+static bool is_ending(const struct doc *object)
+{
+    const char *phase = doc_text(doc_path(object, "status.phase"));
+
+    return doc_path(object, "metadata.deletionTimestamp") || text_equal(phase, "Succeeded") ||
+           text_equal(phase, "Failed");
+}
+
 static struct deposit *deposit_create(struct shelf *shelf, const char *uid)
 {
     size_t uid_size = strlen(uid) + 1;
@@ -115,7 +123,7 @@ void depot_put(struct depot *depot, enum kind kind, const struct doc *object)
     if (!text_to_integer(doc_text(doc_get(metadata, "resourceVersion")), &deposit->version))
         deposit->version = 0;
     deposit->node = depot_node_mark(doc_text(doc_path(object, "spec.nodeName")));
-    deposit->deleting = doc_get(metadata, "deletionTimestamp");
+    deposit->ending = is_ending(object);
     deposit->list = shelf->list;
 }
 

@@ -20,7 +20,7 @@ struct deposit {
     int64_t version;
     uint64_t node; /* depot_node_mark() of a pod's node. */
     int64_t list;  /* The number of the last list or watch that showed it. */
-    bool deleting;
+    bool ending; /* It is being deleted, or it is a pod that has finished. */
     struct buffer form; /* Empty if it is not kept. */
 };
 

@@ -83,7 +83,8 @@ void errand_add(struct errand *errand, struct write *write)
     ARRAY_PUSH(&errand->parcels, (struct parcel){.write = write});
 }
 
-/* A report on why a pod waits would come too late, or hold up its bind. */
+/* A report on why a pod waits would come too late, or hold up its bind. The core needs no word of
+ * a nomination whose pod it sees bound. */
 static void drop_overtaken_reports(struct errand *errand, const struct deposit *pod)
 {
     bool placed = pod->node;
@@ -91,7 +92,9 @@ static void drop_overtaken_reports(struct errand *errand, const struct deposit *
     ARRAY_EACH (parcel, &errand->parcels)
         placed |= parcel->write->type == WRITE_BIND;
     for (uint32_t i = errand->parcels.count; placed && i-- > 0;) {
-        if (is_intent(errand->parcels.items[i].write))
+        const struct write *write = errand->parcels.items[i].write;
+
+        if (is_intent(write) && !(pod->node && write->type == WRITE_STATUS))
             continue;
         drop(errand, i);
         if (!i && !errand->taken)
@@ -177,7 +180,7 @@ static bool try_to_conclude(struct errand *errand, const struct errand_world *wo
     } else if (errand->hold == HOLD_REFUSAL && now_ms >= errand->due_ms) {
         refusal = errand->refusal;
     } else if (write->type == WRITE_EVICT) {
-        if (!deposit->deleting)
+        if (!deposit->ending)
             return false;
     } else if (!is_change(write) || errand->hold != HOLD_ECHO ||
                deposit->version < errand->version) {

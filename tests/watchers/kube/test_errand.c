@@ -291,3 +291,19 @@ TEST(a_pods_gate_is_removed_by_a_patch_with_both_preconditions)
     THEN_NEXT("patch/");
     then_body_is(object_at(1, "spec: {schedulingGates: [{name: b}]}"));
 }
+
+TEST(a_victim_that_finishes_first_is_not_deleted)
+{
+    given(KIND_POD, TO_A);
+    add(WRITE_EVICT, 1, "status: {conditions: [{type: Ready}]}", "Evict");
+    watch_shows(2, "{spec: {nodeName: a}, status: {phase: Succeeded}}");
+    THEN_NEXT("done");
+    THEN_TOLD("");
+}
+
+TEST(a_pod_that_is_bound_is_not_nominated)
+{
+    given(KIND_POD, TO_A);
+    add(WRITE_STATUS, 1, "status: {nominatedNodeName: b}", NULL);
+    THEN_NEXT("done");
+}
