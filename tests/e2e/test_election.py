@@ -1,6 +1,7 @@
 """Two replicas and one Lease."""
 
 import re
+import resource
 import time
 from datetime import datetime, timezone
 
@@ -141,3 +142,27 @@ def test_a_leader_that_cannot_renew_stops_writing_and_later_begins_a_new_term(
     outage.times = 0
     cluster.wait_bound("train-0")
     assert len(scheduler.wait_log(WON)) >= 2
+
+
+def test_a_leader_that_cannot_write_its_journal_hands_over_and_recovers(cluster, start, tephra):
+    cluster.create(node("a"))
+    leader = start(*LASTING, journal="first")
+    leader.wait_log(CAUGHT_UP)
+    standby = start(*LASTING, journal="second").wait_ready()
+    # No write may reach past the journal's first two pages; the log is shorter than that.
+    limits = resource.prlimit(leader.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(leader.process.pid, resource.RLIMIT_FSIZE, (8192, limits[1]))
+    cluster.create(gang("train"))
+
+    cluster.wait_bound("train-0")
+    assert "create pods/binding train-0" in cluster.writes(standby.user)
+    assert not [write for write in cluster.writes(leader.user) if "train" in write]
+    assert leader.fetch("/healthz")[0] != 200
+
+    resource.prlimit(leader.process.pid, resource.RLIMIT_FSIZE, limits)
+    leader.wait_ready()
+    standby.stop()
+    cluster.create(gang("later"))
+    cluster.wait_bound("later-0")
+    leader.stop()
+    tephra("replay", "--journal", leader.journal)

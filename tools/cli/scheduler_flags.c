@@ -238,6 +238,9 @@ static bool finish_election(struct scheduler_options *options, struct error *err
         options->election.namespace = options->election.deprecated_namespace;
     if (options->settings.dry_run)
         options->election.enabled = false;
+    if (options->election.lease_duration_ms > options->election.renew_deadline_ms)
+        options->settings.late_write_ms =
+            options->election.lease_duration_ms - options->election.renew_deadline_ms;
     if (!options->election.enabled)
         return true;
 
@@ -250,8 +253,6 @@ static bool finish_election(struct scheduler_options *options, struct error *err
         return error_set(error, ERROR_USAGE,
                          "--leader-elect-lease-duration must be longer than "
                          "--leader-elect-renew-deadline");
-    options->settings.late_write_ms =
-        options->election.lease_duration_ms - options->election.renew_deadline_ms;
     return true;
 }
 

@@ -277,7 +277,7 @@ struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options)
 
     kube->cluster.methods = &KUBE_METHODS;
     kube->loop = loop;
-    kube->stall_ms = STALL_DURATIONS * options->lease.duration_ms;
+    kube->stall_ms = STALL_DURATIONS * MAXIMUM(options->lease.duration_ms, SECOND_MS);
     ASSERT(!uv_mutex_init(&kube->lock) && !uv_async_init(loop, &kube->wake, on_wake));
     kube->wake.data = kube;
     kube->watchdog = alarm_create(loop, check_vitals, kube);

@@ -306,7 +306,7 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
         .client = replica->reading,
         .cluster = arena_copy_text(&replica->arena, cluster),
         .full_objects = options->full_objects,
-        .patience_ms = options->lease.renew_deadline_ms,
+        .patience_ms = MAXIMUM(options->lease.renew_deadline_ms, SECOND_MS),
         .on_object = on_object,
         .on_listed = on_listed,
         .context = replica,
