@@ -105,9 +105,9 @@ static void follow_owner(const struct survey *survey, struct headcount *headcoun
  * count, so pods with different labels can share it: any other term that matches this pod was
  * out of view when the count was last used and is so again, and its changes cancel. */
 static const struct headcount *count_owners(struct survey *survey, enum term_type type,
-                                            const struct term_list *terms, const struct pod *pod)
+                                            const char *key, const struct term_list *terms,
+                                            const struct pod *pod)
 {
-    const char *key = terms->items[0]->topology_key;
     const struct domain_map *map = survey_map(survey, key);
     bool fresh;
 
@@ -116,18 +116,18 @@ static const struct headcount *count_owners(struct survey *survey, enum term_typ
         survey_key_number(survey, (uintptr_t)*term);
 
     struct headcount *headcount = survey_count(survey, map, &fresh);
-    for (uint32_t i = 0; fresh && i < terms->count; i++)
-        TABLE_EACH (struct task, task, &terms->items[i]->company->residents)
-            headcount_add(headcount, domain_of(map, task->at.node), terms->items[i]->weight);
+    if (fresh)
+        ARRAY_EACH (term, terms)
+            TABLE_EACH (struct task, task, &(*term)->company->residents)
+                headcount_add(headcount, domain_of(map, task->at.node), (*term)->weight);
     for (const struct view_change *change; (change = headcount_next(survey, headcount));)
         follow_owner(survey, headcount, change, type, key, pod);
     return headcount;
 }
 
-/* Moves the terms that share the first one's topology key out of the list. */
-static struct term_list take_alike(struct survey *survey, struct term_list *terms)
+/* Moves the terms that have that topology key out of the list. */
+static struct term_list take_alike(struct survey *survey, struct term_list *terms, const char *key)
 {
-    const char *key = terms->items[0]->topology_key;
     struct term_list alike = {0};
     uint32_t kept = 0;
 
@@ -185,9 +185,10 @@ static void add_others(struct survey *survey, enum term_type type, const struct 
         if (term_matches(survey, *item, pod))
             ARENA_PUSH(&survey->scratch, &terms, *item);
     while (terms.count) {
-        struct term_list alike = take_alike(survey, &terms);
+        const char *key = terms.items[0]->topology_key;
+        struct term_list alike = take_alike(survey, &terms, key);
 
-        ARENA_PUSH(&survey->scratch, counts, count_owners(survey, type, &alike, pod));
+        ARENA_PUSH(&survey->scratch, counts, count_owners(survey, type, key, &alike, pod));
     }
 }
 

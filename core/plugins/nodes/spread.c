@@ -286,43 +286,56 @@ bool spread_plan_score(struct survey *survey, const struct task *task, struct sp
 
 /* The nodes being scored that are not ignored. */
 struct entrants {
-    uint32_t *places; /* In the list of nodes. */
-    uint32_t *indexes;
-    double *crowding;
+    struct entrant {
+        uint32_t place; /* In the list of nodes. */
+        uint32_t index;
+        double crowding;
+    } * items;
     uint32_t count;
 };
 
+static struct entrants find_entrants(struct survey *survey, const struct spread_plan *plan,
+                                     const struct node_list *nodes)
+{
+    struct entrant *items = ARENA_ARRAY(&survey->scratch, struct entrant, nodes->count);
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < nodes->count; i++)
+        if (has_needed_keys(plan, nodes->items[i]))
+            items[count++] = (struct entrant){i, nodes->items[i]->index, 0};
+    return (struct entrants){items, count};
+}
+
 static uint32_t count_domains(struct survey *survey, const struct domain_map *map,
-                              const struct entrants *entrants)
+                              struct entrants entrants)
 {
     bool *seen = ARENA_ARRAY(&survey->scratch, bool, map->count + 1);
+    const uint32_t *of_node = map->of_node;
     uint32_t blank = map->blank == NO_DOMAIN ? map->count : map->blank;
     uint32_t count = 0;
 
-    for (uint32_t i = 0; i < entrants->count; i++) {
-        uint32_t domain = map->of_node[entrants->indexes[i]];
-
-        seen[domain == NO_DOMAIN ? blank : domain] = true;
-    }
+    ARRAY_EACH (entrant, &entrants)
+        seen[of_node[entrant->index] == NO_DOMAIN ? blank : of_node[entrant->index]] = true;
     for (uint32_t domain = 0; domain <= map->count; domain++)
         count += seen[domain];
     return count;
 }
 
 static void add_crowding(struct survey *survey, const struct spread_count *count,
-                         const struct entrants *entrants)
+                         struct entrants entrants)
 {
-    uint32_t size = count->per_node ? entrants->count : count_domains(survey, count->map, entrants);
+    const uint32_t *of_node = count->map->of_node;
+    const int64_t *pods = count->pods->by_domain;
+    bool per_node = count->per_node;
+    uint32_t size = per_node ? entrants.count : count_domains(survey, count->map, entrants);
     double factor = logarithm(size + 2);
     double slack = (double)(count->max_skew - 1);
 
-    for (uint32_t i = 0; i < entrants->count; i++) {
-        uint32_t index = entrants->indexes[i];
-        uint32_t domain = count->map->of_node[index];
+    ARRAY_EACH (entrant, &entrants) {
+        uint32_t domain = of_node[entrant->index];
 
         if (domain != NO_DOMAIN)
-            entrants->crowding[i] +=
-                (double)count->pods->by_domain[count->per_node ? index : domain] * factor + slack;
+            entrant->crowding += (double)pods[per_node ? entrant->index : domain] * factor + slack;
     }
 }
 
@@ -335,31 +348,40 @@ static int64_t nearest_integer(double value)
     return whole + (rest >= 0.5) - (rest <= -0.5);
 }
 
+static int64_t scaled(double crowding, int64_t lowest, int64_t highest)
+{
+    return highest ? 100 * (highest + lowest - nearest_integer(crowding)) / highest : 100;
+}
+
 void spread_score(struct survey *survey, const struct spread_plan *plan,
                   const struct node_list *nodes, int64_t weight, double *sums)
 {
-    struct entrants entrants = {ARENA_ARRAY(&survey->scratch, uint32_t, nodes->count),
-                                ARENA_ARRAY(&survey->scratch, uint32_t, nodes->count),
-                                ARENA_ARRAY(&survey->scratch, double, nodes->count), 0};
-    int64_t *rounded = ARENA_ARRAY(&survey->scratch, int64_t, nodes->count);
-    int64_t lowest = INT64_MAX;
-    int64_t highest = 0;
+    struct entrants entrants = find_entrants(survey, plan, nodes);
 
-    for (uint32_t i = 0; i < nodes->count; i++)
-        if (has_needed_keys(plan, nodes->items[i])) {
-            entrants.places[entrants.count] = i;
-            entrants.indexes[entrants.count++] = nodes->items[i]->index;
-        }
+    if (!entrants.count)
+        return;
     ARRAY_EACH (count, &plan->counts)
-        add_crowding(survey, count, &entrants);
-    for (uint32_t i = 0; i < entrants.count; i++) {
-        rounded[i] = nearest_integer(entrants.crowding[i]);
-        lowest = MINIMUM(lowest, rounded[i]);
-        highest = MAXIMUM(highest, rounded[i]);
-    }
-    for (uint32_t i = 0; i < entrants.count; i++) {
-        int64_t score = highest ? 100 * (highest + lowest - rounded[i]) / highest : 100;
+        add_crowding(survey, count, entrants);
 
-        sums[entrants.places[i]] += (double)weight * (double)score;
+    double least = entrants.items[0].crowding;
+    double most = 0;
+    ARRAY_EACH (entrant, &entrants) {
+        if (entrant->crowding < least)
+            least = entrant->crowding;
+        if (entrant->crowding > most)
+            most = entrant->crowding;
+    }
+
+    /* Most nodes are as crowded as the one before, which saves a division. */
+    int64_t lowest = nearest_integer(least);
+    int64_t highest = nearest_integer(most);
+    double crowding = least;
+    double score = (double)weight * (double)scaled(least, lowest, highest);
+    ARRAY_EACH (entrant, &entrants) {
+        if (entrant->crowding != crowding) {
+            crowding = entrant->crowding;
+            score = (double)weight * (double)scaled(crowding, lowest, highest);
+        }
+        sums[entrant->place] += score;
     }
 }
