@@ -184,7 +184,7 @@ void when_deleted(struct scenario *scenario, enum kind kind, const char *name)
 
     scenario_apply(
         scenario, (struct record){RECORD_OBJECT, .object = {OBJECT_DELETED, kind, object->namespace,
-                                                            object->name, object->uid}});
+                                                            object->name, .uid = object->uid}});
 }
 
 void when_write_lands(struct scenario *scenario, const struct write *write)
