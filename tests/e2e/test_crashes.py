@@ -12,10 +12,10 @@ from objects import conf, gang, node, priority_class
 from waiting import wait_until
 
 KILLS = 100 if os.environ.get("TEPHRA_FULL") == "1" else 6
-NODES = 8
+NODES = 4
 NODE_CPUS = 8
 # The last two make the time within which a write commits 2 s, and so the wait after a crash.
-FLAGS = ["--kube-api-qps=100", "--kube-api-burst=1", "--leader-elect-lease-duration=12s",
+FLAGS = ["--kube-api-qps=40", "--kube-api-burst=1", "--leader-elect-lease-duration=12s",
          "--leader-elect-renew-deadline=10s"]
 CONF = conf("enqueue, allocate, preempt", ["priority", "gang", "predicates"])
 
@@ -30,24 +30,35 @@ class World:
     def __init__(self, cluster, chance):
         self.cluster, self.chance = cluster, chance
         self.minimums = {}
+        self.live = {True: [], False: []}  # By whether they are urgent.
         self.nodes = {}  # Pod UID: the node that it was seen on.
         self.evicted = set()
 
-    def submit(self):
-        name, size = f"job{len(self.minimums)}", self.chance.randint(4, 12)
-        urgent = len(self.minimums) % 2
-        self.minimums[name] = size if urgent else size // 2
+    def submit(self, urgent):
+        """An urgent gang needs all its pods. Any other needs four, and the rest are victims."""
+        name = f"job{len(self.minimums)}"
+        size = self.chance.randint(4, 7) if urgent else self.chance.randint(10, 14)
+        self.minimums[name] = size if urgent else 4
+        self.live[urgent].append(name)
         self.cluster.create(gang(name, size, minimum=self.minimums[name],
                                  priority="high" if urgent else None))
 
-    def finish_oldest(self, keep):
-        groups = sorted((item["metadata"]["name"] for item in self.cluster.list("PodGroup")),
-                        key=lambda name: int(name[3:]))
-        for name in groups[:-keep]:
-            self.cluster.delete("PodGroup", name)
-            list(self.cluster.pool.map(
-                lambda pod: self.cluster.delete("Pod", pod["metadata"]["name"]),
-                [pod for pod in self.cluster.list("Pod") if job_of(pod) == name]))
+    def finish(self, urgent):
+        name = self.live[urgent].pop(0)
+        self.cluster.delete("PodGroup", name)
+        list(self.cluster.pool.map(
+            lambda pod: self.cluster.delete("Pod", pod["metadata"]["name"]),
+            [pod for pod in self.cluster.list("Pod") if job_of(pod) == name]))
+
+    def turn_over(self):
+        """Room that urgent gangs leave is filled by the others, so the next must preempt."""
+        if self.chance.random() < 0.3:
+            self.finish(urgent=False)
+            self.submit(urgent=False)
+        if len(self.live[True]) > self.chance.randint(0, 1):
+            self.finish(urgent=True)
+        else:
+            self.submit(urgent=True)
 
     def tend(self, pod):
         if "deletionTimestamp" in pod["metadata"]:
@@ -71,18 +82,19 @@ def test_sigkill_at_random_moments_breaks_no_promise(cluster, start, tephra):
     chance = random.Random(os.environ.get("TEPHRA_SEED", "1"))
     world = World(cluster, chance)
     cluster.create([node(f"n{i}", NODE_CPUS) for i in range(NODES)], priority_class("high", 100))
-    for _ in range(7):
-        world.submit()
-    users, cut = [], 0
+    for _ in range(5):
+        world.submit(urgent=False)
+    scheduler = start(conf=CONF)
+    wait_until(lambda: not world.step() and len(world.nodes) == NODES * NODE_CPUS, "a full cluster")
+    scheduler.kill()
+    users, cut = [scheduler.user], 0
     for _ in range(KILLS):
-        world.finish_oldest(keep=9)
-        world.submit()
-        world.submit()
+        world.turn_over()
         scheduler = start(*FLAGS, conf=CONF)
         users.append(scheduler.user)
         if chance.random() < 0.9:
             scheduler.wait_log("the journal has caught up")
-        moment = time.monotonic() + chance.random() * 0.4
+        moment = time.monotonic() + chance.random() * 0.6
         while time.monotonic() < moment - 0.1:
             world.step()
         time.sleep(max(moment - time.monotonic(), 0))
@@ -114,4 +126,4 @@ def test_sigkill_at_random_moments_breaks_no_promise(cluster, start, tephra):
     assert max(deletions.values(), default=1) == 1, "an eviction was repeated"
     print(f"{KILLS} kills, {cut} with a gang cut in half; {len(world.nodes)} pods bound, "
           f"{len(world.evicted)} evicted")
-    assert world.nodes and (KILLS < 100 or (cut and world.evicted))
+    assert KILLS < 100 or (cut and world.evicted), "the kills have missed their aim"
