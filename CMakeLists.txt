@@ -53,8 +53,7 @@ tephra_library(base core/base)
 tephra_library(core core EXCEPT "^core/base/"
                USES tephra_base PkgConfig::msgpack PkgConfig::libxxhash m)
 # For the vector loops. Neither option changes a result: nothing reads floating-point exceptions.
-target_compile_options(tephra_core PRIVATE -fno-trapping-math
-                       $<$<C_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+target_compile_options(tephra_core PRIVATE -ftree-vectorize -fno-trapping-math)
 tephra_library(conf conf USES tephra_core PkgConfig::yaml-0.1 PkgConfig::yajl)
 tephra_library(journal journal
                USES tephra_base PkgConfig::lmdb PkgConfig::libzstd PkgConfig::libcrypto)

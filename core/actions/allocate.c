@@ -53,10 +53,18 @@ bool take_turn(struct cycle *cycle, struct turns *turns)
     return false;
 }
 
+/* An evicting action that runs first promises even room that is idle, and would do so for ever. */
+static bool is_promised_for_nothing(const struct task *task)
+{
+    return task->at.status == TASK_PIPELINED && !task->at.nominate;
+}
+
 static bool has_work(struct cycle *cycle, struct job *job)
 {
     if (job_is_pending(job) && !cycle_serves(cycle, &enqueue_action, job->queue))
         cycle_set_phase(cycle, job, DECISION_ENQUEUE, PHASE_INQUEUE);
+    if (!cycle->has_allocated)
+        withdraw_promises(cycle, job, is_promised_for_nothing);
     if (job->members.by_status[TASK_PENDING] == job->members.pending_best_effort ||
         !job_is_eligible(cycle, job))
         return false;
@@ -91,6 +99,7 @@ static void allocate_run(struct cycle *cycle)
             heap_push(jobs, job);
         heap_push(&lineup.queues, queue);
     }
+    cycle->has_allocated = true;
 }
 
 const struct argument ERROR_CACHE_ARGUMENTS[] = {{"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},

@@ -2,32 +2,16 @@
 #include "core/actions/allocate.h"
 #include "core/cycle/trial.h"
 
-static bool has_best_effort_tasks(struct cycle *cycle, struct job *job)
+/* A promise of room means nothing to a task that needs none. */
+static bool is_promised_needlessly(const struct task *task)
 {
-    /* A promise of room means nothing to a task that needs none. */
-    if (job->members.by_status[TASK_PIPELINED]) {
-        struct task_list promised = {0};
-
-        ARRAY_EACH (task, &job->tasks)
-            if ((*task)->at.status == TASK_PIPELINED && (*task)->pod.shape->best_effort)
-                ARENA_PUSH(cycle->arena, &promised, *task);
-        ARRAY_SORT(&promised, task_name_order);
-        ARRAY_EACH (task, &promised)
-            trial_withdraw(cycle, *task);
-    }
-    return job->members.pending_best_effort && job_is_eligible(cycle, job);
+    return task->at.status == TASK_PIPELINED && task->pod.shape->best_effort;
 }
 
-static void bind_allocated(struct cycle *cycle, const struct job *job)
+static bool has_best_effort_tasks(struct cycle *cycle, struct job *job)
 {
-    struct task_list allocated = {0};
-
-    ARRAY_EACH (task, &job->tasks)
-        if ((*task)->at.status == TASK_ALLOCATED)
-            ARENA_PUSH(cycle->arena, &allocated, *task);
-    ARRAY_SORT(&allocated, task_name_order);
-    ARRAY_EACH (task, &allocated)
-        trial_bind(cycle, *task);
+    withdraw_promises(cycle, job, is_promised_needlessly);
+    return job->members.pending_best_effort && job_is_eligible(cycle, job);
 }
 
 void backfill_job(struct cycle *cycle, struct job *job)

@@ -71,13 +71,68 @@ bool evictor_can_run(const struct evictor *evictor, struct node *node)
            !node_complaint(evictor->cycle, evictor->claimant, node);
 }
 
+struct dry_node {
+    uint64_t shape;
+    int32_t priority;
+    uint32_t queue;
+    uint64_t changed_at;
+    uint64_t mark; /* It holds until the steps before this mark are undone. */
+    uint64_t state;
+};
+
+/* A claimant with pods of its own has other candidates than its like. */
+static bool can_skip_dry_nodes(const struct evictor *evictor)
+{
+    const struct job *job = evictor->claimant->job;
+
+    if (evictor->type != EVICTION_PREEMPT || evictor->cycle->request->plain ||
+        members_holding(&job->members))
+        return false;
+    EACH_PARTICIPANT (job_policy(job), HOOK_PREEMPTABLE)
+        if (!self->plugin->preempts_by_rank)
+            return false;
+    return true;
+}
+
+static struct dry_node dry_node_at(const struct evictor *evictor, const struct node *node,
+                                   uint32_t mark)
+{
+    const struct cycle *cycle = evictor->cycle;
+    const struct task *task = evictor->claimant;
+
+    return (struct dry_node){task->pod.shape->shared.serial,
+                             task->job->priority,
+                             task->job->queue->index,
+                             cycle->columns->changed_at[node->index],
+                             mark,
+                             trial_state_at(cycle, mark)};
+}
+
+static bool has_enough_victims(struct evictor *evictor, const struct node *node)
+{
+    if (!evictor->skips_dry_nodes)
+        return evictor_find_victims(evictor, node);
+    if (!evictor->dry_nodes)
+        evictor->dry_nodes = NEW_ARRAY(struct dry_node, evictor->cycle->columns->nodes.count);
+
+    struct dry_node *known = &evictor->dry_nodes[node->index];
+    uint32_t mark = trial_mark(evictor->cycle);
+    struct dry_node now = dry_node_at(evictor, node, (uint32_t)MINIMUM(known->mark, mark));
+    if (!memcmp(known, &now, sizeof(now)))
+        return false;
+    if (evictor_find_victims(evictor, node))
+        return true;
+    *known = dry_node_at(evictor, node, mark);
+    return false;
+}
+
 bool evictor_try_node(void *context, struct node *node)
 {
     struct evictor *evictor = context;
     struct cycle *cycle = evictor->cycle;
     uint32_t mark = trial_mark(cycle);
 
-    if (!evictor_find_victims(evictor, node))
+    if (!has_enough_victims(evictor, node))
         return false;
     cycle->preemption_attempts += evictor->type == EVICTION_PREEMPT;
 
@@ -89,7 +144,7 @@ bool evictor_try_node(void *context, struct node *node)
     bool can_run;
     while (!(can_run = evictor_can_run(evictor, node)) && next.count)
         trial_evict(cycle, heap_pop(&next), evictor->claimant);
-    if (can_run && trial_pipeline(cycle, evictor->claimant, node, trial_mark(cycle) > mark))
+    if (can_run && trial_pipeline(cycle, evictor->claimant, node))
         return true;
     trial_undo(cycle, mark);
     return false;
@@ -132,10 +187,12 @@ static bool has_likes(const struct evictor *evictor)
 static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 {
     const struct task *task = evictor->claimant;
-    const struct likeness likeness = {
-        trial_state(evictor->cycle), task->pod.shape->shared.serial,
-        task->job->priority,         task->pod.priority,
-        task->job->queue->index,     (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable)};
+    const struct likeness likeness = {trial_state_at(evictor->cycle, trial_mark(evictor->cycle)),
+                                      task->pod.shape->shared.serial,
+                                      task->job->priority,
+                                      task->pod.priority,
+                                      task->job->queue->index,
+                                      (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable)};
     uint64_t hash = hash_bytes(&likeness, sizeof(likeness), 0);
     bool shared = has_likes(evictor);
 
@@ -192,11 +249,12 @@ bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *se
     struct reason why;
 
     evictor->claimant = task;
+    evictor->skips_dry_nodes = can_skip_dry_nodes(evictor);
     if (task->pod.never_preempts || !task_passes_pre_filter(cycle, task, &why))
         return false;
     if (nominated && node_is_within(nodes_in_reach(cycle, task), nominated) &&
         evictor_can_run(evictor, nominated))
-        return trial_pipeline(cycle, task, nominated, false);
+        return trial_pipeline(cycle, task, nominated);
     if (awaits_its_victims(cycle, task)) {
         report_awaiting(cycle, task->job);
         return false;
@@ -208,6 +266,7 @@ void evictor_deinit(struct evictor *evictor)
 {
     ARRAY_DEINIT(&evictor->victims);
     table_deinit(&evictor->hopeless);
+    free(evictor->dry_nodes);
 }
 
 bool job_is_claimant(struct cycle *cycle, struct job *job)
@@ -227,10 +286,26 @@ void claim_for_job(struct evictor *evictor, struct job *job, room_search *search
     settle_claim(cycle, job, mark);
 }
 
+/* A plan holds only if every task keeps to its node. One without evictions needs no nominations
+ * while allocate is still to come, which will place its tasks afresh. */
+static void nominate_all(struct cycle *cycle, uint32_t mark)
+{
+    bool binding = cycle->has_allocated;
+
+    for (uint32_t i = mark; i < trial_mark(cycle); i++)
+        binding |= cycle->steps.items[i].after.status == TASK_RELEASING;
+    for (uint32_t i = mark; binding && i < trial_mark(cycle); i++) {
+        struct task *task = cycle->steps.items[i].task;
+
+        task->at.nominate = task->at.status == TASK_PIPELINED;
+    }
+}
+
 void settle_claim(struct cycle *cycle, struct job *job, uint32_t mark)
 {
     if (mark == trial_mark(cycle))
         return;
+    nominate_all(cycle, mark);
     if (job_is_pipelined(job) && backfill_can_complete(cycle, job))
         trial_commit(cycle, mark, job);
     else

@@ -17,8 +17,10 @@ struct evictor {
     candidate_test *is_candidate; /* Of the preemptable tasks whose job is in the cycle. */
     bool needs_candidates;        /* A node without any is skipped, even if it has room. */
     struct task *claimant;
-    struct task_list victims; /* Scratch. */
-    struct table hopeless;    /* Searches that have failed, and in what state. */
+    bool skips_dry_nodes;
+    struct task_list victims;   /* Scratch. */
+    struct dry_node *dry_nodes; /* By index: where there were too few victims, and for whom. */
+    struct table hopeless;      /* Searches that have failed, and in what state. */
 };
 
 /* Tries to pipeline the task, on trial, by running `search` for it. A search that has failed for

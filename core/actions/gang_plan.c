@@ -17,7 +17,7 @@ static bool place_task(struct cycle *cycle, struct task *task, const struct doma
 
     struct node *node = search_best(
         cycle, &(struct search){task, SEARCH_ROOM, domain->parent ? &domain->nodes : NULL}, NULL);
-    return node && trial_pipeline(cycle, task, node, true);
+    return node && trial_pipeline(cycle, task, node);
 }
 
 static bool has_enough(const struct job *job, const struct sub_job *sub_job)
@@ -106,7 +106,7 @@ static bool placements_hold(struct cycle *cycle, const struct step_list *placeme
         hold = hold && node_has_future_room(cycle, step->task, step->after.node) &&
                task_is_allocatable(cycle, step->task, &why) &&
                !node_complaint(cycle, step->task, step->after.node) &&
-               trial_pipeline(cycle, step->task, step->after.node, true);
+               trial_pipeline(cycle, step->task, step->after.node);
     trial_undo(cycle, mark);
     return hold;
 }
@@ -163,15 +163,14 @@ static struct task *beneficiary(const struct task *victim, const struct step_lis
 }
 
 static bool carry_out(struct cycle *cycle, const struct victim_list *victims,
-                      struct step_list *placements)
+                      const struct step_list *placements)
 {
     uint32_t mark = trial_mark(cycle);
 
     ARRAY_EACH (victim, victims)
         if (!victim->spared)
             trial_evict(cycle, victim->task, beneficiary(victim->task, placements));
-    ARRAY_EACH (step, placements)
-        step->after.nominate = trial_mark(cycle) > mark;
+
     if (trial_redo(cycle, placements))
         return true;
     trial_undo(cycle, mark);

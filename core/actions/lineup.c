@@ -67,6 +67,17 @@ struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *tes
     return heap;
 }
 
+struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    struct task_list tasks = {0};
+
+    ARRAY_EACH (task, &job->tasks)
+        if (test(*task))
+            ARENA_PUSH(cycle->arena, &tasks, *task);
+    ARRAY_SORT(&tasks, task_name_order);
+    return tasks;
+}
+
 bool job_is_eligible(struct cycle *cycle, struct job *job)
 {
     struct reason why;

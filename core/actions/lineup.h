@@ -16,6 +16,8 @@ typedef bool task_test(const struct task *task);
 
 /* Of the waiting jobs that the running action serves and that pass the test. */
 struct lineup lineup_create(struct cycle *cycle, job_test *test);
+/* By name. */
+struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test);
 /* The job's pending tasks that pass the test. */
 struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test);
 

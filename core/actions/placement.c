@@ -119,9 +119,8 @@ static void place_each(struct cycle *cycle, struct work *work, struct sub_job *s
                 ARENA_PUSH(cycle->arena, &work->failed_roles, task->role);
             if (!is_worth_going_on(work, sub_job))
                 return;
-        } else if (!(node_has_idle_room(cycle, task, node)
-                         ? trial_allocate(cycle, task, node)
-                         : trial_pipeline(cycle, task, node, false))) {
+        } else if (!(node_has_idle_room(cycle, task, node) ? trial_allocate(cycle, task, node)
+                                                           : trial_pipeline(cycle, task, node))) {
             refuse_placement(cycle, task);
         } else if (sub_job_is_ready(work->job, sub_job)) {
             return;
@@ -172,12 +171,40 @@ bool backfill_can_complete(struct cycle *cycle, struct job *job)
     return complete;
 }
 
+void withdraw_promises(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    if (!job->members.by_status[TASK_PIPELINED])
+        return;
+
+    struct task_list tasks = tasks_where(cycle, job, test);
+    ARRAY_EACH (task, &tasks)
+        trial_withdraw(cycle, *task);
+}
+
+static bool is_allocated(const struct task *task)
+{
+    return task->at.status == TASK_ALLOCATED;
+}
+
+void bind_allocated(struct cycle *cycle, const struct job *job)
+{
+    if (!job->members.by_status[TASK_ALLOCATED])
+        return;
+
+    struct task_list tasks = tasks_where(cycle, job, is_allocated);
+    ARRAY_EACH (task, &tasks)
+        trial_bind(cycle, *task);
+}
+
 bool settle_turn(struct cycle *cycle, struct job *job, uint32_t mark)
 {
     bool ready = job_is_ready(job);
 
-    if (ready && (mark == trial_mark(cycle) || backfill_can_complete(cycle, job)))
-        return trial_commit(cycle, mark, job);
+    if (ready && (mark == trial_mark(cycle) || backfill_can_complete(cycle, job))) {
+        trial_commit(cycle, mark, job);
+        bind_allocated(cycle, job); /* It may be ready only with what an earlier turn holds. */
+        return true;
+    }
     if (ready || !job_is_pipelined(job))
         trial_undo(cycle, mark);
     else if (!job->members.by_status[TASK_PIPELINED])

@@ -30,6 +30,10 @@ bool place_best_effort(struct cycle *cycle, struct task *task);
  * gang on that trust, this tries them out. */
 bool backfill_can_complete(struct cycle *cycle, struct job *job);
 
+/* Makes those of its pipelined tasks that pass the test pending again. */
+void withdraw_promises(struct cycle *cycle, const struct job *job, task_test *test);
+void bind_allocated(struct cycle *cycle, const struct job *job);
+
 /* Commits the trial if the job is ready, holds it if the job is pipelined, and else undoes it.
  * Returns whether it was committed. */
 bool settle_turn(struct cycle *cycle, struct job *job, uint32_t mark);

@@ -128,7 +128,7 @@ bool preempt_best_option(struct evictor *evictor, const struct preempt_settings 
     cycle->preemption_attempts++;
     ARRAY_EACH (victim, &best.victims)
         trial_evict(cycle, *victim, evictor->claimant);
-    if (trial_pipeline(cycle, evictor->claimant, best.node, true))
+    if (trial_pipeline(cycle, evictor->claimant, best.node))
         return true;
     trial_undo(cycle, mark);
     return false;

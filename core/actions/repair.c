@@ -7,17 +7,6 @@
 /* It is not in any conf, and only lends its name to decisions. */
 static const struct action repair_action = {.name = "repair"};
 
-static struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test)
-{
-    struct task_list tasks = {0};
-
-    ARRAY_EACH (task, &job->tasks)
-        if (test(*task))
-            ARENA_PUSH(cycle->arena, &tasks, *task);
-    ARRAY_SORT(&tasks, task_name_order);
-    return tasks;
-}
-
 /* A bind of an earlier term may yet land, so its pod can only be sent to the same node. */
 static bool can_be_bound_again(const struct task *task)
 {

@@ -28,6 +28,7 @@ struct cycle {
     struct storage *storage; /* Claims and volumes; NULL until a plugin needs them. */
 
     const struct action *action; /* The one that is running. */
+    bool has_allocated;          /* The allocate action has run. */
     bool view_follows;           /* The pod view follows trials, as it does only with predicates. */
     struct ARRAY_OF(struct step) steps;
     struct ARRAY_OF(struct phase_step) phase_steps;

@@ -1,6 +1,7 @@
 #include "core/cycle/trial.h"
 
 #include "core/base/timestamp.h"
+#include "core/cycle/view.h"
 
 /* In memory: for each cycle of the last minute that evicted, how many and until when they count. */
 static const char EVICTIONS_KEY[] = "evictions";
@@ -38,11 +39,6 @@ static bool step(struct cycle *cycle, struct task *task, struct position to,
     return move(cycle, task, to);
 }
 
-uint64_t trial_state(const struct cycle *cycle)
-{
-    return cycle->steps.count ? cycle->steps.items[cycle->steps.count - 1].serial : 0;
-}
-
 static bool place(struct cycle *cycle, struct task *task, struct position to)
 {
     const struct observer *observer = cycle->request->observer;
@@ -63,10 +59,9 @@ bool trial_allocate(struct cycle *cycle, struct task *task, struct node *node)
     return place(cycle, task, (struct position){TASK_ALLOCATED, node, cycle->view_follows, false});
 }
 
-bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node, bool nominate)
+bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node)
 {
-    return place(cycle, task,
-                 (struct position){TASK_PIPELINED, node, cycle->view_follows, nominate});
+    return place(cycle, task, (struct position){TASK_PIPELINED, node, cycle->view_follows, false});
 }
 
 void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant)
@@ -148,6 +143,7 @@ void trial_bind(struct cycle *cycle, struct task *task)
         self->plugin->binding(self, task, decision);
     binding.status = TASK_BINDING;
     step(cycle, task, binding, NULL);
+    view_retire(cycle, task);
 }
 
 static void record_eviction(struct cycle *cycle, const struct task *victim,

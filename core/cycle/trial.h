@@ -24,12 +24,15 @@ static inline uint32_t trial_mark(const struct cycle *cycle)
     return cycle->steps.count;
 }
 
-/* Equal for two moments of a cycle only if every step between them has been undone. */
-uint64_t trial_state(const struct cycle *cycle);
+/* Names the state at a mark. It is the same later only if no step before the mark was undone. */
+static inline uint64_t trial_state_at(const struct cycle *cycle, uint32_t mark)
+{
+    return mark ? cycle->steps.items[mark - 1].serial : 0;
+}
 
 /* Each returns false, having changed nothing, if a plugin refuses. */
 bool trial_allocate(struct cycle *cycle, struct task *task, struct node *node);
-bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node, bool nominate);
+bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node);
 void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant);
 /* Puts a victim back where it was, without undoing the steps since. Such a trial is only ever
  * undone. */

@@ -310,9 +310,14 @@ static bool catch_up(struct cycle *cycle, struct view *view, const struct task *
     return count <= budget;
 }
 
+static struct cache_key view_key(const struct task *task, enum search_mode mode)
+{
+    return (struct cache_key){job_policy(task->job), task->pod.shape->shared.serial, mode};
+}
+
 struct view *view_get(struct cycle *cycle, const struct task *task, enum search_mode mode)
 {
-    struct cache_key key = {job_policy(task->job), task->pod.shape->shared.serial, mode};
+    struct cache_key key = view_key(task, mode);
     bool fresh;
 
     if (cycle->request->plain) {
@@ -331,4 +336,10 @@ struct view *view_get(struct cycle *cycle, const struct task *task, enum search_
     view->diagnosis = NULL;
     view->diagnosis_arena = &entry->extras;
     return view;
+}
+
+void view_retire(struct cycle *cycle, const struct task *task)
+{
+    if (!task->pod.shape->pending_tasks)
+        cache_retire(&cycle->searcher->views, view_key(task, SEARCH_ROOM));
 }

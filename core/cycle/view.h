@@ -57,6 +57,8 @@ void searcher_destroy(struct searcher *searcher);
 
 /* Valid until the next call. */
 struct view *view_get(struct cycle *cycle, const struct task *task, enum search_mode mode);
+/* The task has been bound. If it was the last of its shape, its view may go. */
+void view_retire(struct cycle *cycle, const struct task *task);
 /* The RANK_IDLE node with the best local score, the first of equals; NOT_LISTED if none is. */
 uint32_t view_top(const struct view *view);
 /* Takes a RANK_IDLE node out of the running, or puts it back. Put it back before the next get. */

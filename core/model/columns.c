@@ -11,13 +11,13 @@ static double *new_array(struct columns *columns)
 
 static void fill_column(struct column *column, uint32_t dimension, const struct node *node)
 {
-    int128 used = tally_get(&node->used, dimension);
-    int128 idle = amounts_get(&node->machine.allocatable, dimension) - used;
+    double used = tally_real(&node->used, dimension);
+    double idle = column->allocatable[node->index] - used;
 
-    column->used[node->index] = to_real(used);
-    column->idle[node->index] = to_real(idle);
-    column->future[node->index] = to_real(idle + tally_get(&node->releasing, dimension) -
-                                          tally_get(&node->pipelined, dimension));
+    column->used[node->index] = used;
+    column->idle[node->index] = idle;
+    column->future[node->index] = idle + to_real(tally_get(&node->releasing, dimension) -
+                                                 tally_get(&node->pipelined, dimension));
 }
 
 static void fill_node(struct columns *columns, const struct node *node)

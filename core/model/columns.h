@@ -1,6 +1,6 @@
 /* columns.h - the usable nodes in name order, with their numbers as arrays for vector loops.
  *
- * Each number is the nearest double to an exact total, so it does not depend on history. Every
+ * Each number is worked out afresh from exact totals, so it does not depend on history. Every
  * array is padded with zeros to a multiple of COLUMN_BLOCK. */
 #ifndef TEPHRA_CORE_MODEL_COLUMNS_H
 #define TEPHRA_CORE_MODEL_COLUMNS_H

@@ -96,6 +96,7 @@ void job_count(struct model *model, struct task *task, int times)
     if (status == TASK_PENDING) {
         tally_add(NULL, &job->pending, task_request(task), times);
         model->pending_tasks += (size_t)times;
+        task->pod.shape->pending_tasks += (size_t)times;
     }
     if (task->pod.gated && !task->pod.queue_gated)
         tally_add(NULL, &job->gated, task_request(task), times);

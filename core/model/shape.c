@@ -197,9 +197,9 @@ static struct doc scoring_annotations_of(struct arena *scratch, const struct doc
     return annotations;
 }
 
-const struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
-                               const struct settings *settings, const struct doc *pod,
-                               struct arena *scratch)
+struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
+                         const struct settings *settings, const struct doc *pod,
+                         struct arena *scratch)
 {
     static const char type[] = "shape";
     const struct doc *spec = doc_get(pod, "spec");

@@ -62,6 +62,7 @@ struct shape {
     struct shared shared;
     const struct constraints *constraints;
     struct amounts request; /* Includes one of `pods`. */
+    size_t pending_tasks;
     bool best_effort;
     int64_t arriving_load[LOAD_COUNT]; /* When the pod is scored. */
     int64_t resident_load[LOAD_COUNT]; /* When it is on a node. */
@@ -71,9 +72,9 @@ struct shape {
 
 #define GPU_RESOURCE "nvidia.com/gpu"
 
-const struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
-                               const struct settings *settings, const struct doc *pod,
-                               struct arena *scratch);
+struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
+                         const struct settings *settings, const struct doc *pod,
+                         struct arena *scratch);
 
 struct taint taint_read(struct holder *holder, const struct doc *doc);
 bool constraints_tolerate(const struct constraints *constraints, const struct taint *taint);

@@ -33,12 +33,12 @@ struct position {
     /* The pod view is what predicates and nodeorder see: every unfinished pod on a node, the
      * terminating too, but not one evicted in this very cycle. */
     bool in_view;
-    bool nominate; /* Pipelined at the cost of evictions. */
+    bool nominate; /* Pipelined by a plan that the next cycle must follow. */
 };
 
 /* What the pod's document says. Texts are atoms, or NULL where there is none. */
 struct pod {
-    const struct shape *shape;
+    struct shape *shape;
     const struct labels *labels;
     struct company *company; /* NULL if it has no inter-pod terms and no spread constraints. */
     struct mounts mounts;

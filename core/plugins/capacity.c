@@ -237,6 +237,7 @@ const struct plugin capacity_plugin = {
     .allocatable = capacity_allocatable,
     .preemptive = capacity_preemptive,
     .victims = capacity_victims,
+    .preempts_by_rank = true,
     .tells_claimants_apart = capacity_tells_claimants_apart,
     .placed = capacity_placed,
     .removed = capacity_removed,

@@ -40,4 +40,5 @@ const struct plugin cdp_plugin = {
     .name = "cdp",
     .close = cdp_close,
     .victims = cdp_victims,
+    .preempts_by_rank = true,
 };

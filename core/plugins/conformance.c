@@ -9,4 +9,5 @@ static bool conformance_victims(struct instance *self, const struct claim *claim
     return true;
 }
 
-const struct plugin conformance_plugin = {.name = "conformance", .victims = conformance_victims};
+const struct plugin conformance_plugin = {
+    .name = "conformance", .victims = conformance_victims, .preempts_by_rank = true};

@@ -104,4 +104,5 @@ const struct plugin gang_plugin = {
     .sub_job_ready = gang_sub_job_ready,
     .sub_job_pipelined = gang_sub_job_pipelined,
     .victims = gang_victims,
+    .preempts_by_rank = true,
 };

@@ -50,4 +50,5 @@ const struct plugin priority_plugin = {
     .task_order = priority_task_order,
     .job_starving = priority_starving,
     .victims = priority_victims,
+    .preempts_by_rank = true,
 };

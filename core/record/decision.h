@@ -50,7 +50,7 @@ struct decision {
     const char *beneficiary; /* evict: the pod that gains, as namespace/name. */
     const char *gang;        /* bind: the value of the annotation tephra/decision. */
     enum phase phase;
-    bool nominate; /* pipeline: pods were evicted for it, so nominatedNodeName is written. */
+    bool nominate; /* pipeline: an evicting action planned it, so nominatedNodeName is written. */
     struct reason reason;
     struct doc volumes; /* bind: claims to bind or provision first. */
 };

@@ -123,11 +123,20 @@ void pack_doc(struct buffer *out, const struct doc *doc)
     }
 }
 
-/* Unpacking. A callback returns a negative number to refuse the input. */
+/* Unpacking. A callback returns a negative number to refuse the input.
+ *
+ * Each value is written once, straight to its place: handing documents through the parser's own
+ * stack costs twice as much. Strings are not copied one by one either, but end in a NUL that is
+ * written over the next header in a copy of the whole input. */
 
 struct reader {
     struct arena *arena;
+    struct bytes input;
+    char *copy;         /* Made for the first string. */
     size_t values_left; /* Every value takes a byte, so the input bounds what it may declare. */
+    struct doc *value;  /* Where the next goes, if a key or the start has said so. */
+    struct doc **top;
+    struct doc *open[MSGPACK_EMBED_STACK_SIZE + 1]; /* Containers that are not yet full. */
 };
 
 enum {
@@ -135,77 +144,109 @@ enum {
     MSGPACK_UNPACK_NOMEM_ERROR = -2
 };
 
-static struct doc on_root(const struct reader *reader)
+/* NULL if a key is due. */
+static inline struct doc *next_place(struct reader *reader)
 {
-    (void)reader;
-    return (struct doc){0};
+    struct doc *place = reader->value;
+
+    reader->value = NULL;
+    if (place)
+        return place;
+    while ((*reader->top)->count == (*reader->top)->capacity)
+        reader->top--;
+
+    struct doc *container = *reader->top;
+    return container->type == DOC_LIST ? &container->items[container->count++] : NULL;
 }
 
-static int give(struct doc *doc, struct doc value)
+static inline int give(struct reader *reader, struct doc value)
 {
-    *doc = value;
+    struct doc *place = next_place(reader);
+
+    if (!place)
+        return MSGPACK_UNPACK_PARSE_ERROR;
+    *place = value;
     return 0;
 }
 
-static int give_unsigned(struct doc *doc, uint64_t value)
+static int give_unsigned(struct reader *reader, uint64_t value)
 {
-    return give(doc,
+    return give(reader,
                 value > INT64_MAX ? doc_of_real((double)value) : doc_of_integer((int64_t)value));
 }
 
-static int give_span(struct doc *doc, enum doc_type type, const char *data, uint32_t size)
+static inline int give_string(struct reader *reader, const char *data, uint32_t size)
 {
-    return give(doc, (struct doc){.type = type, .count = size, .text = data});
+    struct doc *place = next_place(reader);
+    const char *text = "";
+
+    if (size) {
+        if (!reader->copy)
+            reader->copy = arena_copy_span(reader->arena, reader->input.data, reader->input.size);
+        text = reader->copy + (data - reader->input.data);
+        reader->copy[data - reader->input.data + size] = 0;
+    }
+    if (place) {
+        *place = (struct doc){.type = DOC_STRING, .count = size, .text = text};
+        return 0;
+    }
+
+    struct doc_member *member = &(*reader->top)->members[(*reader->top)->count++];
+    member->key = text;
+    reader->value = &member->value;
+    return 0;
 }
 
-static int give_container(struct reader *reader, enum doc_type type, uint32_t count,
-                          struct doc *doc)
+static inline int give_container(struct reader *reader, enum doc_type type, uint32_t count)
 {
-    if (count > reader->values_left)
+    struct doc *place = next_place(reader);
+
+    if (!place || count > reader->values_left)
         return MSGPACK_UNPACK_PARSE_ERROR;
     reader->values_left -= count;
-    *doc = (struct doc){.type = type, .capacity = count};
+    *place = (struct doc){.type = type, .capacity = count};
+    if (!count)
+        return 0;
     if (type == DOC_LIST)
-        doc->items = ARENA_ARRAY(reader->arena, struct doc, count);
+        place->items = ARENA_ARRAY(reader->arena, struct doc, count);
     else
-        doc->members = ARENA_ARRAY(reader->arena, struct doc_member, count);
+        place->members = ARENA_ARRAY(reader->arena, struct doc_member, count);
+    *++reader->top = place;
     return 0;
 }
 
-static int give_member(struct doc *map, struct doc key, struct doc value)
-{
-    if (key.type != DOC_STRING)
-        return MSGPACK_UNPACK_PARSE_ERROR;
-    map->members[map->count++] = (struct doc_member){key.text, value};
-    return 0;
-}
-
-#define on_uint8(reader, value, doc) give_unsigned(doc, value)
+#define on_root(reader) ((struct nothing){})
+#define on_uint8(reader, value, unused) give_unsigned(reader, value)
 #define on_uint16 on_uint8
 #define on_uint32 on_uint8
 #define on_uint64 on_uint8
-#define on_int8(reader, value, doc) give(doc, doc_of_integer(value))
+#define on_int8(reader, value, unused) give(reader, doc_of_integer(value))
 #define on_int16 on_int8
 #define on_int32 on_int8
 #define on_int64 on_int8
-#define on_float(reader, value, doc) give(doc, doc_of_real(value))
+#define on_float(reader, value, unused) give(reader, doc_of_real(value))
 #define on_double on_float
-#define on_nil(reader, doc) give(doc, on_root(reader))
-#define on_true(reader, doc) give(doc, doc_of_boolean(true))
-#define on_false(reader, doc) give(doc, doc_of_boolean(false))
-#define on_str(reader, base, data, size, doc) \
-    give_span(doc, DOC_STRING, arena_copy_span((reader)->arena, data, size), size)
-#define on_bin(reader, base, data, size, doc) give_span(doc, DOC_BYTES, data, size)
-#define on_ext(reader, base, data, size, doc) MSGPACK_UNPACK_PARSE_ERROR
-#define on_array(reader, count, doc) give_container(reader, DOC_LIST, count, doc)
-#define on_map(reader, count, doc) give_container(reader, DOC_MAP, count, doc)
-#define on_array_item(reader, list, item) give(&(list)->items[(list)->count++], item)
-#define on_map_item(reader, map, key, value) give_member(map, key, value)
+#define on_nil(reader, unused) give(reader, (struct doc){0})
+#define on_true(reader, unused) give(reader, doc_of_boolean(true))
+#define on_false(reader, unused) give(reader, doc_of_boolean(false))
+#define on_str(reader, base, data, size, unused) give_string(reader, data, size)
+#define on_bin(reader, base, data, size, unused) \
+    give(reader, (struct doc){.type = DOC_BYTES, .count = (size), .text = (data)})
+#define on_ext(reader, base, data, size, unused) MSGPACK_UNPACK_PARSE_ERROR
+#define on_array(reader, count, unused) give_container(reader, DOC_LIST, count)
+#define on_map(reader, count, unused) give_container(reader, DOC_MAP, count)
+#define on_array_item(reader, list, item) 0
+#define on_map_item(reader, map, key, value) 0
+
+/* The parser's own values are empty. */
+struct nothing {
+    char unused[0];
+};
 
 #define msgpack_unpack_struct(name) struct parser##name
-#define msgpack_unpack_func(type, name) static type parser##name
+#define msgpack_unpack_func(type, name) __attribute__((unused)) static type parser##name
 #define msgpack_unpack_callback(name) on##name
-#define msgpack_unpack_object struct doc
+#define msgpack_unpack_object struct nothing
 #define msgpack_unpack_user struct reader
 #include <msgpack/unpack_template.h>
 
@@ -214,7 +255,13 @@ bool unpack_doc(struct arena *arena, struct bytes bytes, struct doc *doc, struct
     struct parser_context parser;
     size_t used = 0;
 
-    parser.user = (struct reader){arena, bytes.size};
+    struct reader *reader = &parser.user;
+    reader->arena = arena;
+    reader->input = bytes;
+    reader->copy = NULL;
+    reader->values_left = bytes.size;
+    reader->value = doc;
+    reader->top = reader->open;
     parser_init(&parser);
 
     int result = bytes.size ? parser_execute(&parser, bytes.data, bytes.size, &used) : 0;
@@ -222,14 +269,14 @@ bool unpack_doc(struct arena *arena, struct bytes bytes, struct doc *doc, struct
         return error_set(error, ERROR_CORRUPT, "msgpack is nested too deeply");
     if (result <= 0 || used != bytes.size)
         return error_set(error, ERROR_CORRUPT, "malformed msgpack at byte %zu", used);
-    *doc = parser_data(&parser);
+
     return true;
 }
 
 struct doc unpack_trusted(struct arena *arena, struct bytes bytes)
 {
     struct error error;
-    struct doc doc;
+    struct doc doc = {0};
 
     ASSERT(unpack_doc(arena, bytes, &doc, &error));
     return doc;

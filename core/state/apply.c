@@ -169,6 +169,8 @@ static bool put_object(struct core *core, const struct object_record *record, st
         return true;
 
     struct stored *stored = find(core, record->kind, namespace, name);
+    if (stored && bytes_equal(stored->object.kept, record->kept))
+        return true;
     core->progress.changed |= stored && matters(core, stored);
     if (stored && !text_equal(stored->object.uid, uid)) {
         remove_object(core, stored);
