@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/cycle/policy.h"
+#include "core/metrics_source.h"
 
 /* Volcano has these, and ignoring one would place pods where Volcano would not. */
 static const char *const MISSING_PLUGINS[] = {"deviceshare", "numa-aware"};
@@ -185,6 +186,7 @@ bool conf_check(struct arena *arena, const struct doc *document, struct finding_
             check_tier(&checker, tier);
     check_configurations(&checker, doc_get(document, "configurations"));
     expect(&checker, doc_get(document, "metrics"), DOC_MAP, "\"metrics\"");
+    metrics_source_check(&checker, document);
     if (text_list_has(&actions, "preempt"))
         advise_on_gangs(&checker, tiers, "preempt", SWITCH_PREEMPTABLE, &preempting);
     if (text_list_has(&actions, "reclaim"))

@@ -51,6 +51,9 @@ struct observer {
     void (*domain_failed)(void *context, struct cycle *cycle, struct job *job,
                           const struct domain *domain, const struct reason *reason);
     void (*closing)(void *context, struct cycle *cycle);
+    /* Asked before each action. False skips the rest of them, for one who has seen enough: the
+     * verdict is then of no use. */
+    bool (*proceeds)(void *context, struct cycle *cycle);
 };
 
 /* Gives the observer job_share and unschedule_task_count for every PodGroup. It costs a pass over

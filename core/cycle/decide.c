@@ -181,8 +181,12 @@ static void restore(struct cycle *cycle)
 
 static void run_actions(struct cycle *cycle, const struct policies *policies)
 {
+    const struct observer *observer = cycle->request->observer;
+
     repair_gangs(cycle);
     ARRAY_EACH (action, &policies->sequence) {
+        if (observer && observer->proceeds && !observer->proceeds(observer->context, cycle))
+            break;
         cycle->action = *action;
         tell_stage(cycle, STAGE_ACTION, (*action)->name, true);
         (*action)->run(cycle);

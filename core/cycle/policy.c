@@ -152,6 +152,7 @@ static void add_policy(struct policies *policies, const struct conf_file *file,
     bool global = !policies->all.count;
 
     policy->name = global ? "" : file->name;
+    policy->document = &file->document;
     add_plugins(arena, policy, doc_get(&file->document, "tiers"));
     ARRAY_EACH (name, &names) {
         const struct action *action = action_named(*name);

@@ -62,6 +62,7 @@ struct instance_list ARRAY_OF(struct instance *);
 
 struct policy {
     const char *name; /* Empty for the global conf. */
+    const struct doc *document;
     struct instance_list instances;
     struct instance_list hooks[HOOK_COUNT];
     struct ARRAY_OF(struct action_instance) actions; /* Each once. */

@@ -25,5 +25,9 @@ PLUGIN(nodegroup)
 
 /* Topology, time and load. */
 PLUGIN(network_topology)
+PLUGIN(task_topology)
+PLUGIN(tdm)
+PLUGIN(usage)
+PLUGIN(rescheduling)
 
 /* Others. */

@@ -14,6 +14,7 @@ COMMAND(state)
 COMMAND(export)
 COMMAND(usage)
 COMMAND(report)
+COMMAND(compare)
 
 /* Looking after a journal. */
 COMMAND(journal_info)

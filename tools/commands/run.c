@@ -43,11 +43,18 @@ static void on_signal(uv_signal_t *handle, int number)
     kube_post(run->kube, &(struct cluster_event){.type = CLUSTER_STOP});
 }
 
+static void follow_metrics_source(struct run *run, const struct scheduler_conf *conf)
+{
+    if (scheduler_conf_accepted(conf))
+        kube_set_metrics_source(run->kube, &conf->unredacted.items[0]);
+}
+
 static void on_conf(void *context, const struct scheduler_conf *conf)
 {
     struct run *run = context;
 
     kube_post(run->kube, &(struct cluster_event){.type = CLUSTER_CONF, .conf = conf->record});
+    follow_metrics_source(run, conf);
 }
 
 static bool on_probe(void *context, enum http_probe probe, struct buffer *reason)
@@ -107,6 +114,7 @@ static void open_watchers(struct run *run)
 
     ASSERT(!uv_loop_init(&run->events));
     run->kube = kube_open(&run->events, &replica);
+    follow_metrics_source(run, &run->conf);
     run->conf_watch = conf_watch_open(&run->events, options->conf.path, options->conf.policies,
                                       &run->conf, on_conf, run);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {

@@ -128,6 +128,11 @@ void kube_post(struct kube *kube, const struct cluster_event *event)
         inbox_post(kube->inbox, event);
 }
 
+void kube_set_metrics_source(struct kube *kube, const struct doc *conf)
+{
+    replica_set_metrics_source(kube->replica, conf);
+}
+
 bool kube_is_healthy(struct kube *kube, struct buffer *reason)
 {
     struct vitals vitals = read_vitals(kube);

@@ -28,6 +28,8 @@ bool kube_full_form(struct kube *kube, enum kind kind, const char *uid, struct a
 
 /* Adds an event from elsewhere, such as CLUSTER_CONF or CLUSTER_STOP. It is copied. */
 void kube_post(struct kube *kube, const struct cluster_event *event);
+/* Polls the `metrics` source of this global conf, which has its passwords, from now on. */
+void kube_set_metrics_source(struct kube *kube, const struct doc *conf);
 /* Whether the core's thread can work. If not, appends why. */
 bool kube_is_healthy(struct kube *kube, struct buffer *reason);
 /* Whether it is healthy, and its view of the cluster is complete and current. */

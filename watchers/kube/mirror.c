@@ -31,8 +31,10 @@ struct mirror {
 
 static void post(struct mirror *mirror, const struct cluster_event *event)
 {
-    if (!mirror->foreign)
-        inbox_post(mirror->options.inbox, event);
+    if (mirror->foreign)
+        return;
+    inbox_post(mirror->options.inbox, event);
+    mirror->options.on_posted(mirror->options.context, event);
 }
 
 /* What the feeds bring. */

@@ -24,6 +24,7 @@ struct mirror_options {
     /* Both are called once the inbox and the depot have the news. */
     void (*on_object)(void *context, const char *uid);
     void (*on_listed)(void *context, enum kind kind);
+    cluster_sink *on_posted; /* Sees each event that the inbox has been given. */
     void *context;
 };
 

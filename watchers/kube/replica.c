@@ -9,6 +9,7 @@
 #include "watchers/kube/queues.h"
 #include "watchers/kube/writer.h"
 #include "watchers/log.h"
+#include "watchers/node_usage.h"
 
 #define WIND_DOWN_MS SECOND_MS
 #define RELEASE_MS (2 * SECOND_MS)
@@ -27,6 +28,7 @@ struct replica {
     bool following;        /* The mirror has been set going. */
     struct lease *lease;   /* NULL without an election. */
     struct buffer held_conf;
+    struct node_usage *node_usage;
 
     bool fit; /* The core can decide. */
     bool leading;
@@ -231,7 +233,24 @@ void replica_post_conf(struct replica *replica, const struct config_record *conf
         post_held_conf(replica);
 }
 
+void replica_set_metrics_source(struct replica *replica, const struct doc *conf)
+{
+    node_usage_configure(replica->node_usage, conf);
+}
+
 /* Following. */
+
+static void on_posted(void *context, const struct cluster_event *event)
+{
+    struct replica *replica = context;
+
+    node_usage_observe(replica->node_usage, event);
+}
+
+static void on_usage(void *inbox, const struct cluster_event *event)
+{
+    inbox_post(inbox, event);
+}
 
 static void on_object(void *context, const char *uid)
 {
@@ -309,6 +328,7 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
         .patience_ms = MAXIMUM(options->lease.renew_deadline_ms, SECOND_MS),
         .on_object = on_object,
         .on_listed = on_listed,
+        .on_posted = on_posted,
         .context = replica,
     });
     if (replica->held_conf.size)
@@ -393,6 +413,7 @@ struct replica *replica_open(uv_loop_t *loop, const struct replica_options *opti
         .meter_context = options->meter_context,
     };
     replica->reading = http_client_create(loop);
+    replica->node_usage = node_usage_open(&replica->api, on_usage, inbox);
     replica->finishing = alarm_create(loop, go_on_finishing, replica);
     if (options->elect && !options->settings->dry_run)
         replica->lease = lease_open(&replica->api, &replica->options.lease, replica->identity,
@@ -412,6 +433,7 @@ void replica_close(struct replica *replica)
         mirror_close(replica->mirror);
     if (replica->greeting)
         greeting_close(replica->greeting);
+    node_usage_close(replica->node_usage);
     http_client_destroy(replica->reading);
     credentials_close(replica->api.credentials);
     api_deinit(&replica->api);

@@ -45,6 +45,8 @@ void replica_resume(struct replica *replica);
 /* A conf that brings in an extender is held back until the objects that it needs have been listed.
  */
 void replica_post_conf(struct replica *replica, const struct config_record *conf);
+/* Takes the global conf with its passwords. */
+void replica_set_metrics_source(struct replica *replica, const struct doc *conf);
 
 /* If not, appends why. */
 bool replica_is_current(const struct replica *replica, struct buffer *reason);

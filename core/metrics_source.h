@@ -1,0 +1,26 @@
+/* metrics_source.h - the conf's `metrics`: where the load of nodes comes from, and how often. */
+#ifndef TEPHRA_CORE_METRICS_SOURCE_H
+#define TEPHRA_CORE_METRICS_SOURCE_H
+
+#include "core/base/doc.h"
+
+struct checker;
+
+enum metrics_type {
+    METRICS_NONE,
+    METRICS_PROMETHEUS,
+    METRICS_ADAPTOR, /* The cluster's custom metrics API. */
+};
+
+struct metrics_source {
+    enum metrics_type type;
+    const char *address; /* Borrowed from the conf. */
+    int64_t interval_ms;
+    bool insecure;
+};
+
+/* Both take a whole conf. */
+struct metrics_source metrics_source_read(const struct doc *conf);
+void metrics_source_check(struct checker *checker, const struct doc *conf);
+
+#endif
