@@ -10,6 +10,8 @@
 /* Reads exactly one value, which shares nothing with `text`. `name` is for messages. */
 MUST_CHECK bool json_parse(struct arena *arena, const char *name, struct bytes text,
                            struct doc *doc, struct error *error);
+/* Reads the first value and, like Go's decoder, does not look at what follows it. */
+MUST_CHECK bool json_parse_first(struct arena *arena, struct bytes text, struct doc *doc);
 
 /* Reads any number of concatenated values from chunks that may be cut anywhere. */
 struct json_stream;

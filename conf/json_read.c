@@ -292,3 +292,32 @@ void json_stream_destroy(struct json_stream *stream)
     free(stream->name);
     free(stream);
 }
+
+struct first_value {
+    struct arena *arena;
+    struct doc *doc;
+    bool found;
+};
+
+static bool keep_first(void *context, struct arena *arena, struct doc *document,
+                       struct error *error)
+{
+    struct first_value *first = context;
+
+    (void)arena;
+    *first->doc = doc_copy(first->arena, document);
+    first->found = true;
+    return error_set(error, ERROR_INPUT, "the rest is not read");
+}
+
+bool json_parse_first(struct arena *arena, struct bytes text, struct doc *doc)
+{
+    struct first_value first = {arena, doc, false};
+    struct json_stream *stream = json_stream_create(
+        &(struct reading){.name = "JSON", .on_document = keep_first, .context = &first});
+    struct error error;
+    bool exhausted = json_stream_feed(stream, text, &error) && json_stream_finish(stream, &error);
+
+    json_stream_destroy(stream);
+    return first.found && !exhausted;
+}

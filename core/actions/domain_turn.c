@@ -71,10 +71,7 @@ static struct solution_list next_tier(const struct turn *turn, struct domain_lis
 
 static void note_failure(struct turn *turn, const struct domain *domain, const struct reason *why)
 {
-    const struct observer *observer = turn->cycle->request->observer;
-
-    if (observer && observer->domain_failed)
-        observer->domain_failed(observer->context, turn->cycle, turn->job, domain, why);
+    TRACE(domain_failed, turn->cycle, turn->job, domain, why);
     if (turn->nearest &&
         (why->placed < turn->nearest_reason.placed ||
          (why->placed == turn->nearest_reason.placed && domain->index >= turn->nearest->index)))
@@ -278,12 +275,19 @@ static const struct solution *solve(struct turn *turn, const struct parts *parts
     return best;
 }
 
+/* Further trials would be further questions, which have no answers on record. */
+static bool asks_extender(const struct cycle *cycle)
+{
+    ARRAY_EACH (policy, &cycle->policies)
+        if (policy_plugin(*policy, &extender_plugin))
+            return true;
+    return false;
+}
+
 bool take_domain_turn(struct cycle *cycle, struct job *job, struct parts *parts)
 {
-    const struct cycle_request *request = cycle->request;
     struct turn turn = {cycle, job, domains_get(cycle->model),
-                        .exhaustive =
-                            request->plain && !request->oracle && !doc_count(request->answers)};
+                        .exhaustive = cycle->request->plain && !asks_extender(cycle)};
     struct reason *earlier = job->why;
     uint32_t mark = trial_mark(cycle);
     const struct solution *best = solve(&turn, parts);

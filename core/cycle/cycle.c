@@ -48,10 +48,7 @@ struct text_list cycle_recall_keys(const struct cycle *cycle, const char *prefix
 
 void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task, const struct reason *why)
 {
-    const struct observer *observer = cycle->request->observer;
-
-    if (observer && observer->refused)
-        observer->refused(observer->context, cycle, job, task, why);
+    TRACE(refused, cycle, job, task, why);
     if (job->why)
         return;
     job->why = arena_copy(cycle->arena, why, sizeof(*why));

@@ -14,6 +14,7 @@ struct cycle {
     const struct cycle_request *request;
     int64_t time_ms;
     bool first_of_term;
+    bool onlooking;  /* An observer is asking, so an extender may only repeat what it has said. */
     bool vectorised; /* Use the widest instructions that the processor has. */
 
     struct holder holder; /* For atoms and selectors. */
@@ -48,6 +49,19 @@ struct phase_step {
     enum phase phase;
     struct stamp stamp;
 };
+
+/* Calls one of the observer's tracing callbacks, if it has it. The first argument is the cycle. */
+#define TRACE(callback, ...) TRACE_CYCLE(callback, FIRST_OF(__VA_ARGS__, 0), __VA_ARGS__)
+#define FIRST_OF(first, ...) first
+#define TRACE_CYCLE(callback, cycle, ...)                            \
+    do {                                                             \
+        const struct observer *tracer_ = (cycle)->request->observer; \
+        if (tracer_ && tracer_->callback) {                          \
+            (cycle)->onlooking = true;                               \
+            tracer_->callback(tracer_->context, __VA_ARGS__);        \
+            (cycle)->onlooking = false;                              \
+        }                                                            \
+    } while (0)
 
 static inline struct policy *job_policy(const struct job *job)
 {

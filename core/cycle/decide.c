@@ -107,8 +107,6 @@ static void open_plugins(struct cycle *cycle)
 
 static void open_cycle(struct cycle *cycle, struct core *core)
 {
-    const struct observer *observer = cycle->request->observer;
-
     tell_stage(cycle, STAGE_OPEN, "", true);
     columns_refresh(cycle->model);
     searcher_open(cycle->searcher, cycle->columns);
@@ -116,8 +114,7 @@ static void open_cycle(struct cycle *cycle, struct core *core)
     open_jobs(cycle);
     open_plugins(cycle);
     tell_stage(cycle, STAGE_OPEN, "", false);
-    if (observer && observer->opened)
-        observer->opened(observer->context, cycle);
+    TRACE(opened, cycle);
 }
 
 /* Closing. */
@@ -148,8 +145,7 @@ static void close_plugins(struct cycle *cycle)
 {
     const struct observer *observer = cycle->request->observer;
 
-    if (observer && observer->closing)
-        observer->closing(observer->context, cycle);
+    TRACE(closing, cycle);
     ARRAY_EACH (policy, &cycle->policies)
         ARRAY_EACH (instance, &(*policy)->instances) {
             const struct plugin *plugin = (*instance)->plugin;

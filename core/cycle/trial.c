@@ -41,11 +41,9 @@ static bool step(struct cycle *cycle, struct task *task, struct position to,
 
 static bool place(struct cycle *cycle, struct task *task, struct position to)
 {
-    const struct observer *observer = cycle->request->observer;
     uint32_t mark = trial_mark(cycle);
 
-    if (observer && observer->placing)
-        observer->placing(observer->context, cycle, task, to.node);
+    TRACE(placing, cycle, task, to.node);
     if (!step(cycle, task, to, NULL)) {
         trial_undo(cycle, mark);
         return false;
@@ -66,10 +64,7 @@ bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node)
 
 void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant)
 {
-    const struct observer *observer = cycle->request->observer;
-
-    if (observer && observer->evicting)
-        observer->evicting(observer->context, cycle, victim, claimant);
+    TRACE(evicting, cycle, victim, claimant);
     step(cycle, victim,
          (struct position){TASK_RELEASING, victim->at.node,
                            victim->at.in_view && !cycle->view_follows, false},

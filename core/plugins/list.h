@@ -31,3 +31,4 @@ PLUGIN(usage)
 PLUGIN(rescheduling)
 
 /* Others. */
+PLUGIN(extender)

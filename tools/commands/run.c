@@ -8,6 +8,7 @@
 #include "tools/loop/loop.h"
 #include "tools/metrics/metrics.h"
 #include "watchers/conf_watch.h"
+#include "watchers/extender.h"
 #include "watchers/kube/kube.h"
 
 #define CONNECT_PATIENCE_MS (10 * SECOND_MS)
@@ -24,6 +25,7 @@ struct run {
     uv_signal_t signals[COUNT_OF(SIGNALS)];
     struct kube *kube;
     struct conf_watch *conf_watch;
+    struct extender_client *extenders;
     struct http_server *server;
 };
 
@@ -53,6 +55,7 @@ static void on_conf(void *context, const struct scheduler_conf *conf)
 {
     struct run *run = context;
 
+    extender_client_learn(run->extenders, conf);
     kube_post(run->kube, &(struct cluster_event){.type = CLUSTER_CONF, .conf = conf->record});
     follow_metrics_source(run, conf);
 }
@@ -92,6 +95,28 @@ static void read_conf(struct run *run)
         conf_log_ignored(&run->conf);
 }
 
+static bool find_full_form(void *kube, const struct object *object, struct arena *arena,
+                           struct doc *form)
+{
+    return kube_full_form(kube, object->kind, object->uid, arena, form);
+}
+
+/* No cycle runs while the journal is in trouble, so there is none to report. */
+static void give_sign_of_life(void *kube)
+{
+    struct cluster *cluster = kube_cluster(kube);
+
+    cluster->methods->report_health(cluster, NULL);
+}
+
+static void open_extenders(struct run *run)
+{
+    run->extenders = extender_client_create(&(struct extender_host){
+        run->kube, .full_form = find_full_form, .sign_of_life = give_sign_of_life});
+    extender_client_learn(run->extenders, &run->conf);
+    kube_cluster(run->kube)->oracle = extender_client_oracle(run->extenders);
+}
+
 static void open_watchers(struct run *run)
 {
     const struct scheduler_options *options = run->options;
@@ -115,6 +140,7 @@ static void open_watchers(struct run *run)
     ASSERT(!uv_loop_init(&run->events));
     run->kube = kube_open(&run->events, &replica);
     follow_metrics_source(run, &run->conf);
+    open_extenders(run);
     run->conf_watch = conf_watch_open(&run->events, options->conf.path, options->conf.policies,
                                       &run->conf, on_conf, run);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
@@ -131,6 +157,7 @@ static void close_watchers(struct run *run)
     cluster->methods->close(cluster);
     http_server_close(run->server);
     conf_watch_close(run->conf_watch);
+    extender_client_destroy(run->extenders);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         uv_close((uv_handle_t *)&run->signals[i], NULL);
     uv_run(&run->events, UV_RUN_DEFAULT);

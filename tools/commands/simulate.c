@@ -11,6 +11,7 @@
 #include "tools/metrics/metrics.h"
 #include "tools/simulation/scratch_folder.h"
 #include "tools/simulation/summary.h"
+#include "watchers/extender.h"
 #include "watchers/sim/sim.h"
 
 /* A century: longer than any scenario, and short enough that every time can be printed. */
@@ -128,6 +129,26 @@ static bool turn_to_the_end(struct simulation *simulation, struct loop *loop, st
     return done;
 }
 
+static bool find_full_form(void *context, const struct object *object, struct arena *arena,
+                           struct doc *form)
+{
+    const struct simulation *simulation = context;
+    const struct stored *stored =
+        world_find(sim_world(simulation->sim), object->kind, object->namespace, object->name);
+
+    if (stored)
+        *form = stored_read(stored, arena);
+    return stored;
+}
+
+static const struct scheduler_conf *latest_conf(void *context)
+{
+    const struct simulation *simulation = context;
+
+    return simulation->call->scheduler->conf.path ? &simulation->own_conf
+                                                  : sim_conf(simulation->sim);
+}
+
 static bool play(struct simulation *simulation, const char *journal, struct error *error)
 {
     const struct invocation *call = simulation->call;
@@ -206,6 +227,11 @@ static bool simulate_run(struct invocation *call, struct error *error)
 {
     struct sim_options options = cluster_options(call);
     struct simulation simulation = {call, call->options, .sim = sim_create(&options)};
+    struct extender_client *extenders = extender_client_create(
+        &(struct extender_host){&simulation, .full_form = find_full_form, .conf = latest_conf});
+
+    sim_cluster(simulation.sim)->oracle = extender_client_oracle(extenders);
+
     bool done = prepare(&simulation, error) && play_in_journal(&simulation, error) &&
                 write_metrics(&simulation, error);
 
@@ -213,6 +239,7 @@ static bool simulate_run(struct invocation *call, struct error *error)
         print_result(&simulation);
     if (simulation.metrics_file)
         fclose(simulation.metrics_file);
+    extender_client_destroy(extenders);
     metrics_destroy(simulation.metrics);
     summary_deinit(&simulation.summary);
     scheduler_conf_deinit(&simulation.own_conf);

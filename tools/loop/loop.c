@@ -2,6 +2,7 @@
 
 #include "conf/scheduler_conf.h"
 #include "core/base/timestamp.h"
+#include "core/oracle.h"
 #include "tools/loop/intake.h"
 #include "tools/loop/pace.h"
 #include "tools/metrics/metrics.h"
@@ -309,6 +310,9 @@ static void run_cycle(struct loop *loop)
     int64_t duration_us = clock_steady_us() - began_us;
     ledger_record(ledger, &(struct record){RECORD_CYCLE,
                                            .cycle = {buffer_bytes(&loop->verdict), duration_us}});
+    /* Extenders are written for Volcano's cadence. */
+    loop->pace.fixed =
+        loop->options.fixed_period || config_has_extender(core_status(ledger->core).config);
     pace_charge(&loop->pace, request.time_ms, duration_us);
     ledger->totals.cycles++;
     ledger->totals.decide_us += duration_us;

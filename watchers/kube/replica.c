@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/timestamp.h"
+#include "core/oracle.h"
 #include "watchers/alarm.h"
 #include "watchers/kube/greeting.h"
 #include "watchers/kube/mirror.h"
@@ -191,15 +192,6 @@ void replica_write(struct replica *replica, struct write *write, int64_t term)
 
 /* The conf. */
 
-static bool has_extender(const struct config_record *conf)
-{
-    ARRAY_EACH (file, &conf->files)
-        DOC_EACH_ITEM (tier, doc_get(&file->document, "tiers"))
-            if (doc_find(doc_get(tier, "plugins"), "name", "extender"))
-                return true;
-    return false;
-}
-
 static void post_held_conf(struct replica *replica)
 {
     struct arena arena = {0};
@@ -217,7 +209,7 @@ void replica_post_conf(struct replica *replica, const struct config_record *conf
 {
     static const enum kind SENT[] = {KIND_POD, KIND_NODE, KIND_POD_GROUP, KIND_QUEUE};
     bool accepted = !*conf->rejection;
-    bool whole = accepted ? has_extender(conf) : depot_is_whole(replica->depot);
+    bool whole = accepted ? config_has_extender(conf) : depot_is_whole(replica->depot);
     bool lacking = whole && !depot_is_whole(replica->depot) && replica->following;
 
     if (!accepted && replica->mirror) {
@@ -419,8 +411,8 @@ struct replica *replica_open(uv_loop_t *loop, const struct replica_options *opti
         replica->lease = lease_open(&replica->api, &replica->options.lease, replica->identity,
                                     on_lease, replica);
     /* A rejected conf gives way to the journal's last good one, which may have an extender. */
-    depot_set_whole(depot,
-                    options->conf && (*options->conf->rejection || has_extender(options->conf)));
+    depot_set_whole(depot, options->conf &&
+                               (*options->conf->rejection || config_has_extender(options->conf)));
     return replica;
 }
 

@@ -1,0 +1,58 @@
+"""Every scenario in examples/ runs and replays, and those about confs do what they say."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXTENDER_URL = "http://127.0.0.1:8713"
+
+
+@pytest.fixture
+def play(tephra, write):
+    """play(name) returns the decisions. The example extender runs if need be, on a free port."""
+    def simulate(name, text):
+        tephra("simulate", write(name, text), "--journal", "j", "--until",
+               "10s" if name == "extender.yaml" else "1h")
+
+    def run(name):
+        text = (EXAMPLES / name).read_text()
+        if EXTENDER_URL in text:
+            with subprocess.Popen([sys.executable, EXAMPLES / "extender.py", "0"], text=True,
+                                  stdout=subprocess.PIPE) as server:
+                try:
+                    simulate(name, text.replace(EXTENDER_URL, server.stdout.readline().split()[-1]))
+                finally:
+                    server.terminate()
+        else:
+            simulate(name, text)
+        tephra("replay", "--journal", "j")
+        return tephra.decisions("j")
+    return run
+
+
+def binds(rows):
+    return {row["name"]: row["node"] for row in rows if row["type"] == "bind"}
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.yaml")))
+def test_an_example_binds_pods_and_replays(play, name):
+    assert binds(play(name))
+
+
+def test_the_extender_example_avoids_a_bad_gpu_and_refuses_a_stray_job(play):
+    assert binds(play("extender.yaml")) == {"train-worker-0": "gpu-3", "train-worker-1": "gpu-3"}
+
+
+def test_the_policy_example_packs_one_queue_and_spreads_the_other(play):
+    assert binds(play("queue-policies.yaml")) == {
+        "train-worker-0": "gpu-1", "train-worker-1": "gpu-1",
+        "serve-worker-0": "gpu-2", "serve-worker-1": "gpu-3"}
+
+
+def test_the_reload_example_skips_the_invalid_conf_and_takes_the_next(play):
+    assert binds(play("reload.yaml")) == {
+        "spread-worker-0": "gpu-1", "spread-worker-1": "gpu-2",
+        "packed-worker-0": "gpu-1", "packed-worker-1": "gpu-1"}
