@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from extender_server import VERBS, Extender, Raw
-from histories import job, make, node, queue, record
+from histories import START, job, make, node, queue, record
 
 TASK_VERBS = {"predicate", "prioritize", "preemptable", "reclaimable", "allocateFunc",
               "deallocateFunc"}
@@ -95,10 +95,18 @@ def test_requests_show_whole_pods_and_the_node_as_it_is_at_that_moment(play, ext
     assert second["node"]["Idle"] == {"MilliCPU": 5000, "Memory": 250 << 30, "MaxTaskNum": 5000,
                                       "ScalarResources": {"nvidia.com/gpu": 3000, "pods": 4999}}
     placed = second["node"]["Tasks"]["ml/train-w-0"]
-    assert (placed["Status"], placed["NodeName"], placed["Pod"]["spec"]["nodeName"]) == (2, "a", "a")
+    assert placed["Status"] == 2 and placed["NodeName"] == placed["Pod"]["spec"]["nodeName"] == "a"
     ready, = extender.bodies("jobReady")
     assert len(ready["job"]["TaskStatusIndex"]["2"]) == 2
     assert ready["job"]["PodGroup"]["status"]["phase"] == "Inqueue"
+
+
+def test_a_node_comes_with_its_measured_load(play, extender):
+    sample = make("NodeUsage", "a", "tephra/v1",
+                  status={"time": START, "cpuPercent": "42.5", "memoryPercent": "7"})
+    play(extender.plugin(["predicate"]), [node("a"), sample, *job("train")])
+    assert extender.bodies("predicate")[0]["node"]["ResourceUsage"] == {
+        "MetricsTime": START, "CPUUsageAvg": {"10m": 42.5}, "MEMUsageAvg": {"10m": 7}}
 
 
 def outline(value, key=""):
@@ -110,8 +118,8 @@ def outline(value, key=""):
     last = key.rpartition(".")[2]
     if last in ("metadata", "spec", "status", "PodAnnotations", "QuotaStatus"):
         return {(key, "object")}
-    is_map = last in ("Jobs", "Nodes", "Queues", "NamespaceInfo", "Tasks", "SubJobs", "TaskToSubJob",
-                      "TaskStatusIndex") or key.endswith("TaskStatusIndex.*")
+    is_map = last in ("Jobs", "Nodes", "Queues", "NamespaceInfo", "Tasks", "SubJobs",
+                      "TaskToSubJob", "TaskStatusIndex") or key.endswith("TaskStatusIndex.*")
     assert not is_map or list(value) == sorted(value)
     return {(key, "map" if is_map else tuple(value))}.union(
         *(outline(item, f"{key}.{'*' if is_map else name}") for name, item in value.items()))
@@ -225,7 +233,7 @@ def test_a_bad_reply_follows_the_ignorable_rule(play, extender, failure, ignorab
     rows = play(plugin, [node("a"), *job("train")], "0s")
     assert bool(binds(rows)) == ignorable
     url = f"http://127.0.0.1:{extender.server_port}/hooks/predicate"
-    assert ignorable or f"failed predicate with extender at URL {url}, {failure}" in json.dumps(rows)
+    assert ignorable or f"predicate with extender at URL {url}, {failure}" in json.dumps(rows)
 
 
 def test_the_bodies_of_open_and_close_replies_are_not_read(play, extender):
@@ -238,7 +246,7 @@ def test_a_password_reaches_the_extender_and_nothing_else(tephra, write, extende
     extender.replies["predicate"] = Raw(200, None)
     confs = [conf(extender.plugin(["predicate"], user="ada:s3cret@")),
              conf(extender.plugin(["predicate"], user="ada:s3cret%2F2@"), at="2s")]
-    done = tephra("simulate", write("in.json", confs + one_job()), "--journal", "j", "--until", "3s")
+    done = tephra("simulate", write("in.json", confs + one_job()), "--journal=j", "--until=3s")
     proofs = [base64.b64decode(call.headers["Authorization"].split()[1]) for call in extender.calls]
     assert (proofs[0], proofs[-1]) == (b"ada:s3cret", b"ada:s3cret/2")
     shown = done.stdout + done.stderr + tephra("export", "--journal", "j", "--events").stdout

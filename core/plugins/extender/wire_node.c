@@ -69,6 +69,25 @@ static struct doc oversubscription_doc(const struct wire *wire, const struct nod
     return wire_tally(wire, &(struct tally){extra, COUNT_OF(extra)}, NULL, 0);
 }
 
+static struct doc average_doc(const struct wire *wire, const struct doc *percent)
+{
+    struct quantity quantity;
+
+    if (!percent || !doc_quantity(percent, &quantity))
+        return DOC_EMPTY_MAP;
+    return MAP(wire, {"10m", doc_of_real((double)quantity_milli(quantity) / 1000)});
+}
+
+static struct doc usage_doc(const struct wire *wire, const struct node *node)
+{
+    const struct doc *sample =
+        doc_get(store_doc(&wire->cycle->model->store, KIND_NODE_USAGE, "", node->name), "status");
+
+    return MAP(wire, {"MetricsTime", wire_member(sample, "time", text("0001-01-01T00:00:00Z"))},
+               {"CPUUsageAvg", average_doc(wire, doc_get(sample, "cpuPercent"))},
+               {"MEMUsageAvg", average_doc(wire, doc_get(sample, "memoryPercent"))});
+}
+
 static struct doc residents_doc(const struct wire *wire, const struct node *node)
 {
     struct doc tasks = DOC_EMPTY_MAP;
@@ -89,8 +108,6 @@ struct doc wire_node(const struct wire *wire, const struct node *node)
         doc_get(doc_path(&object, "metadata.annotations"), "volcano.sh/offline-job-evicting"));
     const char *oversubscribed = labels_get(machine->labels, "volcano.sh/oversubscription");
     struct doc state = MAP(wire, {"Phase", doc_of_integer(1)}, {"Reason", text("")});
-    struct doc usage = MAP(wire, {"MetricsTime", text("0001-01-01T00:00:00Z")},
-                           {"CPUUsageAvg", DOC_EMPTY_MAP}, {"MEMUsageAvg", DOC_EMPTY_MAP});
 
     return MAP(
         wire, {"Name", text(node->name)}, {"Node", object}, {"State", state},
@@ -100,8 +117,8 @@ struct doc wire_node(const struct wire *wire, const struct node *node)
         {"Allocatable", wire_amounts(wire, &machine->allocatable, pod_limit)},
         {"Capacity",
          wire_amounts(wire, &machine->capacity, amounts_get(&machine->capacity, DIMENSION_PODS))},
-        {"ResourceUsage", usage}, {"Tasks", residents_doc(wire, node)}, {"NumaInfo", NOTHING},
-        {"UnassignedNumaPods", NOTHING}, {"NumaSchedulerInfo", NOTHING},
+        {"ResourceUsage", usage_doc(wire, node)}, {"Tasks", residents_doc(wire, node)},
+        {"NumaInfo", NOTHING}, {"UnassignedNumaPods", NOTHING}, {"NumaSchedulerInfo", NOTHING},
         {"RevocableZone", text(labels_get(machine->labels, REVOCABLE_ZONE))},
         {"Others", DOC_EMPTY_MAP},
         {"OversubscriptionNode", doc_of_boolean(is_true(oversubscribed))},
