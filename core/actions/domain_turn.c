@@ -15,6 +15,9 @@ struct turn {
     struct job *job;
     const struct domains *domains;
     bool exhaustive; /* Try every domain, as a check on the shortcut. */
+    /* The second try, without which an elastic job larger than any domain would never start, nor a
+     * job whose minResources is more than the room that was made for its pods. */
+    bool settles_for_minimum;
     /* The failed trial that placed the most, the first by name of equals. */
     const struct domain *nearest;
     struct reason nearest_reason;
@@ -135,8 +138,11 @@ static bool place_part(struct turn *turn, struct part *part, const struct domain
     struct cycle *cycle = turn->cycle;
     struct sub_job *sub_job = part->sub_job;
     struct tally request = sub_job_request(cycle, turn->job, sub_job, false);
-    struct domain_query query = {&sub_job->reach, within,
-                                 .need = sub_job_request(cycle, turn->job, sub_job, true)};
+    struct domain_query query = {&sub_job->reach, .within = within};
+
+    if (!turn->settles_for_minimum)
+        query.need = sub_job_request(cycle, turn->job, sub_job, true);
+
     struct domain_list domains = domains_to_try(cycle, turn->job, &query);
 
     while (domains.count) {
@@ -264,7 +270,8 @@ static const struct solution *solve(struct turn *turn, const struct parts *parts
     struct domain_query query = {&job->reach, .within = turn->domains->root};
     const struct solution *best = NULL;
 
-    tally_add(turn->cycle->arena, &query.need, &job->group.min_resources, 1);
+    if (!turn->settles_for_minimum || !job->promised_count)
+        tally_add(turn->cycle->arena, &query.need, &job->group.min_resources, 1);
 
     struct domain_list domains = domains_to_try(turn->cycle, job, &query);
     while (!best && domains.count) {
@@ -291,6 +298,11 @@ bool take_domain_turn(struct cycle *cycle, struct job *job, struct parts *parts)
     struct reason *earlier = job->why;
     uint32_t mark = trial_mark(cycle);
     const struct solution *best = solve(&turn, parts);
+    if (!best &&
+        (job->members.by_status[TASK_PENDING] > job->group.minimum || job->promised_count)) {
+        turn.settles_for_minimum = true;
+        best = solve(&turn, parts);
+    }
 
     job->why = earlier;
     if (!best) {

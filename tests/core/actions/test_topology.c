@@ -180,3 +180,13 @@ TEST_EACH(an_invalid_or_explosive_pattern_is_refused, COUNT_OF(BAD_PATTERNS))
 
     ck_assert(!pattern_init(&pattern, BAD_PATTERNS[_i]));
 }
+
+TEST(an_elastic_job_larger_than_any_rack_starts_with_what_one_holds)
+{
+    struct scenario *scenario = three_racks("allocate");
+
+    given_gang(scenario, "job", .members = 5, .minimum = 1, .each = "cpu: 2", .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind job-0 to a1\nbind job-1 to a2\n");
+    scenario_destroy(scenario);
+}
