@@ -127,6 +127,17 @@ static void skip(struct timeline *timeline, const struct manifest *manifest)
         log_debug("%s:%" PRIu32 ": skipping a %s", manifest->file, manifest->line, manifest->kind);
 }
 
+/* A scenario that is added to while it runs must not grow for ever. */
+static void forget_applied(struct timeline *timeline)
+{
+    if (!timeline->applied)
+        return;
+    timeline->entries.count -= timeline->applied;
+    memmove(timeline->entries.items, timeline->entries.items + timeline->applied,
+            timeline->entries.count * sizeof(*timeline->entries.items));
+    timeline->applied = 0;
+}
+
 bool timeline_add(void *context, const struct manifest *manifest, struct error *error)
 {
     struct timeline *timeline = context;
@@ -135,7 +146,7 @@ bool timeline_add(void *context, const struct manifest *manifest, struct error *
     struct timeline_entry entry = {
         .delete_at_ms = TIME_NEVER,
         .place = {lasting_file_name(timeline, manifest->file), manifest->line},
-        .position = timeline->entries.count,
+        .position = timeline->added++,
         .kind = sim_kind_named(manifest->api_version, manifest->kind),
     };
     struct place fault = entry.place;
@@ -158,6 +169,7 @@ bool timeline_add(void *context, const struct manifest *manifest, struct error *
         entry.packed.data = memory_copy(timeline->packing.data, timeline->packing.size);
         entry.packed.size = timeline->packing.size;
     }
+    forget_applied(timeline);
     ARRAY_PUSH(&timeline->entries, entry);
     timeline->sorted = false;
     return true;

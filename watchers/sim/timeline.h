@@ -19,6 +19,7 @@ struct timeline_entry {
 /* A zeroed timeline is empty and ready. */
 struct timeline {
     struct ARRAY_OF(struct timeline_entry) entries;
+    uint32_t added;
     uint32_t applied;
     bool sorted;
     bool has_creation_time;
