@@ -10,13 +10,19 @@ enum metrics_type {
     METRICS_NONE,
     METRICS_PROMETHEUS,
     METRICS_ADAPTOR, /* The cluster's custom metrics API. */
+    METRICS_ELASTICSEARCH,
 };
 
+/* Texts are borrowed from the conf, and never NULL. */
 struct metrics_source {
     enum metrics_type type;
-    const char *address; /* Borrowed from the conf. */
+    const char *address;
     int64_t interval_ms;
     bool insecure;
+    const char *index; /* These are Elasticsearch's. */
+    const char *host_field;
+    const char *username;
+    const char *password;
 };
 
 /* Both take a whole conf. */

@@ -11,6 +11,7 @@ struct comparison {
     struct compare_totals *totals;
     struct core *core;
     int64_t time_ms;
+    bool ended;            /* For good, even if the clock was set back later. */
     struct table admitted; /* Of struct admission. */
 };
 
@@ -170,7 +171,8 @@ static bool visit(void *context, const struct history_entry *entry, struct error
     const struct compare_request *request = comparison->request;
 
     history_progress_report(&request->progress, comparison->reader, entry->sequence);
-    if (request->until_ms && entry->record.time_ms >= request->until_ms)
+    comparison->ended |= request->until_ms && entry->record.time_ms >= request->until_ms;
+    if (comparison->ended)
         return true;
     comparison->time_ms = entry->record.time_ms;
     return (entry->record.type != RECORD_OBJECT || review_object(comparison, entry, error)) &&

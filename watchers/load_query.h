@@ -1,10 +1,10 @@
-/* load_query.h - how to ask Prometheus and the custom metrics API for the load of nodes. */
+/* load_query.h - how to ask each kind of metrics source for the load of nodes. */
 #ifndef TEPHRA_WATCHERS_LOAD_QUERY_H
 #define TEPHRA_WATCHERS_LOAD_QUERY_H
 
-#include "core/base/array.h"
-#include "core/base/doc.h"
 #include "core/base/error.h"
+#include "core/metrics_source.h"
+#include "watchers/http.h"
 
 enum load_metric {
     LOAD_METRIC_CPU,
@@ -12,25 +12,33 @@ enum load_metric {
     LOAD_METRIC_COUNT,
 };
 
+extern const char *const CUSTOM_METRIC_NAMES[LOAD_METRIC_COUNT];
+
+struct load_query {
+    const struct metrics_source *source;
+    struct text_list nodes;
+    enum load_metric metric;
+};
+
 struct load_reading {
-    const char *node; /* Borrowed from the reply. */
+    const char *node; /* Borrowed from the query or the reply. */
+    enum load_metric metric;
     int64_t milli_percent;
     int64_t time_ms;
 };
 
 struct load_readings ARRAY_OF(struct load_reading);
 
-/* Appends the URL of one query, for as many of the nodes from `first` on as make a short one, and
- * returns how many those are. */
-uint32_t prometheus_url(struct buffer *url, const char *address, enum load_metric metric,
-                        const struct text_list *nodes, uint32_t first);
+/* For a source with an address: what to send, in the arena. It shortens query->nodes to the first
+ * few, which are all that one request covers. */
+struct http_request load_query_request(struct arena *arena, struct load_query *query);
+/* Whether the reply has the later metrics too. */
+bool load_query_is_last(const struct load_query *query);
 /* Values that are no number are left out. */
-MUST_CHECK bool prometheus_read(struct arena *arena, const struct doc *reply, int64_t now_ms,
+MUST_CHECK bool load_query_read(struct arena *arena, const struct load_query *query,
+                                const struct doc *reply, int64_t now_ms,
                                 struct load_readings *readings, struct error *error);
-
-extern const char *const CUSTOM_METRIC_NAMES[LOAD_METRIC_COUNT];
-
-MUST_CHECK bool custom_metrics_read(struct arena *arena, const struct doc *reply, int64_t now_ms,
-                                    struct load_readings *readings, struct error *error);
+/* Why the server refused, if its reply says; else "". */
+const char *load_reply_complaint(const struct doc *reply);
 
 #endif

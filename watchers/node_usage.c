@@ -3,14 +3,13 @@
 #include "conf/json.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/metrics_source.h"
 #include "core/record/kept.h"
 #include "watchers/alarm.h"
 #include "watchers/load_query.h"
 #include "watchers/log.h"
 
 #define QUERY_TIMEOUT_MS MINUTE_MS
-#define PROMETHEUS_REPLY_LIMIT_BYTES ((size_t)4 << 20)
+#define STATUS_OK 200
 
 static const char *const CUSTOM_METRICS_VERSIONS[] = {"custom.metrics.k8s.io/v1beta2",
                                                       "custom.metrics.k8s.io/v1beta1"};
@@ -35,8 +34,7 @@ struct round {
     struct arena arena;
     struct text_list names;
     uint32_t first; /* Of the batch. */
-    uint32_t count;
-    enum load_metric metric;
+    struct load_query query;
     size_t version; /* Of the custom metrics API. */
     struct error failure;
     struct http_call *call;
@@ -49,8 +47,9 @@ struct node_usage {
     void *context;
     struct http_client *client;
     struct alarm *next_round;
-    struct metrics_source source; /* Its address is `address`. */
-    struct buffer address;
+    struct arena conf_arena;
+    struct doc conf;
+    struct metrics_source source;
     struct table nodes;
     bool synced;
     bool failing;
@@ -156,140 +155,131 @@ static void next_batch(struct node_usage *usage, bool answered)
 {
     struct round *round = &usage->round;
 
-    for (uint32_t i = round->first; answered && i < round->first + round->count; i++) {
-        struct watched_node *node = table_find_named(&usage->nodes, round->names.items[i]);
+    ARRAY_EACH (name, &round->query.nodes) {
+        struct watched_node *node = table_find_named(&usage->nodes, *name);
 
-        if (node && node->draft.time_ms)
+        if (answered && node && node->draft.time_ms)
             node->sample = node->draft;
     }
-    round->first += round->count;
-    round->metric = 0;
+    round->first += round->query.nodes.count;
+    round->query.metric = 0;
     ask(usage);
 }
 
 /* Of several readings for one node, the first counts. */
-static void take_readings(struct node_usage *usage, const struct load_readings *readings)
+static void take_reading(struct node_usage *usage, const struct load_reading *reading)
+{
+    struct watched_node *node = table_find_named(&usage->nodes, reading->node);
+
+    if (!node || node->draft.known[reading->metric])
+        return;
+    node->draft.known[reading->metric] = true;
+    node->draft.milli_percent[reading->metric] = reading->milli_percent;
+    node->draft.time_ms = reading->time_ms;
+}
+
+static void take_reply(struct node_usage *usage, const struct doc *reply)
 {
     struct round *round = &usage->round;
+    struct load_readings readings = {0};
+    bool answered = load_query_read(&round->arena, &round->query, reply, clock_wall_ms(), &readings,
+                                    &round->failure);
 
-    ARRAY_EACH (reading, readings) {
-        struct watched_node *node = table_find_named(&usage->nodes, reading->node);
-
-        if (!node || node->draft.known[round->metric])
-            continue;
-        node->draft.known[round->metric] = true;
-        node->draft.milli_percent[round->metric] = reading->milli_percent;
-        node->draft.time_ms = reading->time_ms;
-    }
-    if (++round->metric < LOAD_METRIC_COUNT)
+    ARRAY_EACH (reading, &readings)
+        take_reading(usage, reading);
+    if (!answered || load_query_is_last(&round->query)) {
+        next_batch(usage, answered);
+    } else {
+        round->query.metric++;
         ask(usage);
-    else
-        next_batch(usage, true);
+    }
 }
 
-/* Sources. */
+/* Asking. */
 
-static bool read_prometheus(struct arena *arena, const struct http_reply *reply,
-                            struct load_readings *readings, struct error *error)
-{
-    struct doc body = {0};
-
-    if (reply->failure)
-        return error_set(error, ERROR_IO, "%s", reply->failure);
-
-    bool parsed = json_parse(arena, "its answer", reply->body, &body, error);
-    if (reply->status != 200 && (!parsed || !doc_get(&body, "error")))
-        return error_set(error, ERROR_IO, "status %d", reply->status);
-    return parsed && prometheus_read(arena, &body, clock_wall_ms(), readings, error);
-}
-
-static void on_prometheus(void *context, const struct http_reply *reply)
+static void on_reply(void *context, const struct http_reply *reply)
 {
     struct node_usage *usage = context;
     struct round *round = &usage->round;
-    struct load_readings readings = {0};
     struct arena arena = {0};
-    struct error error;
+    struct doc body;
 
     round->call = NULL;
-    if (read_prometheus(&arena, reply, &readings, &error)) {
-        take_readings(usage, &readings);
-    } else {
-        error_format(&round->failure, ERROR_IO, "Prometheus: %s", error.message);
-        if (reply->status)
-            next_batch(usage, false);
-        else /* The other batches would only wait as long. */
-            end_round(usage);
+    if (reply->failure) { /* The other batches would only wait as long. */
+        error_format(&round->failure, ERROR_IO, "%s", reply->failure);
+        end_round(usage);
+        return;
     }
+
+    bool parsed = json_parse(&arena, "the answer", reply->body, &body, &round->failure);
+    const char *complaint = parsed ? load_reply_complaint(&body) : "";
+
+    if (reply->status != STATUS_OK)
+        error_format(&round->failure, ERROR_IO, "status %d%s%s", reply->status,
+                     *complaint ? ": " : "", complaint);
+    if (parsed && reply->status == STATUS_OK)
+        take_reply(usage, &body);
+    else
+        next_batch(usage, false);
     arena_deinit(&arena);
 }
 
-static void ask_prometheus(struct node_usage *usage)
+static void ask_address(struct node_usage *usage)
 {
-    struct round *round = &usage->round;
-    struct buffer url = {0};
+    struct arena arena = {0};
+    struct http_request request = load_query_request(&arena, &usage->round.query);
 
-    round->count =
-        prometheus_url(&url, usage->source.address, round->metric, &round->names, round->first);
-    round->call = http_send(usage->client,
-                            &(struct http_request){
-                                .url = buffer_text(&url),
-                                .route = &(struct http_route){.insecure = usage->source.insecure},
-                                .timeout_ms = QUERY_TIMEOUT_MS,
-                                .reply_limit_bytes = PROMETHEUS_REPLY_LIMIT_BYTES,
-                                .on_done = on_prometheus,
-                                .context = usage,
-                            });
-    buffer_deinit(&url);
+    request.timeout_ms = QUERY_TIMEOUT_MS;
+    request.on_done = on_reply;
+    request.context = usage;
+    usage->round.call = http_send(usage->client, &request);
+    arena_deinit(&arena);
 }
 
-static void on_custom_metrics(void *context, const struct api_answer *answer)
+static void on_answer(void *context, const struct api_answer *answer)
 {
     struct node_usage *usage = context;
     struct round *round = &usage->round;
-    struct load_readings readings = {0};
-    bool accepted = answer->result == API_ACCEPTED;
-    struct error error;
 
-    if (answer->status == STATUS_NOT_FOUND &&
-        round->version + 1 < COUNT_OF(CUSTOM_METRICS_VERSIONS)) {
-        round->version++;
+    if (answer->result == API_ACCEPTED) {
+        take_reply(usage, answer->body);
+    } else if (answer->status == STATUS_NOT_FOUND &&
+               ++round->version < COUNT_OF(CUSTOM_METRICS_VERSIONS)) {
         ask(usage);
-    } else if (accepted && custom_metrics_read(&round->arena, answer->body, clock_wall_ms(),
-                                               &readings, &error)) {
-        take_readings(usage, &readings);
     } else {
         error_format(&round->failure, ERROR_IO, "custom metric %s: %s",
-                     CUSTOM_METRIC_NAMES[round->metric],
-                     accepted ? error.message : answer->message);
+                     CUSTOM_METRIC_NAMES[round->query.metric], answer->message);
         end_round(usage);
     }
 }
 
-static void ask_custom_metrics(struct node_usage *usage)
+static void ask_api(struct node_usage *usage)
 {
     struct round *round = &usage->round;
 
-    round->count = round->names.count;
     api_send(usage->api, usage->client, &round->api_call,
              &(struct api_request){
                  .verb = API_GET,
                  .target = {CUSTOM_METRICS_VERSIONS[round->version], "nodes", .name = "*",
-                            .subresource = CUSTOM_METRIC_NAMES[round->metric]},
+                            .subresource = CUSTOM_METRIC_NAMES[round->query.metric]},
                  .timeout_ms = QUERY_TIMEOUT_MS,
-                 .on_answer = on_custom_metrics,
+                 .on_answer = on_answer,
                  .context = usage,
              });
 }
 
 static void ask(struct node_usage *usage)
 {
-    if (usage->round.first >= usage->round.names.count)
+    struct round *round = &usage->round;
+
+    if (round->first >= round->names.count) {
         end_round(usage);
-    else if (usage->source.type == METRICS_PROMETHEUS)
-        ask_prometheus(usage);
-    else
-        ask_custom_metrics(usage);
+        return;
+    }
+    round->query.source = &usage->source;
+    round->query.nodes = (struct text_list){.items = round->names.items + round->first,
+                                            .count = round->names.count - round->first};
+    (usage->source.type == METRICS_ADAPTOR ? ask_api : ask_address)(usage);
 }
 
 /* Nodes. */
@@ -356,17 +346,12 @@ void node_usage_observe(struct node_usage *usage, const struct cluster_event *ev
 
 void node_usage_configure(struct node_usage *usage, const struct doc *conf)
 {
-    struct metrics_source source = metrics_source_read(conf);
-    const struct metrics_source *old = &usage->source;
-
-    if (source.type == old->type && source.interval_ms == old->interval_ms &&
-        source.insecure == old->insecure && text_equal(source.address, old->address))
+    if (doc_equal(doc_get(conf, "metrics"), doc_get(&usage->conf, "metrics")))
         return;
     drop_round(&usage->round);
-    buffer_clear(&usage->address);
-    buffer_append_text(&usage->address, source.address);
-    source.address = buffer_text(&usage->address);
-    usage->source = source;
+    arena_reset(&usage->conf_arena);
+    usage->conf = doc_copy(&usage->conf_arena, conf);
+    usage->source = metrics_source_read(&usage->conf);
     usage->failing = false;
     if (usage->synced)
         alarm_set(usage->next_round, 0);
@@ -393,6 +378,6 @@ void node_usage_close(struct node_usage *usage)
     TABLE_EACH (struct watched_node, node, &usage->nodes)
         node_free(node);
     table_deinit(&usage->nodes);
-    buffer_deinit(&usage->address);
+    arena_deinit(&usage->conf_arena);
     free(usage);
 }

@@ -63,6 +63,7 @@ struct node_estimates {
 struct loads {
     const struct sample *samples;
     struct node_estimates *estimated; /* By node index. */
+    double *scores;                   /* Likewise, and kept up to date with them. */
     struct table estimates;           /* By task. */
     bool any_fresh;
     bool any_overloaded;
@@ -204,13 +205,24 @@ static struct estimate *find_estimate(const struct loads *loads, const struct ta
     return table_find(&loads->estimates, hash_text(task_uid(task), 0), is_estimate_of, task);
 }
 
-static void count_estimate(struct loads *loads, const struct task *task, const struct node *node,
+static void rescore(struct instance *self, const struct node *node)
+{
+    const struct usage_settings *settings = self->settings;
+    struct loads *loads = self->state;
+
+    loads->scores[node->index] =
+        weighted_mean(self, node, true) * 100 * settings->weights[WEIGHT_OF_SCORE];
+}
+
+static void count_estimate(struct instance *self, const struct task *task, const struct node *node,
                            int times)
 {
+    struct loads *loads = self->state;
     const struct estimate *estimate = find_estimate(loads, task);
 
     for (uint32_t i = 0; estimate && i < MEASURED_COUNT; i++)
         loads->estimated[node->index].totals[i] += (int128)times * estimate->amounts[i];
+    rescore(self, node);
 }
 
 static void add_estimate(struct instance *self, const struct task *task, const struct node *node)
@@ -224,7 +236,7 @@ static void add_estimate(struct instance *self, const struct task *task, const s
         table_insert(&loads->estimates, hash_text(task_uid(task), 0), estimate);
     }
     work_out(self, estimate, node);
-    count_estimate(loads, task, node, 1);
+    count_estimate(self, task, node, 1);
 }
 
 static void estimate_newcomers(struct instance *self, const struct node *node, int64_t since_ms)
@@ -270,11 +282,13 @@ static void *usage_open(struct instance *self)
 
     loads->samples = samples_get(self);
     loads->estimated = ARENA_ARRAY(cycle->arena, struct node_estimates, nodes->count);
+    loads->scores = ARENA_ARRAY(cycle->arena, double, nodes->count);
     ARRAY_EACH (node, nodes) {
         if (!is_measured(self, *node))
             continue;
         loads->any_fresh = true;
         loads->any_overloaded |= usage_filter(self, NULL, *node) != NULL;
+        rescore(self, *node);
         estimate_newcomers(self, *node, since_ms);
     }
     return loads;
@@ -300,14 +314,14 @@ static bool usage_placed(struct instance *self, const struct task *task, const s
     if (task->at.status == TASK_ALLOCATED || task->at.status == TASK_PIPELINED)
         add_estimate(self, task, node);
     else /* An eviction has been undone. */
-        count_estimate(self->state, task, node, 1);
+        count_estimate(self, task, node, 1);
     return true;
 }
 
 static void usage_removed(struct instance *self, const struct task *task, const struct node *node)
 {
     if (is_measured(self, node))
-        count_estimate(self->state, task, node, -1);
+        count_estimate(self, task, node, -1);
 }
 
 static bool usage_filters(struct instance *self, const struct task *task)
@@ -330,13 +344,11 @@ static bool usage_scores(struct instance *self, const struct task *task)
 static bool usage_score(struct instance *self, const struct task *task,
                         const struct node_list *nodes, struct scores scores)
 {
-    const struct usage_settings *settings = self->settings;
+    const struct loads *loads = self->state;
 
     (void)task;
     for (uint32_t i = 0; i < nodes->count; i++)
-        if (is_measured(self, nodes->items[i]))
-            scores.node[i] += weighted_mean(self, nodes->items[i], true) * 100 *
-                              settings->weights[WEIGHT_OF_SCORE];
+        scores.node[i] += loads->scores[nodes->items[i]->index];
     return true;
 }
 

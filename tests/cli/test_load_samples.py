@@ -4,7 +4,7 @@ import pytest
 
 
 @pytest.mark.parametrize("metrics, complaint", [
-    ("{type: elasticsearch}", 'does not implement metrics type "elasticsearch"'),
+    ("{type: elasticsearch}", "needs an address"),
     ("{type: promethues}", 'did you mean "prometheus"?'),
     ("{type: 7}", "must be a string"),
     ("{type: prometheus}", "needs an address"),

@@ -1,17 +1,20 @@
-"""Node load, from a real Prometheus and from the custom metrics API."""
+"""Node load, from a real Prometheus, and from mocks of the other two sources."""
 
+import base64
 import json
 import re
 import shutil
 import signal
 import subprocess
 import time
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 import yaml
 
 import objects
 from control_plane import HOST
+from proxy import Server
 from waiting import wait_until
 
 # Node: the percentages of cpu and memory in use. "hot-1" is no node, but "hot.1" would match it.
@@ -87,7 +90,7 @@ def test_load_from_prometheus_steers_pods_and_replays_without_it(
     assert cluster.wait_bound("first-0") == ["cool"]
 
     process.kill()
-    scheduler.wait_log("cannot read the load of nodes: Prometheus")
+    scheduler.wait_log("cannot read the load of nodes")
     cluster.delete("Node", "full")
     del measured["full"]
     wait_until(lambda: samples(tephra, scheduler) == measured, "only that sample to go")
@@ -126,3 +129,39 @@ def test_load_comes_from_the_custom_metrics_api(cluster, start, proxy, tephra, v
     assert samples(tephra, scheduler) == measured
     memory.status = 200
     scheduler.wait_log("can be read again")
+
+
+class Elasticsearch(BaseHTTPRequestHandler):
+    """Knows the load of a and b, has no documents for c, and fails for any other node."""
+
+    def log_message(self, *words):
+        pass
+
+    def do_POST(self):
+        search = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append((self.path, self.headers["Authorization"], list(search["aggs"])))
+        node = search["query"]["bool"]["must"][1]["term"]["host.name"]
+        load = {"a": (0.9, 0.1), "b": (0.25, None), "c": (None, None)}.get(node)
+        self.send_response(200 if load else 500)
+        self.end_headers()
+        self.wfile.write(json.dumps(
+            {"aggregations": {"cpu": {"value": load[0]}, "mem": {"value": load[1]}}} if load
+            else {"error": {"reason": "all shards failed"}}).encode())
+
+
+def test_load_comes_from_elasticsearch_and_a_failed_search_spoils_no_other(cluster, start, tephra):
+    server = Server(Elasticsearch, None)
+    try:
+        cluster.create([objects.node(name) for name in ("a", "a-broken", "b", "c")])
+        scheduler = start(conf=usage_conf(**{
+            "type": "elasticsearch", "address": f"http://{HOST}:{server.server_port}",
+            "elasticsearch.hostnameFieldName": "host.name",
+            "elasticsearch.username": "ada", "elasticsearch.password": "s3cret"})).wait_ready()
+        scheduler.wait_log("cannot read the load of nodes: status 500: all shards failed")
+        wait_until(lambda: samples(tephra, scheduler) == {"a": (90, 10), "b": (25, 0)})
+        scheduler.stop()
+    finally:
+        server.close()
+    assert server.seen[0] == ("/metricbeat-%2A/_search",
+                              f"Basic {base64.b64encode(b'ada:s3cret').decode()}", ["cpu", "mem"])
+    assert "s3cret" not in tephra("export", "--events", "--journal", scheduler.journal).stdout
