@@ -5,15 +5,20 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 
-static struct doc *find_member(const struct doc *map, const char *key, size_t length)
+/* The member whose key is the text at *key, up to `end` or a NUL, where *key is then left. Keys
+ * are short and most differ at once, so a plain loop beats calls to libc. */
+static inline struct doc *find_member(const struct doc *map, const char **key, char end)
 {
-    if (!doc_is(map, DOC_MAP))
-        return NULL;
-    for (uint32_t i = 0; i < map->count; i++) {
+    for (uint32_t i = 0; doc_is(map, DOC_MAP) && i < map->count; i++) {
         const char *name = map->members[i].key;
+        const char *wanted = *key;
 
-        if (name[0] == key[0] && !strncmp(name, key, length) && !name[length])
+        for (; *name && *name == *wanted && *wanted != end; name++)
+            wanted++;
+        if (!*name && (!*wanted || *wanted == end)) {
+            *key = wanted;
             return &map->members[i].value;
+        }
     }
     return NULL;
 }
@@ -25,14 +30,14 @@ static const struct doc *unless_null(const struct doc *doc)
 
 const struct doc *doc_get(const struct doc *map, const char *key)
 {
-    return map ? unless_null(find_member(map, key, strlen(key))) : NULL;
+    return unless_null(find_member(map, &key, '\0'));
 }
 
 const struct doc *doc_path(const struct doc *map, const char *path)
 {
-    for (const char *dot; map && (dot = strchr(path, '.')); path = dot + 1)
-        map = find_member(map, path, (size_t)(dot - path));
-    return doc_get(map, path);
+    while ((map = find_member(map, &path, '.')) && *path)
+        path++;
+    return unless_null(map);
 }
 
 uint32_t doc_count(const struct doc *doc)
@@ -204,7 +209,8 @@ struct doc *doc_open(struct arena *arena, struct doc *map, const char *path)
 {
     for (;;) {
         size_t length = strcspn(path, ".");
-        struct doc *child = find_member(map, path, length);
+        const char *key = path;
+        struct doc *child = find_member(map, &key, '.');
 
         map = child ? child
                     : doc_add(arena, map, arena_copy_span(arena, path, length), (struct doc){0});
@@ -226,7 +232,7 @@ struct doc *doc_push(struct arena *arena, struct doc *list, struct doc value)
 
 struct doc *doc_edit(struct doc *map, const char *key)
 {
-    return find_member(map, key, strlen(key));
+    return find_member(map, &key, '\0');
 }
 
 void doc_remove(struct doc *map, const char *key)

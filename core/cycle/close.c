@@ -71,7 +71,7 @@ static int64_t count_gated(const struct job *job)
 }
 
 /* REASON_NONE if nothing of it waits. */
-static struct reason final_reason(struct cycle *cycle, const struct job *job)
+static struct reason final_reason(struct cycle *cycle, const struct job *job, bool was_pending)
 {
     const int32_t *count = job->members.by_status;
     bool has_unbound = count[TASK_PENDING] + count[TASK_ALLOCATED] + count[TASK_PIPELINED] > 0;
@@ -79,9 +79,11 @@ static struct reason final_reason(struct cycle *cycle, const struct job *job)
 
     if (!job->queue || job->stored->object.fault)
         return job_is_waiting(job) ? orphan_reason(cycle, job) : reason;
-    if (job_is_pending(job))
-        return job->why ? *job->why
-                        : reason; /* If it has only now become so, the next cycle says. */
+    if (job_is_pending(job)) {
+        /* If it has only now become so, the next cycle tries it. */
+        reason.code = was_pending ? REASON_NOT_TRIED : REASON_NONE;
+        return job->why ? *job->why : reason;
+    }
     if ((!has_unbound && job->phase != PHASE_INQUEUE) || !job_is_valid(job, &reason) ||
         !has_unbound)
         return reason;
@@ -108,9 +110,9 @@ static void review_conditions(struct cycle *cycle, struct job *job)
     }
 }
 
-static void record_reason(struct cycle *cycle, struct job *job)
+static void record_reason(struct cycle *cycle, struct job *job, bool was_pending)
 {
-    struct reason reason = final_reason(cycle, job);
+    struct reason reason = final_reason(cycle, job, was_pending);
 
     if (job->standing && reason_same(&job->standing->reason, &reason))
         review_conditions(cycle, job);
@@ -144,11 +146,13 @@ static void conclude_jobs(struct cycle *cycle)
     }
     ARRAY_SORT(&jobs, job_id_order);
     ARRAY_EACH (job, &jobs) {
+        bool was_pending = job_is_pending(*job) && !(*job)->sent_back;
+
         if (next_phase(*job) != (*job)->phase)
             cycle_set_phase(cycle, *job, DECISION_PHASE, next_phase(*job));
         if ((*job)->promised_count)
             record_broken_promises(cycle, *job);
-        record_reason(cycle, *job);
+        record_reason(cycle, *job, was_pending);
     }
 }
 

@@ -74,67 +74,78 @@ static bool follows_tree(const struct scan *scan)
            !scan->looks_ahead;
 }
 
-/* The nodes that pass, in name order, in the searcher's scratch. */
-static struct node_list gather(const struct scan *scan)
+static void add_candidate(struct candidates *candidates, struct node *node, uint32_t index)
 {
-    struct searcher *searcher = scan->cycle->searcher;
+    candidates->indexes[candidates->nodes.count] = index;
+    candidates->nodes.items[candidates->nodes.count++] = node;
+}
+
+static void filter_freely(const struct scan *scan, struct instance *self,
+                          struct candidates *candidates)
+{
+    uint32_t count = candidates->nodes.count;
+
+    if (self->plugin->filter_ahead)
+        self->plugin->filter_ahead(self, scan->search->task, &candidates->nodes);
+    candidates->nodes.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct node *node = candidates->nodes.items[i];
+        const struct complaint *complaint = self->plugin->filter(self, scan->search->task, node);
+
+        if (refuses(scan, complaint))
+            scan->cycle->searcher->complaints[candidates->indexes[i]] = complaint;
+        else
+            add_candidate(candidates, node, candidates->indexes[i]);
+    }
+}
+
+/* The nodes that pass, in the searcher's scratch. */
+static struct candidates gather(const struct scan *scan)
+{
     const struct node_list *all = &scan->cycle->columns->nodes;
     const struct node_list *within = scan->search->within;
-    struct node_list nodes = {.items = searcher->nodes};
+    uint32_t count = scan->view->passing ? (within ? within : all)->count : 0;
+    struct candidates candidates = scan->cycle->searcher->passing;
 
-    for (uint32_t i = 0; scan->view->passing && i < (within ? within : all)->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t index = within ? within->items[i]->index : i;
 
         if (scan->view->ranks[index])
-            nodes.items[nodes.count++] = all->items[index];
+            add_candidate(&candidates, all->items[index], index);
     }
-    ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER]) {
-        const struct plugin *plugin = (*instance)->plugin;
-        uint32_t kept = 0;
-
-        if (!nodes.count || !is_filtering(scan, instance))
-            continue;
-        if (plugin->filter_ahead)
-            plugin->filter_ahead(*instance, scan->search->task, &nodes);
-        ARRAY_EACH (node, &nodes) {
-            const struct complaint *complaint =
-                plugin->filter(*instance, scan->search->task, *node);
-
-            if (refuses(scan, complaint))
-                searcher->complaints[(*node)->index] = complaint;
-            else
-                nodes.items[kept++] = *node;
-        }
-        nodes.count = kept;
-    }
-    return nodes;
+    ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER])
+        if (candidates.nodes.count && is_filtering(scan, instance))
+            filter_freely(scan, *instance, &candidates);
+    return candidates;
 }
 
-static struct node_list of_rank(const struct scan *scan, const struct node_list *nodes,
-                                enum rank rank, struct node **room)
+static struct candidates of_rank(const struct scan *scan, const struct candidates *candidates,
+                                 enum rank rank)
 {
-    struct node_list group = {.items = room};
+    const uint8_t *ranks = scan->view->ranks;
+    struct candidates group = scan->cycle->searcher->group;
 
-    ARRAY_EACH (node, nodes)
-        if (scan->view->ranks[(*node)->index] == rank)
-            group.items[group.count++] = *node;
+    for (uint32_t i = 0, count = candidates->nodes.count; i < count; i++)
+        if (ranks[candidates->indexes[i]] == rank)
+            add_candidate(&group, candidates->nodes.items[i], candidates->indexes[i]);
     return group;
 }
 
 /* The whole score of each node, in the searcher's scratch; NULL if scoring failed. */
-static const double *score(const struct scan *scan, const struct node_list *group)
+static const double *score(const struct scan *scan, const struct candidates *group)
 {
     struct scores sums = scan->cycle->searcher->scores;
+    struct scores local = scan->view->scores;
 
-    for (uint32_t i = 0; i < group->count; i++) {
-        sums.node[i] = scan->view->scores.node[group->items[i]->index];
-        sums.batch[i] = scan->view->scores.batch[group->items[i]->index];
+    for (uint32_t i = 0; i < group->nodes.count; i++) {
+        sums.node[i] = local.node[group->indexes[i]];
+        sums.batch[i] = local.batch[group->indexes[i]];
     }
     EACH_PARTICIPANT (scan->policy, HOOK_SCORE)
         if (scan->scores_freely && scores(self, scan->search->task) &&
-            !self->plugin->score(self, scan->search->task, group, sums))
+            !self->plugin->score(self, scan->search->task, &group->nodes, sums))
             return NULL;
-    for (uint32_t i = 0; i < group->count; i++)
+    for (uint32_t i = 0; i < group->nodes.count; i++)
         sums.node[i] += sums.batch[i];
     return sums.node;
 }
@@ -170,15 +181,16 @@ static struct node *probe(const struct scan *scan)
     return best;
 }
 
-static struct node *best_of_group(const struct scan *scan, const struct node_list *group)
+static struct node *best_of_group(const struct scan *scan, const struct candidates *group)
 {
-    const double *totals = group->count > 1 ? score(scan, group) : NULL;
+    uint32_t count = group->nodes.count;
+    const double *totals = count > 1 ? score(scan, group) : NULL;
     uint32_t best = 0;
 
-    for (uint32_t i = 1; totals && i < group->count; i++)
+    for (uint32_t i = 1; totals && i < count; i++)
         if (totals[i] > totals[best])
             best = i;
-    return totals || group->count == 1 ? group->items[best] : NULL;
+    return totals || count == 1 ? group->nodes.items[best] : NULL;
 }
 
 static void explain_failure(const struct scan *scan, struct reason *why)
@@ -206,13 +218,13 @@ struct node *search_best(struct cycle *cycle, const struct search *search, struc
     if (best)
         return best;
 
-    struct node_list nodes = gather(&scan);
-    for (enum rank rank = RANK_IDLE; !best && nodes.count && rank > RANK_REFUSED; rank--) {
-        struct node_list group = of_rank(&scan, &nodes, rank, cycle->searcher->group);
+    struct candidates passing = gather(&scan);
+    for (enum rank rank = RANK_IDLE; !best && rank > RANK_REFUSED; rank--) {
+        struct candidates group = of_rank(&scan, &passing, rank);
 
         best = best_of_group(&scan, &group);
     }
-    if (!best && why && nodes.count)
+    if (!best && why && passing.nodes.count)
         *why = (struct reason){REASON_PLUGIN, "scoring", .detail = "no node could be scored"};
     else if (!best && why)
         explain_failure(&scan, why);
@@ -227,25 +239,25 @@ static int higher_score_first(const void *totals, const void *left, const void *
     return COMPARE(*(const double *)right, *(const double *)left);
 }
 
-static bool visit_by_score(const struct scan *scan, const struct node_list *group,
+static bool visit_by_score(const struct scan *scan, const struct candidates *group,
                            node_visitor *visit, void *context)
 {
     const double *totals = score(scan, group);
-    const double **order = NEW_ARRAY(const double *, group->count);
+    const double **order = NEW_ARRAY(const double *, group->nodes.count);
     bool done = false;
 
-    for (uint32_t i = 0; totals && i < group->count; i++)
+    for (uint32_t i = 0; totals && i < group->nodes.count; i++)
         order[i] = &totals[i];
-    sort_pointers(order, totals ? group->count : 0, higher_score_first, NULL);
-    for (uint32_t i = 0; totals && !done && i < group->count; i++)
-        done = visit(context, group->items[order[i] - totals]);
+    sort_pointers(order, totals ? group->nodes.count : 0, higher_score_first, NULL);
+    for (uint32_t i = 0; totals && !done && i < group->nodes.count; i++)
+        done = visit(context, group->nodes.items[order[i] - totals]);
     free(order);
     return done;
 }
 
 static bool visit_tree(const struct scan *scan, node_visitor *visit, void *context)
 {
-    struct node_list hidden = {.items = scan->cycle->searcher->nodes};
+    struct node_list hidden = scan->cycle->searcher->passing.nodes;
     bool done = false;
 
     for (uint32_t top; !done && (top = view_top(scan->view)) != NOT_LISTED;) {
@@ -270,14 +282,14 @@ static bool visit_nodes(struct cycle *cycle, const struct search *search, bool b
         cycle->settings->sharding_mode != SHARDING_SOFT)
         return visit_tree(&scan, visit, context);
 
-    struct node_list nodes = gather(&scan);
+    struct candidates passing = gather(&scan);
     for (enum rank rank = RANK_IDLE; rank > RANK_REFUSED; rank--) {
-        struct node_list group = of_rank(&scan, &nodes, rank, cycle->searcher->group);
+        struct candidates group = of_rank(&scan, &passing, rank);
 
-        if (by_score && group.count && visit_by_score(&scan, &group, visit, context))
+        if (by_score && group.nodes.count && visit_by_score(&scan, &group, visit, context))
             return true;
-        for (uint32_t i = 0; !by_score && i < group.count; i++)
-            if (visit(context, group.items[i]))
+        for (uint32_t i = 0; !by_score && i < group.nodes.count; i++)
+            if (visit(context, group.nodes.items[i]))
                 return true;
     }
     return false;

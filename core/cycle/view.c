@@ -12,6 +12,18 @@ enum {
 
 /* The searcher. */
 
+static void candidates_init(struct candidates *candidates, uint32_t capacity)
+{
+    *candidates = (struct candidates){{NEW_ARRAY(struct node *, capacity), 0, capacity},
+                                      NEW_ARRAY(uint32_t, capacity)};
+}
+
+static void candidates_deinit(struct candidates *candidates)
+{
+    ARRAY_DEINIT(&candidates->nodes);
+    free(candidates->indexes);
+}
+
 struct searcher *searcher_create(void)
 {
     return NEW(struct searcher);
@@ -21,8 +33,8 @@ void searcher_clear(struct searcher *searcher)
 {
     cache_clear(&searcher->views);
     cache_clear(&searcher->notes);
-    free(searcher->nodes);
-    free(searcher->group);
+    candidates_deinit(&searcher->passing);
+    candidates_deinit(&searcher->group);
     free(searcher->complaints);
     free(searcher->scores.node);
     free(searcher->scores.batch);
@@ -35,8 +47,8 @@ void searcher_open(struct searcher *searcher, const struct columns *columns)
         return;
     searcher_clear(searcher);
     searcher->epoch = columns->epoch;
-    searcher->nodes = NEW_ARRAY(struct node *, columns->padded_count);
-    searcher->group = NEW_ARRAY(struct node *, columns->padded_count);
+    candidates_init(&searcher->passing, columns->padded_count);
+    candidates_init(&searcher->group, columns->padded_count);
     searcher->complaints = NEW_ARRAY(const struct complaint *, columns->padded_count);
     searcher->scores.node = NEW_ARRAY(double, columns->padded_count);
     searcher->scores.batch = NEW_ARRAY(double, columns->padded_count);

@@ -36,6 +36,12 @@ struct view {
     struct arena *diagnosis_arena;
 };
 
+/* Nodes in name order, with their indexes beside them so that loops need not visit the nodes. */
+struct candidates {
+    struct node_list nodes;
+    uint32_t *indexes;
+};
+
 /* The caches of all searches. */
 struct searcher {
     uint64_t epoch; /* Of the columns. */
@@ -43,8 +49,8 @@ struct searcher {
     struct cache notes;
 
     /* Scratch for one search, each as long as the columns. */
-    struct node **nodes;
-    struct node **group;
+    struct candidates passing; /* These two are always empty: a search fills a copy. */
+    struct candidates group;
     const struct complaint **complaints;
     struct scores scores;
 };

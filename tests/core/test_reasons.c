@@ -74,5 +74,11 @@ TEST(a_pod_that_no_action_deals_with_says_so)
     given_gang(scenario, "job", .members = 1);
     when_cycle_runs(scenario);
     then_reason_is(scenario, "job", "not-tried: no action of the conf tries what is waiting");
+
+    given_conf(scenario, NULL, scenario_conf(scenario, "backfill", "gang"));
+    given_gang(scenario, "unadmitted", .members = 1);
+    when_cycle_runs(scenario);
+    then_reason_is(scenario, "unadmitted",
+                   "not-tried: no action of the conf tries what is waiting");
     scenario_destroy(scenario);
 }
