@@ -14,6 +14,7 @@ struct extender {
     bool bypassed;              /* Its onSessionOpen failed. */
     const struct task *studied; /* The last task whose containers were read. */
     bool manages_studied;
+    const struct complaint *last_complaint;
 };
 
 /* The conf. */
@@ -165,12 +166,8 @@ static struct response consult(struct instance *self, struct question question)
         return (struct response){answer, .objection = answer_refusal(&answer)};
     if (session->endpoint->ignorable)
         return (struct response){.excused = true};
-    return (struct response){
-        .objection = arena_printf(self->cycle->arena, "failed %s with extender at URL %s, %s",
-                                  session->endpoint->paths[question.verb],
-                                  extender_url(self->cycle->arena, session->endpoint->url_prefix,
-                                               session->endpoint->paths[question.verb]),
-                                  failure)};
+    return (struct response){.objection =
+                                 session_describe_failure(session, question.verb, failure)};
 }
 
 static void hold_up(struct instance *self, struct reason *why, const struct response *response,
@@ -351,7 +348,11 @@ static const struct complaint *extender_filter(struct instance *self, const stru
     if (code == PREDICATE_CODE_UNRESOLVABLE)
         complaint.grade = COMPLAINT_UNRESOLVABLE;
     ask_again_soon(self->cycle);
-    return arena_copy(self->cycle->arena, &complaint, sizeof(complaint));
+
+    const struct complaint **last = &((struct extender *)self->state)->last_complaint;
+    if (!*last || (*last)->grade != complaint.grade || !text_equal((*last)->text, complaint.text))
+        *last = arena_copy(self->cycle->arena, &complaint, sizeof(complaint));
+    return *last;
 }
 
 static bool extender_scores(struct instance *self, const struct task *task)

@@ -94,6 +94,8 @@ def test_requests_show_whole_pods_and_the_node_as_it_is_at_that_moment(play, ext
     assert (first["node"]["Tasks"], first["node"]["Used"]["ScalarResources"]) == ({}, None)
     assert second["node"]["Idle"] == {"MilliCPU": 5000, "Memory": 250 << 30, "MaxTaskNum": 5000,
                                       "ScalarResources": {"nvidia.com/gpu": 3000, "pods": 4999}}
+    assert second["node"]["OversubscriptionResource"] == second["node"]["Releasing"] == {
+        "MilliCPU": 0, "Memory": 0, "ScalarResources": None, "MaxTaskNum": 0}
     placed = second["node"]["Tasks"]["ml/train-w-0"]
     assert placed["Status"] == 2 and placed["NodeName"] == placed["Pod"]["spec"]["nodeName"] == "a"
     ready, = extender.bodies("jobReady")

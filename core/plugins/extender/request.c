@@ -25,12 +25,12 @@ static struct doc namespaces_doc(const struct wire *wire)
 
     ARRAY_EACH (quota, &quotas) {
         const struct object *names = &(*quota)->object;
-        struct doc *namespace = doc_edit(&namespaces, names->namespace);
+        struct doc *entry = doc_edit(&namespaces, names->namespace);
 
-        if (!namespace)
-        namespace = doc_add(wire->arena, &namespaces, names->namespace,
+        if (!entry)
+            entry = doc_add(wire->arena, &namespaces, names->namespace,
                             MAP(wire, {"Name", text(names->namespace)}));
-        doc_add(wire->arena, doc_open(wire->arena, namespace, "QuotaStatus"), names->name,
+        doc_add(wire->arena, doc_open(wire->arena, entry, "QuotaStatus"), names->name,
                 wire_member((*quota)->doc, "status", DOC_EMPTY_MAP));
     }
     return namespaces;

@@ -1,8 +1,8 @@
 #include "core/plugins/extender/session.h"
 
 #include <inttypes.h>
-#include <string.h>
 
+#include "core/base/text.h"
 #include "core/cycle/trial.h"
 #include "core/oracle.h"
 #include "core/plugins/extender/reply.h"
@@ -39,7 +39,9 @@ void session_init(struct session *session, struct cycle *cycle, const struct end
         transcript_init(&exchange->transcript, cycle->arena,
                         cycle->request->oracle ? NULL : cycle->request->answers);
     }
-    *session = (struct session){cycle, endpoint, .exchange = exchange};
+    *session = (struct session){
+        cycle, endpoint, .exchange = exchange,
+        .given_up = answer_of_failure(cycle->arena, "too many calls in a row were late", true)};
 }
 
 void session_deinit(struct session *session)
@@ -89,6 +91,12 @@ static const char *node_key(struct arena *arena, const struct call *call)
     return arena_printf(arena, "%s#%016" PRIx64, node, digest);
 }
 
+static bool may_ask(const struct session *session, enum verb verb)
+{
+    return session->late_in_a_row[verb] < LATE_LIMIT && !session->cycle->onlooking;
+}
+
+/* It has no line if it may not be asked and never was. */
 static struct call prepare_call(struct session *session, const struct question *question)
 {
     struct exchange *exchange = session->exchange;
@@ -98,8 +106,12 @@ static struct call prepare_call(struct session *session, const struct question *
     buffer_clear(&exchange->heading);
     buffer_append_text(&exchange->heading, session->endpoint->headings[question->verb]);
     buffer_append_text(&exchange->heading, subject_uid(question));
-    call.line = transcript_line(&exchange->transcript, buffer_text(&exchange->heading),
-                                node_key(arena, &call));
+
+    const char *heading = buffer_text(&exchange->heading);
+    const char *node = node_key(arena, &call);
+    call.line = may_ask(session, question->verb)
+                    ? transcript_line(&exchange->transcript, heading, node)
+                    : transcript_find(&exchange->transcript, heading, node);
     return call;
 }
 
@@ -189,22 +201,17 @@ static void play_round(struct round *round, enum verb verb)
     }
 }
 
-static bool may_ask(const struct session *session, enum verb verb)
-{
-    return session->late_in_a_row[verb] < LATE_LIMIT && !session->cycle->onlooking;
-}
-
 struct doc session_ask(struct session *session, const struct question *question)
 {
     struct call call = prepare_call(session, question);
     const struct transcript_line *line = call.line;
 
-    if (is_answered(session, &call) || (session->cycle->onlooking && line->answers.count))
+    if (line && line->answers.count && (session->cycle->onlooking || is_answered(session, &call)))
         return line->answers.items[line->answers.count - 1];
     if (may_ask(session, question->verb))
         play_round(&(struct round){session, &call, 1}, question->verb);
     else if (session->late_in_a_row[question->verb] >= LATE_LIMIT)
-        return answer_of_failure(session->cycle->arena, "too many calls in a row were late", true);
+        return session->given_up;
     return call.answer;
 }
 
@@ -225,4 +232,20 @@ void session_ask_ahead(struct session *session, const struct task *task,
         if (round.count)
             play_round(&round, VERB_PREDICATE);
     }
+}
+
+/* An extender that is down fails alike for every pod and node, so the sentence is shared. */
+const char *session_describe_failure(struct session *session, enum verb verb, const char *failure)
+{
+    struct arena *arena = session->cycle->arena;
+    const char *path = session->endpoint->paths[verb];
+    const char *last = session->last_failures[verb].failure;
+
+    if (!last || !text_equal(last, failure)) {
+        session->last_failures[verb].failure = failure;
+        session->last_failures[verb].sentence =
+            arena_printf(arena, "failed %s with extender at URL %s, %s", path,
+                         extender_url(arena, session->endpoint->url_prefix, path), failure);
+    }
+    return session->last_failures[verb].sentence;
 }

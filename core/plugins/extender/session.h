@@ -30,6 +30,11 @@ struct session {
     const struct endpoint *endpoint;
     struct exchange *exchange;
     uint32_t late_in_a_row[VERB_COUNT];
+    struct doc given_up; /* The answer to what is no longer sent. */
+    struct {
+        const char *failure;
+        const char *sentence;
+    } last_failures[VERB_COUNT];
 };
 
 /* `earlier` is any other open session of the cycle, or NULL if this is the first. */
@@ -40,6 +45,8 @@ void session_deinit(struct session *session);
 
 /* The answer, in one of the forms of reply.h. It lasts for the cycle. */
 struct doc session_ask(struct session *session, const struct question *question);
+/* A failure in Volcano's words, with the URL as it is recorded. It lasts for the cycle. */
+const char *session_describe_failure(struct session *session, enum verb verb, const char *failure);
 /* Asks the predicate of many nodes at once, so that session_ask() finds each answer waiting. */
 void session_ask_ahead(struct session *session, const struct task *task,
                        const struct node_list *nodes);

@@ -15,23 +15,34 @@ static bool is_same_line(const void *item, const void *key)
     return line->page == wanted->page && text_equal(line->node, wanted->node);
 }
 
-struct transcript_line *transcript_line(struct transcript *transcript, const char *heading,
+static uint64_t line_hash(const char *heading, const char *node)
+{
+    return hash_text(node, hash_text(heading, 0));
+}
+
+struct transcript_line *transcript_find(const struct transcript *transcript, const char *heading,
                                         const char *node)
 {
     struct transcript_line wanted = {table_find_named(&transcript->pages, heading), .node = node};
-    uint64_t hash = hash_text(node, hash_text(heading, 0));
 
-    if (!wanted.page) {
-        wanted.page = ARENA_NEW(transcript->arena, struct transcript_page);
-        wanted.page->heading = arena_copy_text(transcript->arena, heading);
-        table_insert_named(&transcript->pages, wanted.page);
-    }
+    return table_find(&transcript->lines, line_hash(heading, node), is_same_line, &wanted);
+}
 
-    struct transcript_line *line = table_find(&transcript->lines, hash, is_same_line, &wanted);
-    if (!line) {
-        line = arena_copy(transcript->arena, &wanted, sizeof(wanted));
-        table_insert(&transcript->lines, hash, line);
+struct transcript_line *transcript_line(struct transcript *transcript, const char *heading,
+                                        const char *node)
+{
+    struct transcript_line *line = transcript_find(transcript, heading, node);
+
+    if (line)
+        return line;
+    line = ARENA_NEW(transcript->arena, struct transcript_line);
+    *line = (struct transcript_line){table_find_named(&transcript->pages, heading), .node = node};
+    if (!line->page) {
+        line->page = ARENA_NEW(transcript->arena, struct transcript_page);
+        line->page->heading = arena_copy_text(transcript->arena, heading);
+        table_insert_named(&transcript->pages, line->page);
     }
+    table_insert(&transcript->lines, line_hash(heading, node), line);
     return line;
 }
 

@@ -36,6 +36,9 @@ void transcript_init(struct transcript *transcript, struct arena *arena,
                      const struct doc *recorded);
 void transcript_deinit(struct transcript *transcript);
 
+/* NULL if there is none. */
+struct transcript_line *transcript_find(const struct transcript *transcript, const char *heading,
+                                        const char *node);
 /* Makes the line if need be. `heading` is copied, and `node` must last. */
 struct transcript_line *transcript_line(struct transcript *transcript, const char *heading,
                                         const char *node);
