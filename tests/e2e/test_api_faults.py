@@ -56,19 +56,36 @@ def test_a_closed_watch_is_resumed_from_its_cursor_without_a_list(cluster, start
     {"status": 200, "body": json.dumps({"type": "ERROR", "object": status(410)}) + "\n"},
     {"status": 200, "body": '{"type": "ADDED", "object": {"metadata": ]\n'},
     {"status": 503, "body": "<html>Bad gateway</html>"},
-    {"status": 0},
+    {"status": 0, "times": 2},  # libcurl itself tries once more on a connection that it had kept.
 ], ids=["410", "410 as an event", "broken JSON", "503", "hang-up"])
 def test_a_watch_that_fails_is_made_good_by_a_new_list(cluster, start, proxy, reply):
     cluster.create(node("a", cpu=1), gang("old"))
     start(server=proxy.fields)
     cluster.wait_bound("old-0")
-    failing = proxy.fail(POD_WATCH, times=FOR_EVER, **reply)
+    proxy.fail(POD_WATCH, **reply)
+    listing = proxy.hold(POD_LIST)
     wait_until(lambda: proxy.end_watches(POD_WATCH))
+    wait_until(lambda: listing.hits)
     cluster.delete("Pod", "old-0")
     cluster.create(gang("new"))
+    listing.gate.set()
 
     cluster.wait_bound("new-0")
-    assert failing.hits
+
+
+def test_nothing_is_bound_to_a_node_that_went_while_its_watch_was_broken(cluster, start, proxy):
+    cluster.create(node("gone"))
+    scheduler = start(server=proxy.fields).wait_ready()
+    proxy.fail(r"/nodes\?watch", status=503)
+    listing = proxy.hold(r"/nodes\?limit")
+    wait_until(lambda: proxy.end_watches(r"/nodes\?watch"))
+    wait_until(lambda: listing.hits)
+    cluster.delete("Node", "gone")
+    cluster.create(node("new"), gang("train"))
+    wait_until(lambda: scheduler.metric("tephra_pending_pods") or cluster.placements())
+    listing.gate.set()
+
+    assert cluster.wait_bound("train-0") == ["new"]
 
 
 def test_a_list_whose_pages_expire_is_begun_again_in_one_piece(cluster, start, proxy, tephra):
@@ -251,6 +268,8 @@ def test_a_server_restarted_on_a_restored_etcd_outranks_the_journal(cluster, sta
     cluster.plane.back_up()
     cluster.create(node("lost"), gang("forgotten"))
     cluster.wait_bound("kept-0", "forgotten-0")
+    wait_until(lambda: cluster.events("kept-0", "Scheduled"))
+    wait_until(lambda: not scheduler.metric("tephra_open_intents"))
 
     cluster.plane.restore()
     assert not cluster.placements()

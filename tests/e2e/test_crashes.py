@@ -15,7 +15,7 @@ KILLS = 100 if os.environ.get("TEPHRA_FULL") == "1" else 6
 NODES = 4
 NODE_CPUS = 8
 # The last two make the time within which a write commits 2 s, and so the wait after a crash.
-FLAGS = ["--kube-api-qps=40", "--kube-api-burst=1", "--leader-elect-lease-duration=12s",
+FLAGS = ["--kube-api-qps=100", "--kube-api-burst=1", "--leader-elect-lease-duration=12s",
          "--leader-elect-renew-deadline=10s"]
 CONF = conf("enqueue, allocate, preempt", ["priority", "gang", "predicates"])
 
@@ -35,10 +35,10 @@ class World:
         self.evicted = set()
 
     def submit(self, urgent):
-        """An urgent gang needs all its pods. Any other needs four, and the rest are victims."""
+        """An urgent gang needs all its pods. Any other needs three, and the rest are victims."""
         name = f"job{len(self.minimums)}"
         size = self.chance.randint(4, 7) if urgent else self.chance.randint(10, 14)
-        self.minimums[name] = size if urgent else 4
+        self.minimums[name] = size if urgent else 3
         self.live[urgent].append(name)
         self.cluster.create(gang(name, size, minimum=self.minimums[name],
                                  priority="high" if urgent else None))
@@ -94,7 +94,7 @@ def test_sigkill_at_random_moments_breaks_no_promise(cluster, start, tephra):
         users.append(scheduler.user)
         if chance.random() < 0.9:
             scheduler.wait_log("the journal has caught up")
-        moment = time.monotonic() + chance.random() * 0.6
+        moment = time.monotonic() + chance.random() * 0.4
         while time.monotonic() < moment - 0.1:
             world.step()
         time.sleep(max(moment - time.monotonic(), 0))

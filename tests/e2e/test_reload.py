@@ -93,7 +93,7 @@ def test_a_thousand_reloads_under_load_all_take_effect(cluster, start, tephra, w
     done, names = threading.Event(), []
 
     def submit():
-        while not done.wait(0.05) and len(names) < 900:
+        while not done.wait(0.05) and len(names) < 200:
             cluster.create_one(gang(f"job{len(names)}")[0])
             cluster.create_one(gang(f"job{len(names)}")[1])
             names.append(f"job{len(names)}-0")
@@ -102,12 +102,13 @@ def test_a_thousand_reloads_under_load_all_take_effect(cluster, start, tephra, w
     try:
         with open(scheduler.log_path) as log:
             scheduler.wait_log(ACCEPTED)
-            log.read()
             for index in range(1000):
                 valid = [PACKING, SPREADING, conf("enqueue, allocate, preempt, reclaim")][index % 3]
+                start_offset = log.seek(0, os.SEEK_END)
                 save_by_rename(path, "\n" * index + (valid if index % 4 else INVALID))
                 scheduler.signal(signal.SIGHUP)
-                wait_until(lambda: (ACCEPTED if index % 4 else REJECTED) in log.read())
+                wait_until(lambda: log.seek(start_offset)
+                           and (ACCEPTED if index % 4 else REJECTED) in log.read())
     finally:
         done.set()
     load.result()

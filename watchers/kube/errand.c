@@ -12,6 +12,8 @@
 #define REFUSAL_DELAY_MS SECOND_MS
 #define FIRST_CONFLICT_WAIT_MS 500
 #define STALE_CONFLICT_LIMIT 4
+/* A server that is starting forbids everything, and the core does not repeat a report. */
+#define FORBIDDEN_REPORT_RETRIES 7
 
 /* The parcels. */
 
@@ -383,6 +385,9 @@ static void take_refusal(struct errand *errand, const struct errand_world *world
         take_conflict(errand, world, now_ms);
     else if (!errand->conflicted && now_ms < errand->doubt_until_ms)
         hold(errand, world, HOLD_RETRY, errand->doubt_until_ms);
+    else if (answer->status == STATUS_FORBIDDEN && !is_intent(head(errand)) &&
+             errand->failures < FORBIDDEN_REPORT_RETRIES)
+        retry(errand, world, now_ms, 0);
     else if (binding && (errand->conflicted || errand->doubt_until_ms))
         errand->step = STEP_CHECK;
     else

@@ -165,6 +165,14 @@ static void retry(struct feed *feed, enum feed_step step, const struct api_answe
     }
 }
 
+/* Nothing is decided while a required kind is being listed. So its list begins as soon as what is
+ * known of it is in doubt, or fresh pods could meet nodes from before a restore. */
+static void disown_objects(struct feed *feed)
+{
+    if (feed->need == FEED_REQUIRED && feed->populated)
+        feed->options->sink->list_begin(feed->options->context, feed->kind);
+}
+
 static void end_list(struct feed *feed, bool complete)
 {
     feed->owed = false;
@@ -267,6 +275,7 @@ static void on_watch_answer(void *context, const struct api_answer *answer)
         retry(feed, STEP_WATCH, answer);
     } else {
         set_trouble(feed, feed->error.kind ? feed->error.message : answer->message);
+        disown_objects(feed);
         retry(feed, STEP_FIRST_PAGE, answer);
     }
 }
@@ -365,6 +374,7 @@ void feed_destroy(struct feed *feed)
 void feed_list(struct feed *feed)
 {
     api_cancel(&feed->call);
+    disown_objects(feed);
     feed->step = STEP_FIRST_PAGE;
     feed->owed = true;
     feed->paused = false;

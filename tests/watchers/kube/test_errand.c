@@ -307,3 +307,15 @@ TEST(a_pod_that_is_bound_is_not_nominated)
     add(WRITE_STATUS, 1, "status: {nominatedNodeName: b}", NULL);
     THEN_NEXT("done");
 }
+
+TEST(a_report_that_is_forbidden_is_tried_again_for_a_while)
+{
+    int attempts = 0;
+
+    given(KIND_QUEUE, "{}");
+    add(WRITE_STATUS, 0, "status: {allocated: {cpu: '1'}}", NULL);
+    for (; text_equal(next(), "put/status"); attempts++, now_ms += LATER_MS)
+        fail_with(API_REFUSED, STATUS_FORBIDDEN);
+    ck_assert_int_eq(attempts, 8);
+    THEN_NEXT("done");
+}
