@@ -36,6 +36,11 @@ static void differ_for(struct hearing *hearing, const struct reason *why)
              reason_sentence(hearing->arena, why));
 }
 
+static void defer_to_extender(struct hearing *hearing)
+{
+    conclude(hearing, AGREEMENT_UNKNOWN, "extender", "it depends on an extender's answer");
+}
+
 /* Nodes. */
 
 static const struct node_verdict *verdict_on(const struct node_verdicts *verdicts, const char *name)
@@ -136,12 +141,26 @@ static void judge_node(struct hearing *hearing, struct cycle *cycle)
         conclude(hearing, AGREEMENT_DIFFERED, "score", "another node scores higher");
 }
 
+/* An extender has no objection to an onlooker's question, so its silence would pass for assent. */
+static bool extender_judges_nodes(const struct task *task)
+{
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
+        if (self->plugin == &extender_plugin && self->plugin->filters(self, task))
+            return true;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_SCORE)
+        if (self->plugin == &extender_plugin && self->plugin->scores(self, task))
+            return true;
+    return false;
+}
+
 static void judge_bind(struct hearing *hearing, struct cycle *cycle)
 {
     struct reason why;
 
     if (!store_find(&cycle->model->store, KIND_NODE, "", hearing->judgement->node))
         conclude(hearing, AGREEMENT_UNKNOWN, "not-seen", "the node had not been seen");
+    else if (extender_judges_nodes(hearing->task))
+        defer_to_extender(hearing);
     else if (!task_passes_pre_filter(cycle, hearing->task, &why) ||
              (!hearing->task->pod.shape->best_effort &&
               !task_is_allocatable(cycle, hearing->task, &why)))
@@ -261,7 +280,7 @@ void judge_act(struct core *core, struct arena *arena, struct judgement *judgeme
                                                 .observer = &observer});
     if (unanswered) {
         *judgement = asked;
-        conclude(&hearing, AGREEMENT_UNKNOWN, "extender", "it depends on an extender's answer");
+        defer_to_extender(&hearing);
     }
 }
 

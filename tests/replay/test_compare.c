@@ -14,19 +14,25 @@ static void start_shadow(struct story *story)
     story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, "one"}});
 }
 
+static void record_conf(struct story *story, const char *text)
+{
+    struct scheduler_conf conf;
+
+    scheduler_conf_of_text(&conf, "conf", text);
+    ck_assert_str_eq(conf.record.rejection, "");
+    story_record(story, (struct record){.type = RECORD_CONFIG, .config = conf.record});
+    scheduler_conf_deinit(&conf);
+}
+
 /* Two nodes of four cores, and the group "job". */
 static struct story *shadow_story(void)
 {
     struct story *story = story_create(RULES_REVISION);
-    struct scheduler_conf conf;
 
     start_shadow(story);
-    scheduler_conf_of_text(
-        &conf, "conf",
-        "{actions: 'enqueue, allocate, preempt', tiers: [{plugins: [{name: priority},"
-        " {name: gang}, {name: proportion}, {name: predicates}, {name: binpack}]}]}");
-    story_record(story, (struct record){.type = RECORD_CONFIG, .config = conf.record});
-    scheduler_conf_deinit(&conf);
+    record_conf(story,
+                "{actions: 'enqueue, allocate, preempt', tiers: [{plugins: [{name: priority},"
+                " {name: gang}, {name: proportion}, {name: predicates}, {name: binpack}]}]}");
     story_node(story, "n1", 4);
     story_node(story, "n2", 4);
     story_group(story, "job", "a");
@@ -135,6 +141,17 @@ TEST(a_bind_that_cannot_be_judged_is_counted_as_unknown)
     ck_assert_str_eq(acts_of(story), "bind early unknown not-seen\n"
                                      "bind lost unknown not-seen\n"
                                      "bind missed unknown not-watched\n");
+    story_destroy(story);
+}
+
+TEST(a_bind_that_depends_on_an_extender_is_unknown)
+{
+    struct story *story = shadow_story();
+
+    record_conf(story, "{actions: allocate, tiers: [{plugins: [{name: extender, arguments:"
+                       " {extender.urlPrefix: 'http://127.0.0.1', extender.predicateVerb: p}}]}]}");
+    real_bind(story, "pod", "job", 1, "n1");
+    ck_assert_str_eq(acts_of(story), "bind pod unknown extender\n");
     story_destroy(story);
 }
 

@@ -160,28 +160,32 @@ static void join(struct arena *arena, struct bucket_list *list, struct bucket *b
     }
 }
 
+static void count_likings(struct member *const *members, uint32_t joining, int32_t *likings)
+{
+    memset(likings, 0, joining * sizeof(*likings));
+    for (uint32_t earlier = 0; earlier < joining; earlier++)
+        likings[members[earlier]->bucket->index] +=
+            liking(members[joining]->character, members[earlier]);
+}
+
 static void fill(struct arena *arena, struct buckets *buckets)
 {
     struct member **members = buckets->members.items;
-    int32_t *likings = ARENA_ARRAY(arena, int32_t, buckets->members.count); /* By bucket... */
-    const struct character *judge = NULL;                                   /* ...of this role. */
+    /* By bucket, for the role that is joining. */
+    int32_t *likings = ARENA_ARRAY(arena, int32_t, buckets->members.count);
     struct bucket_list list = {0};
 
     for (uint32_t i = 0; i < buckets->members.count; i++) {
         struct member *member = members[i];
+        const struct member *last = i ? members[i - 1] : NULL;
 
         if (member->home) {
-            bool neighbours = i && text_equal(members[i - 1]->home, member->home);
+            bool neighbours = last && last->home && text_equal(last->home, member->home);
 
-            join(arena, &list, neighbours ? members[i - 1]->bucket : NULL, member);
+            join(arena, &list, neighbours ? last->bucket : NULL, member);
         } else {
-            if (judge != member->character) {
-                memset(likings, 0, list.count * sizeof(*likings));
-                for (uint32_t earlier = 0; earlier < i; earlier++)
-                    likings[members[earlier]->bucket->index] +=
-                        liking(member->character, members[earlier]);
-            }
-            judge = member->character;
+            if (last && (last->home || last->character->index != member->character->index))
+                count_likings(members, i, likings);
             join(arena, &list, best_bucket(&list, likings), member);
             likings[member->bucket->index] += liking(member->character, member);
         }
