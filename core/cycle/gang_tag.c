@@ -84,6 +84,17 @@ static bool is_cut(struct cycle *cycle, const struct job *job, const char *tag)
     return landed < tag_field(&parts, "pods=") && unbound > tag_field(&parts, "spare=");
 }
 
+bool any_task_may_need_a_node(const struct cycle *cycle)
+{
+    if (cycle->model->pending_tasks)
+        return true;
+    ARRAY_EACH (job, &cycle->waiting)
+        ARRAY_EACH (task, &(*job)->tasks)
+            if ((*task)->unconfirmed)
+                return true;
+    return false;
+}
+
 bool gang_is_cut(struct cycle *cycle, const struct job *job)
 {
     struct text_list seen = {0};

@@ -1,5 +1,6 @@
 /* network_topology.c - keeps a job's pods close together in the network, and packs the domains so
  * that whole ones stay free. */
+#include "core/cycle/gang_tag.h"
 #include "core/cycle/reach.h"
 #include "core/plugins/nodes/weights.h"
 
@@ -89,7 +90,7 @@ static void *network_open(struct instance *self)
     const struct network_settings *settings = self->settings;
     struct cycle *cycle = self->cycle;
 
-    if (!cycle->model->pending_tasks)
+    if (!any_task_may_need_a_node(cycle))
         return NULL;
 
     const struct domains *domains = domains_get(cycle->model);

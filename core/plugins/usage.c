@@ -3,6 +3,7 @@
  * A sample lags, so pods that it cannot show yet are added to it as estimates. Those are summed as
  * integers, so that undoing a placement leaves no trace. */
 #include "core/base/timestamp.h"
+#include "core/cycle/gang_tag.h"
 #include "core/metrics_source.h"
 #include "core/plugins/load/bounds.h"
 #include "core/plugins/load/samples.h"
@@ -274,7 +275,7 @@ static void *usage_open(struct instance *self)
     struct cycle *cycle = self->cycle;
     const struct node_list *nodes = &cycle->columns->nodes;
 
-    if (!cycle->model->pending_tasks)
+    if (!any_task_may_need_a_node(cycle))
         return NULL;
 
     int64_t since_ms = cycle->time_ms - metrics_source_read(cycle->global->document).interval_ms;

@@ -190,3 +190,18 @@ TEST(an_elastic_job_larger_than_any_rack_starts_with_what_one_holds)
     then_binds_are(scenario, "bind job-0 to a1\nbind job-1 to a2\n");
     scenario_destroy(scenario);
 }
+
+TEST(a_cut_gang_that_lost_its_room_is_repaired_within_its_rack_though_nothing_else_waits)
+{
+    struct scenario *scenario = three_racks("allocate");
+
+    given_gang(scenario, "job", .members = 2, .each = "cpu: 1", .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind job-0 to a1\nbind job-1 to a1\n");
+    when_write_lands(scenario, scenario->writes.items[1]);
+    when_restarted(scenario);
+    given_gang(scenario, "rival", .members = 1, .each = "cpu: 1", .on = "a1");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind job-1 to a2\n");
+    scenario_destroy(scenario);
+}
