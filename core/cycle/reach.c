@@ -120,12 +120,14 @@ const struct node_list *nodes_in_reach(struct cycle *cycle, struct task *task)
 {
     struct job *job = task->job;
 
-    if (!job_has_topology(job) || !job_policy(job)->hooks[HOOK_DOMAINS].count)
+    if (!job_has_topology(job))
+        return NULL;
+    reach_resolve(cycle, job); /* Scores read it even where no limit is enforced. */
+    if (!job_policy(job)->hooks[HOOK_DOMAINS].count)
         return NULL;
 
     const struct domains *domains = domains_get(cycle->model);
     struct node_list *nodes = ARENA_NEW(cycle->arena, struct node_list);
-    reach_resolve(cycle, job);
     ARRAY_EACH (node, &cycle->columns->nodes)
         if (!domains->fault && keeps_within(domains, &job->reach, *node) &&
             keeps_within(domains, &task->sub_job->reach, *node))

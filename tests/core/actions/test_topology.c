@@ -205,3 +205,20 @@ TEST(a_cut_gang_that_lost_its_room_is_repaired_within_its_rack_though_nothing_el
     then_binds_are(scenario, "bind job-1 to a2\n");
     scenario_destroy(scenario);
 }
+
+TEST(backfill_scores_alike_warm_and_cold_without_gradients)
+{
+    struct scenario *scenario = three_racks("allocate");
+
+    given_conf(
+        scenario, NULL,
+        scenario_conf(scenario, "allocate, backfill",
+                      "gang | {name: network-topology-aware, enabledHyperNodeGradient: false}"));
+    given_gang(scenario, "job", .members = 2, .minimum = 1, .each = "cpu: 3", .on = "b2",
+               .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    given_change(scenario, KIND_POD, "job-1", "spec: {containers: [{name: main}]}");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind job-1 to a1\n");
+    scenario_destroy(scenario);
+}
