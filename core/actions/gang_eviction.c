@@ -48,6 +48,12 @@ static struct tally measure_need(struct gang_claim *claim, const struct parts *p
     return least;
 }
 
+/* The limit never splits a tier, or the domains that come last by name would never be tried. */
+static bool is_within_limit(const struct domain_list *domains, uint32_t index, int64_t limit)
+{
+    return index < limit || domains->items[index]->tier == domains->items[limit - 1]->tier;
+}
+
 static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *job)
 {
     const struct gang_settings *settings = policy_action(job_policy(job), cycle->action)->state;
@@ -68,7 +74,8 @@ static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *
     tally_add(cycle->arena, &query.need, &job->group.min_resources, 1);
 
     struct domain_list domains = domains_to_try(cycle, job, &query);
-    for (uint32_t i = 0; i < domains.count && i < settings->most_domains; i++)
+    for (uint32_t i = 0; i < domains.count && is_within_limit(&domains, i, settings->most_domains);
+         i++)
         if (plan_in_domain(&claim, &parts, &least, domains.items[i]))
             break;
     settle_claim(cycle, job, mark);

@@ -186,10 +186,12 @@ static struct domain_list network_domains(struct instance *self, const struct do
             ARENA_PUSH(self->cycle->arena, &found, root->subtree.items[i]);
     if (!query->for_eviction)
         return found;
-    for (uint32_t end = found.count, start = end; end; end = start) {
+    /* A tier is offered whole, or the domains that come last by name would never be. */
+    for (uint32_t end = found.count, start = end;
+         end && widest_first.count < settings->eviction_domains; end = start) {
         while (start && found.items[start - 1]->tier == found.items[end - 1]->tier)
             start--;
-        for (uint32_t i = start; i < end && widest_first.count < settings->eviction_domains; i++)
+        for (uint32_t i = start; i < end; i++)
             ARENA_PUSH(self->cycle->arena, &widest_first, found.items[i]);
     }
     return widest_first;

@@ -222,3 +222,28 @@ TEST(backfill_scores_alike_warm_and_cold_without_gradients)
     then_binds_are(scenario, "bind job-1 to a1\n");
     scenario_destroy(scenario);
 }
+
+TEST(gangpreempt_reaches_a_rack_that_comes_after_its_limit_by_name)
+{
+    struct scenario *scenario =
+        scenario_create("allocate, gangpreempt", "priority, gang | network-topology-aware");
+
+    for (int i = 0; i < 10; i++) {
+        const char *node = arena_printf(&scenario->arena, "n%d", i);
+
+        given_node(scenario, node, "cpu: 1");
+        given(scenario,
+              "{kind: HyperNode, metadata: {name: r%d}, spec: {tier: 1, members: ["
+              " {type: Node, selector: {exactMatch: {name: %s}}}]}}",
+              i, node);
+    }
+    given_gang(scenario, "kept", .members = 9, .each = "cpu: 1", .priority = 9,
+               .on = "n0,n1,n2,n3,n4,n5,n6,n7,n8");
+    given_gang(scenario, "low", .members = 1, .each = "cpu: 1", .on = "n9");
+    given_gang(scenario, "high", .members = 1, .each = "cpu: 1", .priority = 5,
+               .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict pipeline",
+                       "evict low-0 for high-0\npipeline high-0 on n9\n");
+    scenario_destroy(scenario);
+}
