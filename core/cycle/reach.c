@@ -118,6 +118,12 @@ static bool keeps_within(const struct domains *domains, const struct reach *reac
 
 const struct node_list *nodes_in_reach(struct cycle *cycle, struct task *task)
 {
+    return nodes_in_reach_among(cycle, task, &cycle->columns->nodes);
+}
+
+const struct node_list *nodes_in_reach_among(struct cycle *cycle, struct task *task,
+                                             const struct node_list *among)
+{
     struct job *job = task->job;
 
     if (!job_has_topology(job))
@@ -128,7 +134,7 @@ const struct node_list *nodes_in_reach(struct cycle *cycle, struct task *task)
 
     const struct domains *domains = domains_get(cycle->model);
     struct node_list *nodes = ARENA_NEW(cycle->arena, struct node_list);
-    ARRAY_EACH (node, &cycle->columns->nodes)
+    ARRAY_EACH (node, among)
         if (!domains->fault && keeps_within(domains, &job->reach, *node) &&
             keeps_within(domains, &task->sub_job->reach, *node))
             ARENA_PUSH(cycle->arena, nodes, *node);

@@ -21,5 +21,8 @@ struct tally sub_job_request(struct cycle *cycle, const struct job *job,
 /* For actions that choose nodes one at a time: the nodes on which the task would keep its job and
  * sub-job within their limits. NULL if that is all of them. */
 const struct node_list *nodes_in_reach(struct cycle *cycle, struct task *task);
+/* The same, looking only among the given nodes. NULL if the job has no limits to keep. */
+const struct node_list *nodes_in_reach_among(struct cycle *cycle, struct task *task,
+                                             const struct node_list *among);
 
 #endif

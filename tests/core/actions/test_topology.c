@@ -247,3 +247,18 @@ TEST(gangpreempt_reaches_a_rack_that_comes_after_its_limit_by_name)
                        "evict low-0 for high-0\npipeline high-0 on n9\n");
     scenario_destroy(scenario);
 }
+
+TEST(reclaim_tries_another_rack_when_the_first_cannot_be_cleared)
+{
+    struct scenario *scenario = three_racks("allocate, reclaim");
+
+    given_queue(scenario, "other", "");
+    given_queue(scenario, "safe", "reclaimable: false");
+    given_gang(scenario, "kept", .members = 3, .each = "cpu: 2", .on = "a2,c1,c2", .queue = "safe");
+    given_gang(scenario, "old", .members = 3, .minimum = -1, .each = "cpu: 2", .on = "a1,b1,b2");
+    given_gang(scenario, "new", .members = 2, .each = "cpu: 2", .queue = "other",
+               .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict", "evict old-1 for new-0\nevict old-2 for new-1\n");
+    scenario_destroy(scenario);
+}
