@@ -88,9 +88,15 @@ static bool can_skip_dry_nodes(const struct evictor *evictor)
     if (evictor->type != EVICTION_PREEMPT || evictor->cycle->request->plain ||
         members_holding(&job->members))
         return false;
-    EACH_PARTICIPANT (job_policy(job), HOOK_PREEMPTABLE)
-        if (!self->plugin->preempts_by_rank)
+
+    /* Evictions elsewhere can leave gang's tier without victims, and a later one may allow more. */
+    uint32_t gang_tier = UINT32_MAX;
+    EACH_PARTICIPANT (job_policy(job), HOOK_PREEMPTABLE) {
+        if (!self->plugin->preempts_by_rank || self->tier > gang_tier)
             return false;
+        if (self->plugin == &gang_plugin)
+            gang_tier = MINIMUM(gang_tier, self->tier);
+    }
     return true;
 }
 

@@ -265,3 +265,18 @@ TEST(a_job_starts_although_reclaim_runs_before_allocate)
     then_decisions_are(scenario, "evict bind", "bind new-0 to n1\n");
     scenario_destroy(scenario);
 }
+
+TEST(a_node_is_asked_again_once_the_first_tier_has_no_victim_left)
+{
+    struct scenario *scenario = scenario_create("allocate, preempt", "gang | priority");
+
+    given_node(scenario, "n1", "cpu: 2");
+    given_node(scenario, "n2", "cpu: 2");
+    given_gang(scenario, "low", .members = 4, .minimum = 3, .each = "cpu: 1", .on = "n1,n1,n2,n2");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 2", .priority = 9);
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1", .priority = 9);
+    given_gang(scenario, "c", .members = 1, .each = "cpu: 2", .priority = 9);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "pipeline", "pipeline b-0 on n1\npipeline c-0 on n2\n");
+    scenario_destroy(scenario);
+}
