@@ -13,16 +13,43 @@ static bool same_node(const char *name, const struct node *node)
     return name && text_equal(name, node->name);
 }
 
+static bool is_same_task(const void *item, const void *task)
+{
+    return item == task;
+}
+
+/* The last step of each task that is still pipelined, latest first. A promise can be withdrawn and
+ * made again. */
+static struct step_list standing_promises(struct cycle *cycle)
+{
+    struct step_list promises = {0};
+    struct table seen = {0};
+
+    for (uint32_t i = cycle->steps.count; i-- > 0;) {
+        const struct step *step = &cycle->steps.items[i];
+
+        if (step->task->at.status != TASK_PIPELINED)
+            continue;
+
+        uint64_t hash = hash_text(task_uid(step->task), 0);
+        if (table_find(&seen, hash, is_same_task, step->task))
+            continue;
+        table_insert(&seen, hash, step->task);
+        ARENA_PUSH(cycle->arena, &promises, *step);
+    }
+    table_deinit(&seen);
+    return promises;
+}
+
 static void record_promises(struct cycle *cycle)
 {
-    for (uint32_t i = 0; i < cycle->steps.count; i++) {
-        const struct step *step = &cycle->steps.items[i];
+    struct step_list promises = standing_promises(cycle);
+
+    for (uint32_t i = promises.count; i-- > 0;) {
+        const struct step *step = &promises.items[i];
         const struct task *task = step->task;
         bool nominate = task->at.nominate && !same_node(task->nominated, task->at.node);
 
-        if (step->after.status != TASK_PIPELINED || task->at.status != TASK_PIPELINED ||
-            task->at.node != step->after.node)
-            continue;
         if ((!nominate || cycle->settings->dry_run) && same_node(task->promised, task->at.node))
             continue;
 

@@ -280,3 +280,15 @@ TEST(a_node_is_asked_again_once_the_first_tier_has_no_victim_left)
     then_decisions_are(scenario, "pipeline", "pipeline b-0 on n1\npipeline c-0 on n2\n");
     scenario_destroy(scenario);
 }
+
+TEST(a_promise_that_allocate_makes_again_is_recorded_once)
+{
+    struct scenario *scenario = full_node("enqueue, preempt, allocate", "priority, gang");
+
+    given_change(scenario, KIND_POD, "low-3",
+                 "metadata: {deletionTimestamp: '2026-01-01T00:00:30Z'}");
+    given_gang(scenario, "high", .members = 1, .each = "cpu: 1", .priority = 9);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict pipeline", "pipeline high-0 on n1\n");
+    scenario_destroy(scenario);
+}
