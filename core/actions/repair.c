@@ -128,8 +128,8 @@ void withdraw_split_gangs(struct cycle *cycle)
         const struct job *job = step.task->job;
 
         if (step.before.status == TASK_ALLOCATED && step.task->at.status == TASK_BINDING &&
-            job->members.pending_best_effort && !job_musters(job, MUSTER_PLACED) &&
-            job_is_gang(job))
+            (job->members.pending_best_effort || job->members.by_status[TASK_PIPELINED]) &&
+            !job_musters(job, MUSTER_PLACED) && job_is_gang(job))
             trial_withdraw(cycle, step.task);
     }
 }

@@ -9,7 +9,7 @@
 void repair_gangs(struct cycle *cycle);
 
 /* Takes back the binds of any gang that counted on best-effort tasks for which, in the end,
- * backfill found no node. */
+ * backfill found no node, even if room is being made for them. */
 void withdraw_split_gangs(struct cycle *cycle);
 
 #endif

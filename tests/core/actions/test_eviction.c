@@ -292,3 +292,25 @@ TEST(a_promise_that_allocate_makes_again_is_recorded_once)
     then_decisions_are(scenario, "evict pipeline", "pipeline high-0 on n1\n");
     scenario_destroy(scenario);
 }
+
+TEST(a_gang_is_not_bound_while_its_best_effort_member_waits_for_a_victim)
+{
+    struct scenario *scenario =
+        scenario_create("allocate, backfill, preempt", "priority, gang | predicates");
+
+    given_node(scenario, "n1", "cpu: 2, pods: 2");
+    given_node(scenario, "n2", "cpu: 1");
+    given_gang(scenario, "idle", .members = 1, .minimum = -1, .each = "cpu: 0", .on = "n1");
+    given_gang(scenario, "rival", .members = 1, .each = "cpu: 2", .priority = 5);
+    given_gang(scenario, "job", .members = 2, .each = "cpu: 1", .priority = 9,
+               .pod = "spec: {nodeSelector: {kubernetes.io/hostname: n2}}");
+    given_change(scenario, KIND_POD, "job-1",
+                 "spec: {containers: [{name: main}], nodeSelector: {kubernetes.io/hostname: n1}}");
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "bind evict", "bind rival-0 to n1\nevict idle-0 for job-1\n");
+    when_writes_land(scenario);
+    when_deleted(scenario, KIND_POD, "idle-0");
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "bind evict", "bind job-0 to n2\nbind job-1 to n1\n");
+    scenario_destroy(scenario);
+}
