@@ -93,17 +93,28 @@ struct decision *cycle_set_phase(struct cycle *cycle, struct job *job, enum deci
     return decision;
 }
 
+/* `recent` has 16-bit marks of an object's last four warnings, which may come in turn. Returns
+ * whether this one is new. */
+static bool note_warning(uint64_t *recent, const char *message)
+{
+    uint64_t mark = hash_text(message, 0) % UINT16_MAX + 1;
+
+    for (uint64_t rest = *recent; rest; rest >>= 16)
+        if ((rest & UINT16_MAX) == mark)
+            return false;
+    *recent = *recent << 16 | mark;
+    return true;
+}
+
 void cycle_warn(struct cycle *cycle, const struct stored *object, const char *reason,
                 const char *message)
 {
     const struct object *names = &object->object;
     uint64_t *last =
         names->kind == KIND_QUEUE ? &object->queue->last_warning : &object->job->last_warning;
-    uint64_t hash = hash_text(message, 0);
 
-    if (*last == hash || cycle->model->warnings.count >= WARNING_LIMIT)
+    if (cycle->model->warnings.count >= WARNING_LIMIT || !note_warning(last, message))
         return;
-    *last = hash;
 
     struct write *event =
         write_create(WRITE_EVENT, names->kind, names->namespace, names->name, names->uid);

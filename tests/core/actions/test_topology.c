@@ -262,3 +262,21 @@ TEST(reclaim_tries_another_rack_when_the_first_cannot_be_cleared)
     then_decisions_are(scenario, "evict", "evict old-1 for new-0\nevict old-2 for new-1\n");
     scenario_destroy(scenario);
 }
+
+TEST(two_unknown_tier_names_are_warned_of_once_each)
+{
+    struct scenario *scenario = three_racks("allocate");
+    int warnings = 0;
+
+    given_gang(scenario, "job", .members = 1, .each = "cpu: 9",
+               .group =
+                   "spec: {networkTopology: {highestTierName: spnie}, subGroupPolicy: [{name: p,"
+                   " matchLabelKeys: [job], networkTopology: {highestTierName: rakc}}]}");
+    when_cycle_runs(scenario);
+    when_cycle_runs(scenario);
+    when_reports_are_taken(scenario);
+    ARRAY_EACH (write, &scenario->writes)
+        warnings += (*write)->notice.reason && !strcmp((*write)->notice.reason, "UnknownTierName");
+    ck_assert_int_eq(warnings, 2);
+    scenario_destroy(scenario);
+}
