@@ -9,7 +9,7 @@ bool what_if_is_set(const struct what_if *what_if)
     return what_if->conf || what_if->objects.count;
 }
 
-static bool same_conf(const struct config_record *left, const struct config_record *right)
+bool conf_is_same(const struct config_record *left, const struct config_record *right)
 {
     if (!right || left->files.count != right->files.count)
         return false;
@@ -103,7 +103,7 @@ bool what_if_impose(const struct what_if *what_if, struct core *core, int64_t ti
     struct arena arena = {0};
     bool ok = true;
 
-    if (what_if->conf && !same_conf(what_if->conf, core_status(core).config)) {
+    if (what_if->conf && !conf_is_same(what_if->conf, core_status(core).config)) {
         const struct record record = {
             .type = RECORD_CONFIG, .time_ms = time_ms, .config = *what_if->conf};
 

@@ -17,6 +17,8 @@ struct what_if {
 };
 
 bool what_if_is_set(const struct what_if *what_if);
+/* Whether they have the same files with the same texts. `right` may be NULL. */
+bool conf_is_same(const struct config_record *left, const struct config_record *right);
 
 /* Puts in place whatever is not. Call it before each cycle, since records may have undone it.
  * ERROR_INPUT if the core cannot understand an object. */

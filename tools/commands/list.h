@@ -7,6 +7,8 @@ COMMAND(run)
 COMMAND(simulate)
 
 /* Asking why. */
+COMMAND(explain)
+COMMAND(cycles)
 
 /* Reading history. */
 COMMAND(replay)

@@ -1,0 +1,97 @@
+/* group.c - a PodGroup, or the job that owns it. */
+#include "replay/explain/eviction.h"
+#include "replay/explain/waiting.h"
+
+static void conclude(struct inquiry *inquiry, const char *state, const char *clause)
+{
+    const struct question *question = inquiry->question;
+
+    put_text(inquiry->arena, &inquiry->finding, "state", state);
+    put_text(inquiry->arena, &inquiry->finding, "summary",
+             arena_printf(inquiry->arena, "%s %s/%s %s.",
+                          question->topic == TOPIC_JOB ? "Job" : "PodGroup", question->namespace,
+                          question->name, clause));
+}
+
+static const char *start_clause(struct arena *arena, const struct chronicle *chronicle)
+{
+    const int64_t time_ms = chronicle->binds.items[0].at.time_ms;
+
+    if (chronicle->inherited && !chronicle->waits.count)
+        return arena_printf(arena, "had a pod bound at %s", time_format(time_ms).text);
+    return arena_printf(arena, "started at %s, %s after it was created", time_format(time_ms).text,
+                        duration_rounded(time_ms - chronicle->created_ms).text);
+}
+
+static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle)
+{
+    struct arena *arena = inquiry->arena;
+    const char *phase = *chronicle->phase ? chronicle->phase : "Pending";
+    const char *start = chronicle->binds.count ? start_clause(arena, chronicle) : NULL;
+
+    if (chronicle->waiting) {
+        const int64_t since_ms = waiting_since_ms(chronicle);
+        const bool older = chronicle->inherited && since_ms == chronicle->appeared.time_ms;
+
+        conclude(inquiry, "waiting",
+                 arena_printf(arena, "%s waiting in queue %s for %s%s",
+                              text_equal(phase, "Running") ? "runs, but has had pods" : "has been",
+                              chronicle->queue, older ? "at least " : "",
+                              duration_rounded(inquiry->time_ms - since_ms).text));
+    } else if (chronicle->deleted.sequence) {
+        conclude(inquiry, "deleted",
+                 arena_printf(arena, "%s%swas deleted at %s%s", start ? start : "",
+                              start ? ", and " : "", time_format(chronicle->deleted.time_ms).text,
+                              start ? "" : ", with no start on record"));
+    } else if (start) {
+        conclude(inquiry, "started", arena_printf(arena, "%s, and is %s", start, phase));
+    } else {
+        conclude(inquiry, "idle",
+                 arena_printf(arena, "is %s with %s, and no cycle has held it up", phase,
+                              counted(arena, chronicle->pods, "pod")));
+    }
+}
+
+static bool read_group(struct inquiry *inquiry, struct chronicle *chronicle, struct error *error)
+{
+    const struct question *question = inquiry->question;
+    struct subject subject = {SUBJECT_GROUP, question->namespace, question->name};
+
+    if (question->topic == TOPIC_JOB) {
+        const struct subject job = {SUBJECT_JOB, question->namespace, question->name};
+
+        if (!chronicle_read(inquiry, &job, inquiry->end, inquiry->time_ms, chronicle, error))
+            return false;
+        if (chronicle->uid)
+            return true;
+    }
+    return chronicle_read(inquiry, &subject, inquiry->end, inquiry->time_ms, chronicle, error);
+}
+
+bool explain_group(struct inquiry *inquiry, struct error *error)
+{
+    struct arena *arena = inquiry->arena;
+    struct doc *finding = &inquiry->finding;
+    struct chronicle chronicle;
+
+    if (!read_group(inquiry, &chronicle, error))
+        return false;
+    if (!chronicle.uid && chronicle.pods) {
+        conclude(inquiry, "missing",
+                 arena_printf(arena, "does not exist, and is named by %s, which cannot start",
+                              counted(arena, chronicle.pods, "pod")));
+        return true;
+    }
+    if (!chronicle.uid)
+        return inquiry_not_found(inquiry, error);
+    summarize(inquiry, &chronicle);
+    put_text(arena, finding, "podgroup", chronicle.group);
+    put_text(arena, finding, "queue", chronicle.queue);
+    put_text(arena, finding, "phase", chronicle.phase);
+    waiting_add_totals(inquiry, &chronicle);
+    put_list(arena, finding, "timeline", chronicle.timeline);
+    return waiting_analyse(inquiry, &chronicle, NULL, error) &&
+           overtakers_count(inquiry, &chronicle, error) &&
+           (!chronicle.eviction.at.sequence ||
+            eviction_analyse(inquiry, &chronicle.eviction, error));
+}
