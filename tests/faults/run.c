@@ -306,8 +306,9 @@ static bool is_at_rest(struct run *run, int64_t *changed_ms, int64_t *version)
         timer_next_ms(run->world) != TIME_NEVER)
         *changed_ms = run->world->now_ms;
     *version = run->world->version;
-    return elapsed_ms(run) > FAULTS_END_MS + OUTAGE_LIMIT_STEPS * STEP_MS &&
-           run->world->now_ms - *changed_ms > 2 * run->settings.late_write_ms;
+    if (elapsed_ms(run) <= FAULTS_END_MS + OUTAGE_LIMIT_STEPS * STEP_MS)
+        *changed_ms = run->world->now_ms;
+    return run->world->now_ms - *changed_ms > 2 * run->settings.late_write_ms;
 }
 
 static void play(struct run *run)
