@@ -247,10 +247,11 @@ static bool try_levers(struct experiment *experiment, struct doc *remedies, stru
 
     if (!relieve(experiment, &started, error))
         return false;
-    /* The last first: with a generous quota, fewer nodes are never ruled out by it. */
-    for (uint32_t i = experiment->lever_count; started && i-- > 0;)
-        if (!shrink(experiment, &experiment->levers[i], error))
-            return false;
+    /* Twice, since a generous quota also lets in rivals, who then need nodes of their own. */
+    for (uint32_t round = 0; started && round < MINIMUM(experiment->lever_count, 2); round++)
+        for (uint32_t i = experiment->lever_count; i-- > 0;)
+            if (!shrink(experiment, &experiment->levers[i], error))
+                return false;
     for (uint32_t i = 0; i < experiment->lever_count; i++) {
         struct lever *lever = &experiment->levers[i];
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Time `explain` of one job against a full `replay`, and measure the memory of `export`.
 
-It simulates a busy cluster until the journal has a million events (times --scale). Gangs arrive a
-little faster than they can run, in bursts, so many of them wait. Exits with 1 if a target is missed
-at full scale."""
+It simulates a busy cluster until the journal has a million events (times --scale). Gangs arrive in
+bursts larger than the cluster, so many of them wait. Exits with 1 if a target is missed at full
+scale."""
 
 import argparse
 import json
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 EVENTS = 1_000_000
-EVENTS_PER_JOB = 45  # A little under what one job leaves in the journal.
+EVENTS_PER_JOB = 41  # A little under what one job leaves in the journal.
 NODES = 100
 QUEUES = 4
 BURST_JOBS = 130
@@ -62,8 +62,7 @@ class Journal:
         return [str(self.program), *words, "--journal", str(self.folder)]
 
     def ask(self, *words: str) -> Any:
-        done = subprocess.run(self.command(*words, "-o", "json"), stdout=subprocess.PIPE, check=True)
-        return json.loads(done.stdout)
+        return json.loads(subprocess.check_output(self.command(*words, "-o", "json")))
 
     def seconds(self, *words: str) -> float:
         begin = time.perf_counter()
