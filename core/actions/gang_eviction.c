@@ -74,10 +74,12 @@ static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *
     tally_add(cycle->arena, &query.need, &job->group.min_resources, 1);
 
     struct domain_list domains = domains_to_try(cycle, job, &query);
-    for (uint32_t i = 0; i < domains.count && is_within_limit(&domains, i, settings->most_domains);
-         i++)
-        if (plan_in_domain(&claim, &parts, &least, domains.items[i]))
-            break;
+    bool planned = false;
+    ARRAY_EACH (domain, &domains)
+        planned = planned || resume_plan_in_domain(&claim, &parts, *domain);
+    for (uint32_t i = 0;
+         !planned && i < domains.count && is_within_limit(&domains, i, settings->most_domains); i++)
+        planned = plan_in_domain(&claim, &parts, &least, domains.items[i]);
     settle_claim(cycle, job, mark);
 }
 

@@ -8,6 +8,12 @@
 
 /* Placing. */
 
+static bool is_nominated_within(struct cycle *cycle, const struct task *task,
+                                const struct domain *domain)
+{
+    return domain_holds(domains_get(cycle->model), domain, task_nominated_node(cycle, task));
+}
+
 static bool place_task(struct cycle *cycle, struct task *task, const struct domain *domain)
 {
     struct reason why;
@@ -15,8 +21,12 @@ static bool place_task(struct cycle *cycle, struct task *task, const struct doma
     if (!task_is_allocatable(cycle, task, &why) || !task_passes_pre_filter(cycle, task, &why))
         return false;
 
-    struct node *node = search_best(
-        cycle, &(struct search){task, SEARCH_ROOM, domain->parent ? &domain->nodes : NULL}, NULL);
+    struct node *node = task_nominated_node(cycle, task);
+    if (!is_nominated_within(cycle, task, domain) || !node_has_future_room(cycle, task, node) ||
+        node_complaint(cycle, task, node))
+        node = search_best(
+            cycle, &(struct search){task, SEARCH_ROOM, domain->parent ? &domain->nodes : NULL},
+            NULL);
     return node && trial_pipeline(cycle, task, node);
 }
 
@@ -228,4 +238,19 @@ bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
         spare_needless(cycle, &victims, &placements);
     trial_undo(cycle, mark);
     return placements.count && carry_out(cycle, &victims, &placements);
+}
+
+bool resume_plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+                           const struct domain *domain)
+{
+    bool has_plan = false;
+
+    ARRAY_EACH (part, parts)
+        ARRAY_EACH (task, &part->work.tasks)
+            has_plan = has_plan || is_nominated_within(claim->cycle, *task, domain);
+    if (!has_plan)
+        return false;
+
+    struct step_list placements = find_placements(claim, parts, domain);
+    return placements.count && trial_redo(claim->cycle, &placements);
 }

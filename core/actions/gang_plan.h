@@ -9,5 +9,8 @@
  * that any plan must find room for. */
 bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
                     const struct tally *least, const struct domain *domain);
+/* The same with no eviction, for a job that has had room made for it in the domain before. */
+bool resume_plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+                           const struct domain *domain);
 
 #endif

@@ -314,3 +314,23 @@ TEST(a_gang_is_not_bound_while_its_best_effort_member_waits_for_a_victim)
     then_decisions_are(scenario, "bind evict", "bind job-0 to n2\nbind job-1 to n1\n");
     scenario_destroy(scenario);
 }
+
+TEST(a_gang_action_evicts_nobody_else_while_its_victims_terminate)
+{
+    struct scenario *scenario = scenario_create("enqueue, gangpreempt, allocate", "priority, gang");
+
+    given_node(scenario, "n1", "cpu: 1");
+    given_node(scenario, "n2", "cpu: 1");
+    given_gang(scenario, "a", .members = 1, .each = "cpu: 1", .on = "n1");
+    given_gang(scenario, "b", .members = 1, .each = "cpu: 1", .on = "n2");
+    given_gang(scenario, "high", .members = 1, .each = "cpu: 1", .priority = 9);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict pipeline", "evict b-0 for high-0\npipeline high-0 on n2\n");
+    when_writes_land(scenario);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict pipeline", "");
+    when_deleted(scenario, KIND_POD, "b-0");
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict bind", "bind high-0 to n2\n");
+    scenario_destroy(scenario);
+}

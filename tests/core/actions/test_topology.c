@@ -280,3 +280,21 @@ TEST(two_unknown_tier_names_are_warned_of_once_each)
     ck_assert_int_eq(warnings, 2);
     scenario_destroy(scenario);
 }
+
+TEST(gangpreempt_clears_no_second_rack_while_it_waits_for_the_first)
+{
+    struct scenario *scenario = three_racks("enqueue, gangpreempt, allocate");
+
+    given_gang(scenario, "kept", .members = 4, .each = "cpu: 2", .on = "a1,a2,c1,c2",
+               .priority = 9);
+    given_gang(scenario, "low", .members = 2, .each = "cpu: 2", .on = "b1,b2");
+    given_gang(scenario, "high", .members = 2, .each = "cpu: 2", .priority = 5,
+               .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "pipeline", "pipeline high-0 on b1\npipeline high-1 on b2\n");
+    when_writes_land(scenario);
+    given_change(scenario, KIND_POD_GROUP, "kept", "spec: {priorityClassName: null}");
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "evict pipeline", "");
+    scenario_destroy(scenario);
+}
