@@ -26,13 +26,15 @@ static void add_row(struct diary *diary, const struct history_entry *entry, cons
 
 static const char *value_text(struct arena *arena, const struct doc *value)
 {
-    if (doc_is(value, DOC_BOOLEAN))
+    if (!value)
+        return "unset";
+    if (value->type == DOC_BOOLEAN)
         return value->boolean ? "true" : "false";
-    if (doc_is(value, DOC_INTEGER))
+    if (value->type == DOC_INTEGER)
         return arena_printf(arena, "%" PRId64, value->integer);
-    if (doc_is(value, DOC_LIST))
+    if (value->type == DOC_LIST)
         return counted(arena, value->count, "item");
-    return value ? doc_text(value) : "unset";
+    return doc_text(value);
 }
 
 /* Adds a row for each field below `path` that differs. */

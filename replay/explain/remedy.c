@@ -26,7 +26,8 @@ struct experiment {
     bool wants_lever;
     bool curable; /* More quota or nodes could help against its reason. */
     const struct task *refused;
-    bool lacks_pods; /* So admission is all that it can get. */
+    struct reason remaining; /* What refused it although every lever so far was pulled. */
+    bool lacks_pods;         /* So admission is all that it can get. */
     int32_t members;
     int64_t unanswered; /* In all runs. */
 };
@@ -139,8 +140,11 @@ static void note_result(void *context, struct cycle *cycle)
         return;
     experiment->lacks_pods = !job->members.total || !job_musters(job, MUSTER_VALID);
     experiment->members = MAXIMUM(job->group.minimum, job->members.total);
-    if (experiment->wants_lever && job->why)
-        experiment->curable |= choose_lever(experiment, cycle, job);
+    if (!experiment->wants_lever || !job->why)
+        return;
+    if (experiment->lever_count)
+        experiment->remaining = reason_copy(experiment->arena, job->why);
+    experiment->curable |= choose_lever(experiment, cycle, job);
 }
 
 static bool is_success(const struct experiment *experiment, const struct decision *decision)
@@ -306,5 +310,8 @@ bool remedies_find(struct inquiry *inquiry, struct retrial *retrial, const struc
                               "asked something that has no answer on record.");
     if (remedies.count || (experiment.curable && !experiment.unanswered))
         doc_put(inquiry->arena, analysis, "remedies", remedies);
+    if (!remedies.count && !experiment.unanswered && experiment.remaining.code != REASON_NONE)
+        put_reason(inquiry->arena, doc_open(inquiry->arena, analysis, "remaining"),
+                   &experiment.remaining);
     return true;
 }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from extender_server import Extender
 from histories import at, conf, job, make, morning, node, preemption, queue, record
 
 GPU = "nvidia.com/gpu"
@@ -73,6 +74,27 @@ def test_nodes_are_counted_and_later_jobs_that_started_first_too(ask):
 def test_a_pod_that_no_node_could_hold_gets_no_remedy(ask):
     wait = ask([plain_conf(), node("a"), *job("giant", gpus=5)])("pg/giant")["wait"]
     assert (wait["reason"], wait["remedies"]) == ("no-node-large-enough", [])
+
+
+def test_an_obstacle_behind_the_quota_is_named(ask):
+    wait = ask([conf(), node("a"), node("b"), queue("team", capability={GPU: "2"}),
+                *job("giant", gpus=5, queue="team")])("pg/giant")["wait"]
+    assert (wait["reason"], wait["remedies"]) == ("queue-quota", [])
+    assert wait["remaining"]["reason"] == "no-node-large-enough"
+
+
+def test_an_extenders_scores_come_from_the_record(ask):
+    server = Extender()
+    server.replies["prioritize"] = {"nodeScore": {"a": 1, "b": 70}}
+    arguments = (f"extender.urlPrefix: 'http://127.0.0.1:{server.server_port}/hooks', "
+                 "extender.prioritizeVerb: prioritize")
+    try:
+        explain = ask([plain_conf(f"extender, arguments: {{{arguments}}}"), node("a"), node("b"),
+                       *job("one")], until="3s")
+    finally:
+        server.stop()
+    top = explain("pod/one-w-0")["placement"]["top"]
+    assert [(row["node"], row["scores"]["extender"]) for row in top] == [("b", 70), ("a", 1)]
 
 
 def test_the_previous_conf_is_a_remedy_if_it_starts_the_job(ask):

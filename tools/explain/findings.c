@@ -49,6 +49,8 @@ static void say_wait(struct arena *arena, const struct doc *wait)
                          integer_at(wait, "cycle")));
     if (remedies && !doc_count(remedies))
         say("Remedy", STYLE_PLAIN, "none found in more quota, or more nodes like those there are");
+    if (doc_get(wait, "remaining"))
+        say("Even then", STYLE_WARNING, text_at(wait, "remaining.message"));
 }
 
 static void say_overtaken(struct arena *arena, const struct doc *overtaken)
