@@ -56,8 +56,10 @@ static double power(double base, int32_t exponent)
 {
     double result = 1;
 
-    for (int32_t rest = abs(exponent); rest; rest /= 2, base *= base)
+    for (int32_t rest = abs(exponent); rest; rest /= 2) {
         result *= rest % 2 ? base : 1;
+        base *= base;
+    }
     return exponent < 0 ? 1 / result : result;
 }
 

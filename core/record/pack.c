@@ -215,7 +215,7 @@ static inline int give_container(struct reader *reader, enum doc_type type, uint
     return 0;
 }
 
-#define on_root(reader) ((struct nothing){})
+#define on_root(reader) 0
 #define on_uint8(reader, value, unused) give_unsigned(reader, value)
 #define on_uint16 on_uint8
 #define on_uint32 on_uint8
@@ -238,15 +238,10 @@ static inline int give_container(struct reader *reader, enum doc_type type, uint
 #define on_array_item(reader, list, item) 0
 #define on_map_item(reader, map, key, value) 0
 
-/* The parser's own values are empty. */
-struct nothing {
-    char unused[0];
-};
-
 #define msgpack_unpack_struct(name) struct parser##name
 #define msgpack_unpack_func(type, name) __attribute__((unused)) static type parser##name
 #define msgpack_unpack_callback(name) on##name
-#define msgpack_unpack_object struct nothing
+#define msgpack_unpack_object char /* The parser's own values go unused. */
 #define msgpack_unpack_user struct reader
 #include <msgpack/unpack_template.h>
 

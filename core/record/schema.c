@@ -173,7 +173,7 @@ bool schema_read(struct arena *arena, const struct schema *schema, const struct 
         const struct doc *doc = NULL;
 
         /* Members usually come in the table's order. */
-        if (next < doc_count(map))
+        if (map && next < map->count)
             doc = text_equal(map->members[next].key, field->key) ? &map->members[next++].value
                                                                  : doc_get(map, field->key);
         if (!read_member(arena, field, doc, (char *)value + field->offset, error))

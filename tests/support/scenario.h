@@ -56,8 +56,8 @@ struct gang {
     const char *each; /* A pod's requests. */
     const char *queue;
     int priority;      /* Of the group and its pods; a class is made for it. */
-    const char *on;    /* The nodes, separated by commas, on which the first pods are running. */
     bool reserves;     /* Has minResources for its minimum. */
+    const char *on;    /* The nodes, separated by commas, on which the first pods are running. */
     const char *group; /* Merged into the PodGroup. */
     const char *pod;   /* Merged into each pod. */
 };
