@@ -54,8 +54,8 @@ static void set_conf(struct churn *churn, const char *policy)
         "priority, gang | predicates, capacity, network-topology-aware, binpack",
         "gang | priority | overcommit, network-topology-aware",
         "priority | predicates, network-topology-aware",
-        "gang, priority | {name: capacity, enableHierarchy: true}, {name: inqueuetimeout, "
-        "arguments: {inqueue-timeout: 9s}}"};
+        ("gang, priority | {name: capacity, enableHierarchy: true}, {name: inqueuetimeout, "
+         "arguments: {inqueue-timeout: 9s}}")};
     const char *action_list = PICK_OF(churn, actions);
 
     given_conf(churn->scenario, policy,
@@ -111,8 +111,8 @@ static const char *const GROUP_CHANGES[] = {
     "spec: {networkTopology: {highestTierAllowed: 1}}",
     "spec: {networkTopology: {mode: soft}}",
     "spec: {networkTopology: null, subGroupPolicy: null}",
-    "spec: {subGroupPolicy: [{name: p, subGroupSize: 2, matchLabelKeys: [part], networkTopology: "
-    "{highestTierAllowed: 1}}]}",
+    ("spec: {subGroupPolicy: [{name: p, subGroupSize: 2, matchLabelKeys: [part], networkTopology: "
+     "{highestTierAllowed: 1}}]}"),
     "spec: {subGroupPolicy: [{name: p, minSubGroups: 1, matchLabelKeys: [part]}]}",
     "spec: {minTaskMember: {main: 1}}",
     "spec: {minMember: 1}",
