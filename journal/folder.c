@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 
 #include "core/base/timestamp.h"
 #include "journal/codec.h"
+#include "journal/upkeep.h"
 #include "journal/writer.h"
 
 #define BALLAST_BYTES (2 << 20)
@@ -31,6 +33,22 @@ bool folder_has(const char *directory, const char *name)
 bool journal_exists(const char *directory)
 {
     return folder_has(directory, FOLDER_DATA) || folder_has(directory, FOLDER_WITNESS);
+}
+
+bool journal_owns_file(const char *path)
+{
+    static const char *const names[] = {FOLDER_DATA, FOLDER_WITNESS, FOLDER_BALLAST};
+    struct path real;
+
+    if (!realpath(path, real.text))
+        return false;
+
+    const char *name = strrchr(real.text, '/') + 1;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!strcmp(name, names[i]))
+            return folder_has(dirname(real.text), FOLDER_DATA);
+    return false;
 }
 
 void folder_error(struct error *error, int number, const char *verb)

@@ -53,4 +53,7 @@ struct journal_verified {
 MUST_CHECK bool journal_verify(struct journal_reader *reader, const struct journal_hash *head,
                                struct journal_verified *verified, struct error *error);
 
+/* Whether `path` is, or links to, one of the files that make up a journal. */
+bool journal_owns_file(const char *path);
+
 #endif

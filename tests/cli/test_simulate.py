@@ -147,6 +147,18 @@ def test_a_journal_is_never_overwritten(tephra, write):
     assert before and tephra.decisions("j") == before
 
 
+@pytest.mark.parametrize("target", ["j/data.mdb", "j/witness", "link"])
+@pytest.mark.parametrize("command", ["report --out", "journal extract --scenario --out",
+                                     "simulate s.json --metrics-out"])
+def test_no_output_file_replaces_part_of_a_journal(tephra, write, tmp_path, command, target):
+    tephra("simulate", write("s.json", [node("n", 4), job("a", 1)]), "--journal", "j")
+    (tmp_path / "link").symlink_to("j/data.mdb")
+    before = (tmp_path / target).read_bytes()
+    done = tephra(*command.split(), target, "--journal", "j", status=2)
+    assert f"{target} is part of a journal" in done.stderr
+    assert (tmp_path / target).read_bytes() == before
+
+
 def test_metrics_are_written_at_the_end(tephra, write, tmp_path):
     scenario = write("s.json", [node("n", 4), job("a", 3)])
     tephra("simulate", scenario, "--metrics-out", "m")

@@ -8,6 +8,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/scheduler_flags.h"
 #include "tools/cli/terminal.h"
+#include "tools/history/output.h"
 #include "tools/metrics/metrics.h"
 #include "tools/simulation/scratch_folder.h"
 #include "tools/simulation/summary.h"
@@ -98,6 +99,8 @@ static bool prepare(struct simulation *simulation, struct error *error)
     simulation->summary.start_ms = sim_start_ms(simulation->sim);
     if (!simulation->options->metrics_path)
         return true;
+    if (!output_check_path(simulation->options->metrics_path, error))
+        return false;
     simulation->metrics = metrics_create();
     simulation->metrics_file = fopen(simulation->options->metrics_path, "we");
     return simulation->metrics_file || metrics_fault(simulation, error);

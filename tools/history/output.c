@@ -8,6 +8,7 @@
 
 #include "conf/json.h"
 #include "core/base/timestamp.h"
+#include "journal/upkeep.h"
 
 void output_flush(struct buffer *buffer)
 {
@@ -56,12 +57,20 @@ static bool replace(const char *path, struct bytes contents)
     return ok;
 }
 
+bool output_check_path(const char *path, struct error *error)
+{
+    return !journal_owns_file(path) ||
+           error_set(error, ERROR_IO, "%s is part of a journal, which is never overwritten", path);
+}
+
 bool output_file(const char *path, struct bytes contents, struct error *error)
 {
     struct stat status;
     /* A device, a pipe or a link is written through: a rename would remove it. */
     const bool through = !lstat(path, &status) && !S_ISREG(status.st_mode);
 
+    if (!output_check_path(path, error))
+        return false;
     if (through ? write_and_close(fopen(path, "w"), contents, false) : replace(path, contents))
         return true;
     return error_set(error, ERROR_IO, "%s: %s", path, strerror(errno));

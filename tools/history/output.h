@@ -9,6 +9,8 @@
 void output_json(const struct doc *doc);
 /* Writes the buffer to standard output, and clears it. */
 void output_flush(struct buffer *buffer);
+/* Fails if writing to `path` would destroy a journal. */
+MUST_CHECK bool output_check_path(const char *path, struct error *error);
 /* Replaces a file whole or not at all. Like a journal, it is private to its owner. */
 MUST_CHECK bool output_file(const char *path, struct bytes contents, struct error *error);
 
