@@ -164,6 +164,8 @@ def test_metrics_are_written_at_the_end(tephra, write, tmp_path):
     tephra("simulate", scenario, "--metrics-out", "m")
     lines = (tmp_path / "m").read_text().splitlines()
     assert 'volcano_queue_allocated_milli_cpu{queue_name="default"} 3000' in lines
+    shown = tephra("simulate", scenario, "--metrics-out", "-").stdout.splitlines()
+    assert 'volcano_queue_allocated_milli_cpu{queue_name="default"} 3000' in shown
     assert "no/m" in tephra("simulate", scenario, "--metrics-out", "no/m", status=2).stderr
 
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "tools/cli/command.h"
 #include "tools/cli/scheduler_flags.h"
@@ -102,7 +103,9 @@ static bool prepare(struct simulation *simulation, struct error *error)
     if (!output_check_path(simulation->options->metrics_path, error))
         return false;
     simulation->metrics = metrics_create();
-    simulation->metrics_file = fopen(simulation->options->metrics_path, "we");
+    simulation->metrics_file = text_equal(simulation->options->metrics_path, "-")
+                                   ? stdout
+                                   : fopen(simulation->options->metrics_path, "we");
     return simulation->metrics_file || metrics_fault(simulation, error);
 }
 
@@ -240,7 +243,7 @@ static bool simulate_run(struct invocation *call, struct error *error)
 
     if (done)
         print_result(&simulation);
-    if (simulation.metrics_file)
+    if (simulation.metrics_file && simulation.metrics_file != stdout)
         fclose(simulation.metrics_file);
     extender_client_destroy(extenders);
     metrics_destroy(simulation.metrics);
@@ -260,7 +263,7 @@ static const struct flag simulate_flags[] = {
     {"restart-every", FLAG_INTEGER(struct simulate_options, restart_every), .minimum = 1,
      .help = "Rebuild the scheduler from the journal after this many cycles"},
     {"metrics-out", FLAG_TEXT(struct simulate_options, metrics_path), .value_name = "FILE",
-     .help = "Write what /metrics would answer at the end"},
+     .help = "Write what /metrics would answer at the end; - for standard output"},
 };
 
 static const struct flag_table simulate_table = FLAG_TABLE("Flags", simulate_flags);
