@@ -175,10 +175,13 @@ static const char *read_value(const struct parser *parser, const struct flag *fl
 static bool check_minimum(const struct flag *flag, const void *value, struct error *error)
 {
     bool bounded = flag->type == FLAG_TYPE_INTEGER || flag->type == FLAG_TYPE_DURATION ||
-                   flag->type == FLAG_TYPE_SIZE;
+                   flag->type == FLAG_TYPE_SIZE || (flag->type == FLAG_TYPE_TIME && flag->minimum);
 
     if (!bounded || *(const int64_t *)value >= flag->minimum)
         return true;
+    if (flag->type == FLAG_TYPE_TIME)
+        return error_set(error, ERROR_USAGE, "--%s must be after %s", flag->name,
+                         time_format(flag->minimum - 1).text);
     if (flag->type == FLAG_TYPE_DURATION)
         return error_set(error, ERROR_USAGE, "--%s must be at least %s", flag->name,
                          duration_format(flag->minimum).text);

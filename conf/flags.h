@@ -35,7 +35,7 @@ struct flag {
     const char *help;           /* A sentence without its full stop. */
     const char *value_name; /* For help; each type has a default. FILE, DIR and PATH complete. */
     const char *initial;    /* The default, as a user would write it. NULL: left as it is. */
-    int64_t minimum;        /* Of an integer, a duration or a size. */
+    int64_t minimum;        /* Of an integer, a duration or a size; of a time, unless 0. */
     enum flag_type type;
     char letter;
     bool required;
@@ -65,6 +65,8 @@ struct flag {
 #define FLAG_SIZE(owner, member) FLAG_MEMBER(SIZE, int64_t, owner, member)
 /* Milliseconds since 1970, from RFC 3339, a date (its start, in UTC) or a duration ago. */
 #define FLAG_TIME(owner, member) FLAG_MEMBER(TIME, int64_t, owner, member)
+/* A time for which 0 stands for "not given", and so cannot be given. */
+#define FLAG_END_TIME(owner, member) FLAG_TIME(owner, member), .minimum = 1
 /* Both may be given many times; a list is also split at commas. */
 #define FLAG_LIST(owner, member) FLAG_MEMBER(LIST, struct text_list, owner, member)
 #define FLAG_REPEATED(owner, member) FLAG_MEMBER(REPEATED, struct text_list, owner, member)

@@ -140,3 +140,13 @@ def test_zsh_completes_commands_flags_and_choices(tephra, write, typed, expected
     subprocess.run(["zsh", "-f", "-c", driver, "zsh", typed], cwd=tephra.folder, timeout=60,
                    env={**os.environ, "ZDOTDIR": str(tephra.folder), "TERM": "xterm"}, check=True)
     assert (tephra.folder / "completed").read_text().rstrip("=\n") == expected
+
+
+@pytest.mark.parametrize("time", ["1970-01-01", "1960-01-01", "99999d"])
+@pytest.mark.parametrize("words", [
+    "export --until", "usage --until", "cycles --until", "compare --until", "state --at",
+    "explain queue/default --at", "report --out r --until", "journal extract --out x --until",
+    "journal prune --before"])
+def test_an_end_at_the_epoch_is_not_taken_for_no_end(tephra, words, time):
+    done = tephra(*words.split(), time, "--journal", "j", status=2)
+    assert f"{words.split()[-1]} must be after 1970-01-01T00:00:00Z" in done.stderr

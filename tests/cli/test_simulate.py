@@ -90,6 +90,12 @@ def test_the_flags_say_when_it_starts_and_stops(tephra, write, flags, end, bound
     assert (summary["end"], summary["bound"]) == (end, bound)
 
 
+@pytest.mark.parametrize("start", ["1960-01-01", "9999-12-31T23:59:50Z"])
+def test_a_clock_that_the_journal_cannot_hold_is_refused(tephra, write, start):
+    scenario = write("s.json", [node("n", 4), job("a", 1)])
+    assert "1970 to 9999" in tephra("simulate", scenario, "--start", start, status=2).stderr
+
+
 def test_it_says_so_when_a_day_was_not_enough(tephra, write):
     done = tephra("simulate", write("s.json", [node("n", 4, at="25h")]))
     assert "stopped after a day" in done.stderr

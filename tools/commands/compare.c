@@ -27,7 +27,8 @@ struct findings {
 
 static const struct flag compare_flags[] = {
     {"since", FLAG_TIME(struct compare_options, since_ms), .help = "Judge acts from this time"},
-    {"until", FLAG_TIME(struct compare_options, until_ms), .help = "Judge acts up to this time"},
+    {"until", FLAG_END_TIME(struct compare_options, until_ms),
+     .help = "Judge acts up to this time"},
     {"all", FLAG_BOOLEAN(struct compare_options, all),
      .help = "List every act, the agreed and the tied too"},
 };

@@ -7,7 +7,7 @@
 
 static const struct flag cycles_flags[] = {
     {"since", FLAG_TIME(struct cycle_query, since_ms), .help = "Skip what is older"},
-    {"until", FLAG_TIME(struct cycle_query, until_ms), .help = "Stop before this time"},
+    {"until", FLAG_END_TIME(struct cycle_query, until_ms), .help = "Stop before this time"},
     {"min-duration", FLAG_DURATION(struct cycle_query, min_duration_ms),
      .help = "Only cycles that took at least this long"},
     {"evicted", FLAG_BOOLEAN(struct cycle_query, evicted), .help = "Only cycles that evicted"},

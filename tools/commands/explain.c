@@ -11,7 +11,7 @@ static const struct flag explain_flags[] = {
      .initial = "default", .help = "The namespace of a pod, a PodGroup or a job"},
     {"cycle", FLAG_INTEGER(struct question, moment.cycle), .minimum = 1,
      .help = "As things stood when this cycle had been decided"},
-    {"at", FLAG_TIME(struct question, moment.time_ms), .help = "As things stood at this time"},
+    {"at", FLAG_END_TIME(struct question, moment.time_ms), .help = "As things stood at this time"},
 };
 
 /* Besides each kind's name and its plural, as kubectl has them. */

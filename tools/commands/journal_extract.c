@@ -22,7 +22,8 @@ struct extract_options {
 
 static const struct flag extract_flags[] = {
     {"since", FLAG_TIME(struct extract_options, range.since_ms), .help = "The range's beginning"},
-    {"until", FLAG_TIME(struct extract_options, range.until_ms), .help = "Stop before this time"},
+    {"until", FLAG_END_TIME(struct extract_options, range.until_ms),
+     .help = "Stop before this time"},
     {"out", FLAG_TEXT(struct extract_options, out), .value_name = "PATH",
      .help = "The new journal's folder, or the scenario's file instead of standard output"},
     {"scenario", FLAG_BOOLEAN(struct extract_options, scenario),

@@ -15,7 +15,8 @@ struct prune_options {
 };
 
 static const struct flag prune_flags[] = {
-    {"before", FLAG_TIME(struct prune_options, before_ms), .help = "Prune history older than this"},
+    {"before", FLAG_END_TIME(struct prune_options, before_ms),
+     .help = "Prune history older than this"},
     {"max-size", FLAG_SIZE(struct prune_options, max_size_bytes), .minimum = 1,
      .help = "Prune the oldest history beyond this size"},
     {"archive", FLAG_TEXT(struct prune_options, archive), .value_name = "DIR",

@@ -14,7 +14,7 @@ static const struct flag report_flags[] = {
     {"out", FLAG_TEXT(struct report_options, out), .value_name = "FILE", .required = true,
      .help = "The page to write; - for standard output"},
     {"since", FLAG_TIME(struct report_options, request.since_ms), .help = "Begin at this time"},
-    {"until", FLAG_TIME(struct report_options, request.until_ms), .help = "End at this time"},
+    {"until", FLAG_END_TIME(struct report_options, request.until_ms), .help = "End at this time"},
 };
 
 static bool write_page(const char *path, const struct doc *report, struct error *error)

@@ -23,7 +23,7 @@ struct state_options {
 static const struct flag state_flags[] = {
     {"cycle", FLAG_INTEGER(struct state_options, moment.cycle), .minimum = 1,
      .help = "The state just before this cycle"},
-    {"at", FLAG_TIME(struct state_options, moment.time_ms), .help = "The state at this time"},
+    {"at", FLAG_END_TIME(struct state_options, moment.time_ms), .help = "The state at this time"},
     {"output", FLAG_CHOICE(struct state_options, format, "yaml", "json"), .letter = 'o',
      .initial = "yaml", .help = "The format"},
     {"digest", FLAG_BOOLEAN(struct state_options, digest),

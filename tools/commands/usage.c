@@ -9,7 +9,7 @@ static const struct flag usage_flags[] = {
     {"by", FLAG_CHOICE(struct usage_request, by, "queue", "namespace", "podgroup"),
      .initial = "queue", .help = "What a row stands for"},
     {"since", FLAG_TIME(struct usage_request, since_ms), .help = "Count from this time"},
-    {"until", FLAG_TIME(struct usage_request, until_ms), .help = "Count up to this time"},
+    {"until", FLAG_END_TIME(struct usage_request, until_ms), .help = "Count up to this time"},
 };
 
 static struct doc account_doc(struct arena *arena, const struct account *account)

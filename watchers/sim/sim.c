@@ -71,6 +71,12 @@ bool sim_start(struct sim *sim, struct error *error)
     sim->start_ms = sim->options.start_ms != TIME_NEVER ? sim->options.start_ms
                     : sim->timeline.has_creation_time   ? sim->timeline.newest_creation_ms
                                                         : DEFAULT_START_MS;
+    if (sim->start_ms < 0 ||
+        !time_is_sane(sim->start_ms + MINIMUM(sim->options.until_ms, TIME_NEVER / 2)))
+        return error_set(error, ERROR_INPUT,
+                         "a run from %s would not stay within the years 1970 to 9999; give "
+                         "another --start",
+                         time_format(sim->start_ms).text);
     sim->world.now_ms = sim->start_ms;
     if (!apply_documents(sim, NULL, NULL, error))
         return false;
