@@ -156,6 +156,19 @@ static bool read_policies(struct scheduler_conf *conf, const char *global_path, 
     return true;
 }
 
+/* People keep a conf in its ConfigMap, so a file that holds one stands for the conf within. */
+static bool unwrap_config_map(struct scheduler_conf *conf, const char *file)
+{
+    const struct doc *data = doc_get(&conf->unredacted.items[0], "data");
+    struct scheduler_conf outer = *conf;
+
+    if (!doc_get(data, SCHEDULER_CONF_NAME))
+        return false;
+    scheduler_conf_of_data(conf, file, data);
+    scheduler_conf_deinit(&outer);
+    return true;
+}
+
 bool scheduler_conf_read(struct scheduler_conf *conf, const char *path, bool policies,
                          struct error *error)
 {
@@ -165,7 +178,8 @@ bool scheduler_conf_read(struct scheduler_conf *conf, const char *path, bool pol
         policies = true;
     }
     if (read_file(conf, "", path, error) &&
-        (!policies || text_equal(path, "-") || read_policies(conf, path, error)))
+        (unwrap_config_map(conf, file_label(path)) || !policies || text_equal(path, "-") ||
+         read_policies(conf, path, error)))
         return true;
     conf->record.rejection = arena_copy_text(&conf->arena, error->message);
     return false;

@@ -34,9 +34,9 @@ struct scheduler_conf {
     struct arena arena; /* Holds all of the above. */
 };
 
-/* `path` is the global conf, or a folder with SCHEDULER_CONF_NAME in it. The files beside it are
- * read as policies for a folder, or if `policies` is set. It fails only if a file cannot be read;
- * the record then has that as its rejection too. */
+/* `path` is the global conf, a folder with SCHEDULER_CONF_NAME in it, or a file with the ConfigMap.
+ * The files beside a conf are read as policies for a folder, or if `policies` is set. It fails only
+ * if a file cannot be read; the record then has that as its rejection too. */
 MUST_CHECK bool scheduler_conf_read(struct scheduler_conf *conf, const char *path, bool policies,
                                     struct error *error);
 /* From a ConfigMap's `data`, whose other keys are policies. Findings name their place as

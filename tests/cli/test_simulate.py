@@ -1,5 +1,6 @@
 """The simulate command: its flags, its output and its refusals."""
 
+import json
 import signal
 import subprocess
 import time
@@ -121,6 +122,15 @@ def test_a_later_config_map_is_a_reload_and_the_flag_outranks_it(tephra, write):
     assert tephra.decisions("j", "--type", "evict")[0]["time"] >= "2026-01-01T00:00:30Z"
     conf = write("other.conf", PREEMPTING.replace(", preempt", ""))
     assert tephra.json("simulate", scenario, "--scheduler-conf", conf)["evicted"] == 0
+
+
+def test_the_flag_takes_a_config_map_as_conf_check_does(tephra, write):
+    scenario = write("s.json", preemption())
+    conf = write("map.json", json.dumps(config_map("actions: enqueue, allocate")))
+    tephra("simulate", scenario, "--journal", "j")
+    assert tephra.json("simulate", scenario, "--scheduler-conf", conf)["evicted"] == 0
+    assert "- evict" in tephra("replay", "--journal", "j", "--scheduler-conf", conf,
+                               status=1).stdout
 
 
 def test_folders_files_and_standard_input_make_one_scenario(tephra, write):

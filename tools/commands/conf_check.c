@@ -133,18 +133,6 @@ static void print_json(struct arena *arena, const struct scheduler_conf *conf,
     buffer_deinit(&json);
 }
 
-/* People keep a conf in its ConfigMap, so a file that holds one stands for the conf within. */
-static void unwrap_config_map(struct scheduler_conf *conf, const char *file)
-{
-    const struct doc *data = doc_get(&conf->unredacted.items[0], "data");
-    struct scheduler_conf outer = *conf;
-
-    if (!doc_get(data, SCHEDULER_CONF_NAME))
-        return;
-    scheduler_conf_of_data(conf, file, data);
-    scheduler_conf_deinit(&outer);
-}
-
 static bool look_at_cluster(struct invocation *call, const struct scheduler_conf *conf,
                             struct survey *survey, struct error *error)
 {
@@ -170,8 +158,6 @@ static bool conf_check_run(struct invocation *call, struct error *error)
     struct scheduler_conf conf;
     bool read = scheduler_conf_read(&conf, path, options->policies, error);
 
-    if (read && !file_is_folder(path))
-        unwrap_config_map(&conf, file_label(path));
     read = read && (!live || look_at_cluster(call, &conf, &survey, error));
     if (read && call->output == OUTPUT_JSON) {
         print_json(call->arena, &conf, live ? &survey : NULL);
