@@ -97,6 +97,14 @@ def test_a_clock_that_the_journal_cannot_hold_is_refused(tephra, write, start):
     assert "1970 to 9999" in tephra("simulate", scenario, "--start", start, status=2).stderr
 
 
+def test_it_says_so_when_pods_are_another_schedulers(tephra, write):
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"},
+           "spec": {"containers": [{"name": "c"}]}}
+    scenario = write("s.json", [node("n", 4), pod])
+    assert "left 1 pod, such as default/p, to another" in tephra("simulate", scenario).stderr
+    assert tephra("simulate", scenario, "--scheduler-name", "default-scheduler").stderr == ""
+
+
 def test_it_says_so_when_a_day_was_not_enough(tephra, write):
     done = tephra("simulate", write("s.json", [node("n", 4, at="25h")]))
     assert "stopped after a day" in done.stderr

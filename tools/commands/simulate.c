@@ -215,6 +215,33 @@ static bool write_metrics(const struct simulation *simulation, struct error *err
     return written || metrics_fault(simulation, error);
 }
 
+/* A forgotten schedulerName would otherwise give an empty result without a word. */
+static void warn_of_foreign_pods(const struct simulation *simulation)
+{
+    const struct text_list *ours = &simulation->call->scheduler->settings.scheduler_names;
+    const struct stored *first = NULL;
+    struct arena arena = {0};
+    int64_t count = 0;
+
+    TABLE_EACH (struct stored, pod, &sim_world(simulation->sim)->objects[KIND_POD]) {
+        if (pod->bound || !pod->pending)
+            continue;
+
+        const struct doc document = stored_read(pod, &arena);
+
+        if (!text_list_has(ours, doc_text(doc_path(&document, "spec.schedulerName")))) {
+            count++;
+            first = first && first->serial < pod->serial ? first : pod;
+        }
+        arena_reset(&arena);
+    }
+    if (first)
+        log_warning("left %" PRId64 " pod%s, such as %s/%s, to another scheduler: set "
+                    "spec.schedulerName to %s, or give --scheduler-name",
+                    count, plural(count), first->namespace, first->name, ours->items[0]);
+    arena_deinit(&arena);
+}
+
 static void print_result(const struct simulation *simulation)
 {
     int64_t left = sim_documents_left(simulation->sim);
@@ -223,6 +250,7 @@ static void print_result(const struct simulation *simulation)
         log_warning("stopped after a day, with %" PRId64 " of the scenario's documents still to "
                     "come; --until sets a later end",
                     left);
+    warn_of_foreign_pods(simulation);
     if (simulation->call->output == OUTPUT_JSON)
         summary_print_json(&simulation->summary);
     else
