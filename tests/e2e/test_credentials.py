@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from control_plane import make_certificate
 from objects import gang, node
 from proxy import Tunnel
+from scheduler import Scheduler
 from waiting import wait_until
 
 EXEC_VERSION = "client.authentication.k8s.io/v1"
@@ -19,6 +21,12 @@ import json, os, sys
 call = json.loads(os.environ["KUBERNETES_EXEC_INFO"])
 assert call["spec"]["interactive"] is False and os.environ["REGION"] == "north"
 print(json.dumps({**call, "status": json.load(open(sys.argv[1]))}))
+"""
+PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
+# Runs a command with the folder $0 where a kubelet mounts an account. No other process sees that.
+AS_IN_A_POD = """
+mount -t tmpfs tmpfs /var/run && mkdir -p /var/run/secrets/kubernetes.io &&
+ln -s "$0" /var/run/secrets/kubernetes.io/serviceaccount && exec "$@"
 """
 
 
@@ -50,6 +58,48 @@ def binds_as(cluster, user, name="train"):
 @pytest.fixture
 def user(cluster):
     return cluster.plane.new_user("schedulers")
+
+
+@pytest.fixture
+def start_in_pod(cluster, tephra, tmp_path, user, write):
+    """start_in_pod(authority) runs a scheduler with only what a kubelet provides."""
+    trial = subprocess.run([*PRIVATE_MOUNTS, "true"], capture_output=True, text=True)
+    if trial.returncode:
+        pytest.skip(f"no private mount namespace is allowed: {trial.stderr.strip()}")
+    started = []
+
+    def run(authority):
+        write("account/ca.crt", authority.read_text())
+        write("account/namespace", "volcano-system")
+        account = write("account/token", cluster.plane.token(user)).parent
+        journal = tmp_path / "journal"
+        started.append(Scheduler(
+            [*PRIVATE_MOUNTS, "sh", "-c", AS_IN_A_POD, account, tephra.program,
+             "--leader-elect=false"], user, journal, tmp_path / "pod.log",
+            {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "TEPHRA_JOURNAL": str(journal),
+             "KUBERNETES_SERVICE_PORT": str(cluster.plane.port),
+             "KUBECONFIG": str(write("outranked", "no kubeconfig"))}))
+        return started[-1]
+
+    yield run
+    for scheduler in started:
+        scheduler.process.kill()
+        scheduler.process.wait()
+        print(scheduler.log())
+
+
+def test_a_pods_service_account_will_do(cluster, start_in_pod, user):
+    scheduler = start_in_pod(cluster.plane.certificate)
+    assert binds_as(cluster, user)
+    scheduler.stop()
+
+
+def test_a_pod_trusts_only_the_authority_of_its_account(cluster, start_in_pod, user):
+    stranger, _ = make_certificate(cluster.plane.folder, user, "/CN=stranger")
+    scheduler = start_in_pod(stranger)
+    assert scheduler.wait_exit() == 2
+    assert "certificate" in scheduler.log().splitlines()[-1]
+    assert not cluster.requests(user)
 
 
 def test_a_client_certificate_in_files_will_do(cluster, start, user):
