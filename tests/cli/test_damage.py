@@ -29,6 +29,12 @@ COMMANDS = [
     ["state", "--at", MOMENT],
     ["usage", "--by", "queue", "-o", "json"],
     ["report", "--out", "out"],
+    ["cycles", "--evicted"],
+    ["explain", "podgroup/gang-43"],
+    ["explain", "pod/gang-30-0", "--at", MOMENT],
+    ["explain", "queue/default"],
+    ["explain", "node/node-0", "--at", MOMENT],
+    ["explain", "cycle/last"],
     ["journal", "prune", "--before", MOMENT],
 ]
 
