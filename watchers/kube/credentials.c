@@ -57,7 +57,7 @@ static const char *choose_proxy(struct arena *arena, const char *proxy_url, cons
 {
     static const char socks[] = "socks5:";
 
-    /* The proxy resolves the name, and the environment's is never used for this machine. */
+    /* The proxy resolves the name, and the environment's is never used for loopback. */
     if (text_starts_with(proxy_url, socks))
         return arena_printf(arena, "socks5h:%s", proxy_url + strlen(socks));
     if (*proxy_url || text_equal(host, "localhost") || text_equal(host, "[::1]") ||
