@@ -216,25 +216,25 @@ static inline int give_container(struct reader *reader, enum doc_type type, uint
 }
 
 #define on_root(reader) 0
-#define on_uint8(reader, value, unused) give_unsigned(reader, value)
+#define on_uint8(reader, value, own) (*(own) = 0, give_unsigned(reader, value))
 #define on_uint16 on_uint8
 #define on_uint32 on_uint8
 #define on_uint64 on_uint8
-#define on_int8(reader, value, unused) give(reader, doc_of_integer(value))
+#define on_int8(reader, value, own) (*(own) = 0, give(reader, doc_of_integer(value)))
 #define on_int16 on_int8
 #define on_int32 on_int8
 #define on_int64 on_int8
-#define on_float(reader, value, unused) give(reader, doc_of_real(value))
+#define on_float(reader, value, own) (*(own) = 0, give(reader, doc_of_real(value)))
 #define on_double on_float
-#define on_nil(reader, unused) give(reader, (struct doc){0})
-#define on_true(reader, unused) give(reader, doc_of_boolean(true))
-#define on_false(reader, unused) give(reader, doc_of_boolean(false))
-#define on_str(reader, base, data, size, unused) give_string(reader, data, size)
-#define on_bin(reader, base, data, size, unused) \
-    give(reader, (struct doc){.type = DOC_BYTES, .count = (size), .text = (data)})
-#define on_ext(reader, base, data, size, unused) MSGPACK_UNPACK_PARSE_ERROR
-#define on_array(reader, count, unused) give_container(reader, DOC_LIST, count)
-#define on_map(reader, count, unused) give_container(reader, DOC_MAP, count)
+#define on_nil(reader, own) (*(own) = 0, give(reader, (struct doc){0}))
+#define on_true(reader, own) (*(own) = 0, give(reader, doc_of_boolean(true)))
+#define on_false(reader, own) (*(own) = 0, give(reader, doc_of_boolean(false)))
+#define on_str(reader, base, data, size, own) (*(own) = 0, give_string(reader, data, size))
+#define on_bin(reader, base, data, size, own) \
+    (*(own) = 0, give(reader, (struct doc){.type = DOC_BYTES, .count = (size), .text = (data)}))
+#define on_ext(reader, base, data, size, own) (*(own) = 0, MSGPACK_UNPACK_PARSE_ERROR)
+#define on_array(reader, count, own) (*(own) = 0, give_container(reader, DOC_LIST, count))
+#define on_map(reader, count, own) (*(own) = 0, give_container(reader, DOC_MAP, count))
 #define on_array_item(reader, list, item) 0
 #define on_map_item(reader, map, key, value) 0
 
