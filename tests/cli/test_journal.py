@@ -106,3 +106,11 @@ def test_a_missing_journal_is_named_and_not_created(tephra, words):
 
     assert "nowhere" in failure.stderr and "no journal" in failure.stderr
     assert not list(tephra.folder.iterdir())
+
+
+@pytest.mark.parametrize("command, flags", [("cycles", []), ("compare", ["--dry-run"])])
+def test_a_listing_says_when_its_range_begins_in_pruned_history(tephra, root, command, flags):
+    tephra("simulate", root / "examples/reclaim.yaml", "--until", "3h", "--journal", "j",
+           "--journal-retain", "20m", *flags)
+    assert "has been pruned" in tephra(command, "--journal", "j").stderr
+    assert tephra(command, "--journal", "j", "--since", "2026-01-01T02:59:00Z").stderr == ""

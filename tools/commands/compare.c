@@ -200,6 +200,8 @@ static bool run_compare(struct invocation *call, struct error *error)
     const bool ok = snapshot_run(call->journal, compare_journal, &findings, &info, error);
 
     progress_end(&bar);
+    if (ok)
+        output_warn_of_pruning(&info, options->since_ms);
     if (ok && call->output == OUTPUT_JSON)
         print_json(call->arena, &findings, &info);
     else if (ok)

@@ -50,6 +50,8 @@ static bool cycles_run(struct invocation *call, struct error *error)
     const bool ok = explain_cycles(reader, query, call->arena, &finding, error);
 
     progress_end(&bar);
+    if (ok)
+        output_warn_of_pruning(journal_reader_info(reader), query->since_ms);
     journal_reader_close(reader);
     if (ok && call->output == OUTPUT_JSON)
         output_json(&finding);

@@ -9,6 +9,7 @@
 #include "conf/json.h"
 #include "core/base/timestamp.h"
 #include "journal/upkeep.h"
+#include "watchers/log.h"
 
 void output_flush(struct buffer *buffer)
 {
@@ -85,6 +86,15 @@ struct history_progress output_progress(struct progress *bar, const char *label)
 {
     progress_begin(bar, label);
     return (struct history_progress){move_bar, bar};
+}
+
+void output_warn_of_pruning(const struct journal_info *info, int64_t since_ms)
+{
+    const struct journal_mark *pruned = &info->base;
+
+    if (pruned->sequence && since_ms <= pruned->time_ms)
+        log_warning("history up to %s has been pruned, and is left out",
+                    time_format(pruned->time_ms).text);
 }
 
 const char *plural(int64_t count)
