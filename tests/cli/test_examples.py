@@ -56,3 +56,19 @@ def test_the_reload_example_skips_the_invalid_conf_and_takes_the_next(play):
     assert binds(play("reload.yaml")) == {
         "spread-worker-0": "gpu-1", "spread-worker-1": "gpu-2",
         "packed-worker-0": "gpu-1", "packed-worker-1": "gpu-1"}
+
+
+def test_the_timeout_example_frees_the_queue_when_its_page_says(play):
+    steps = [(row["time"][11:19], row["type"], row["podgroup"].split("-")[0])
+             for row in play("inqueue-timeout.yaml")
+             if row["type"] in ("enqueue", "dequeue", "bind")]
+    assert steps[:5] == [("00:00:00", "enqueue", "big"), ("00:05:01", "dequeue", "big"),
+                         ("00:05:01", "enqueue", "small"), *[("00:05:02", "bind", "small")] * 2]
+
+
+def test_the_overused_example_has_the_shares_of_its_page(tephra):
+    lines = tephra("simulate", EXAMPLES / "queue-overused.yaml",
+                   "--metrics-out", "-").stdout.splitlines()
+    for queue, share, overused in [("vision", 2, 1), ("speech", 0.5, 0), ("research", 1.25, 1)]:
+        assert f'volcano_queue_share{{queue_name="{queue}"}} {share}' in lines
+        assert f'volcano_queue_overused{{queue_name="{queue}"}} {overused}' in lines
