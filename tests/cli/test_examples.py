@@ -1,5 +1,6 @@
 """Every scenario in examples/ runs and replays, and those about confs do what they say."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -72,3 +73,16 @@ def test_the_overused_example_has_the_shares_of_its_page(tephra):
     for queue, share, overused in [("vision", 2, 1), ("speech", 0.5, 0), ("research", 1.25, 1)]:
         assert f'volcano_queue_share{{queue_name="{queue}"}} {share}' in lines
         assert f'volcano_queue_overused{{queue_name="{queue}"}} {overused}' in lines
+
+
+def test_events_of_an_eviction_name_its_decision_but_not_the_other_namespaces_job(tephra):
+    log = tephra("simulate", EXAMPLES / "reclaim.yaml", "--until", "3h", "--journal", "j",
+                 "-v", "4").stderr.splitlines()
+    [row] = tephra.decisions("j", "--type", "evict")
+    assert (row["namespace"], row["for"]) == ("ml", "web/chat-worker-0")
+    victims = [line for line in log if re.search(r"Event on \w+ sweep-", line)]
+    claimants = [line for line in log if re.search(r"Event on \w+ chat-", line)]
+    assert any("Evict" in line and f"(decision {row['cycle']}.{row['index']})" in line
+               for line in victims)
+    assert not any("chat" in line for line in victims)
+    assert claimants and not any("sweep" in line for line in claimants)
