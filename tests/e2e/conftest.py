@@ -5,27 +5,17 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
-import objects
-from cluster import Cluster
-from control_plane import PROGRAMS, ControlPlane
-from proxy import FaultyProxy
-from scheduler import Scheduler, write_kubeconfig
+TESTS = Path(__file__).resolve().parent.parent
+sys.path += [str(TESTS), str(TESTS.parent / "tools" / "testbed")]
 
-sys.path.append(str(Path(__file__).resolve().parent.parent))
+import objects  # noqa: E402
+from cluster import Cluster  # noqa: E402
+from control_plane import PROGRAMS, ControlPlane, write_kubeconfig  # noqa: E402
+from kinds import definitions  # noqa: E402
+from proxy import FaultyProxy  # noqa: E402
+from scheduler import Scheduler  # noqa: E402
 from cli.conftest import PROGRAM, ROOT, root, tephra, write  # noqa: E402, F401
-
-VOLCANO_DEFINITIONS = ROOT.parent / "shared" / "crds"
-
-
-def definitions():
-    """Volcano's own CRDs if they lie beside the checkout, and otherwise ours."""
-    found = {kind: objects.definition(kind) for kind in objects.CUSTOM_KINDS}
-    for kind in found:
-        for path in VOLCANO_DEFINITIONS.glob(f"*_{objects.KINDS[kind][1]}.yaml"):
-            found[kind] = next(filter(None, yaml.safe_load_all(path.read_text())))
-    return list(found.values())
 
 
 @pytest.fixture(scope="session")

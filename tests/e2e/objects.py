@@ -1,31 +1,6 @@
 """Builders for the objects that the tests create."""
 
-VOLCANO = "scheduling.volcano.sh/v1beta1"
-RBAC = "rbac.authorization.k8s.io/v1"
-STORAGE = "storage.k8s.io/v1"
-
-# Kind: API version, plural, and whether it lives in a namespace.
-KINDS = {
-    "ClusterRole": (RBAC, "clusterroles", False),
-    "ClusterRoleBinding": (RBAC, "clusterrolebindings", False),
-    "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
-    "Event": ("v1", "events", True),
-    "HyperNode": ("topology.volcano.sh/v1alpha1", "hypernodes", False),
-    "Lease": ("coordination.k8s.io/v1", "leases", True),
-    "Namespace": ("v1", "namespaces", False),
-    "Node": ("v1", "nodes", False),
-    "NodeShard": ("shard.volcano.sh/v1alpha1", "nodeshards", False),
-    "PersistentVolume": ("v1", "persistentvolumes", False),
-    "PersistentVolumeClaim": ("v1", "persistentvolumeclaims", True),
-    "Pod": ("v1", "pods", True),
-    "PodDisruptionBudget": ("policy/v1", "poddisruptionbudgets", True),
-    "PodGroup": (VOLCANO, "podgroups", True),
-    "PriorityClass": ("scheduling.k8s.io/v1", "priorityclasses", False),
-    "Queue": (VOLCANO, "queues", False),
-    "ResourceQuota": ("v1", "resourcequotas", True),
-    "StorageClass": (STORAGE, "storageclasses", False),
-}
-CUSTOM_KINDS = ("PodGroup", "Queue", "HyperNode", "NodeShard")
+from kinds import make
 
 # What Volcano's chart grants its scheduler, of the resources that tephra uses.
 READ = "list watch"
@@ -55,28 +30,6 @@ CHART_RIGHTS = {
     },
     "topology.volcano.sh": {"hypernodes": f"{READ} get"},
 }
-
-
-def make(kind, name, metadata=None, **fields):
-    return {"apiVersion": KINDS[kind][0], "kind": kind,
-            "metadata": {"name": name, **(metadata or {})}, **fields}
-
-
-def definition(kind):
-    """A CRD that accepts anything."""
-    api_version, plural, namespaced = KINDS[kind]
-    group, version = api_version.split("/")
-    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    return make("CustomResourceDefinition", f"{plural}.{group}", spec={
-        "group": group,
-        "names": {"kind": kind, "plural": plural},
-        "scope": "Namespaced" if namespaced else "Cluster",
-        "versions": [{
-            "name": version, "served": True, "storage": True,
-            "schema": {"openAPIV3Schema": schema},
-            "subresources": {} if kind == "PodGroup" else {"status": {}},
-        }],
-    })
 
 
 def role(group, read_only=False, without=()):

@@ -1,25 +1,12 @@
 """One `tephra run` process."""
 
 import http.client
-import json
 import os
 import re
 import signal
 import subprocess
 
 from waiting import PATIENCE_SECONDS, wait_until
-
-
-def write_kubeconfig(path, cluster, user):
-    path.write_text(json.dumps({
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": "test",
-        "clusters": [{"name": "test", "cluster": cluster}],
-        "users": [{"name": "test", "user": user}],
-        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
-    }, default=str))
-    return path
 
 
 class Scheduler:

@@ -11,6 +11,8 @@ import ssl
 import subprocess
 import threading
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 from waiting import wait_until
 
@@ -27,7 +29,7 @@ AUDIT_POLICY = {
 }
 
 
-def free_ports(count):
+def free_ports(count: int) -> list[int]:
     probes = [socket.create_server((HOST, 0)) for _ in range(count)]
     ports = [probe.getsockname()[1] for probe in probes]
     for probe in probes:
@@ -35,7 +37,13 @@ def free_ports(count):
     return ports
 
 
-def make_certificate(folder, name, subject, authority=None):
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def make_certificate(folder: Path, name: str, subject: str,
+                     authority: str | None = None) -> tuple[Path, Path]:
     """Write NAME.crt and NAME.key, signed by another such pair or by itself."""
     signer = ["-CA", f"{authority}.crt", "-CAkey", f"{authority}.key"] if authority else []
     subprocess.run(
@@ -45,16 +53,28 @@ def make_certificate(folder, name, subject, authority=None):
     return folder / f"{name}.crt", folder / f"{name}.key"
 
 
+def write_kubeconfig(path: Path, cluster: dict[str, object], user: dict[str, object]) -> Path:
+    path.write_text(json.dumps({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "test",
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": user}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+    }, default=str))
+    return path
+
+
 class ControlPlane:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.port, self.etcd_port, self.peer_port = free_ports(3)
         self.url = f"https://{HOST}:{self.port}"
         self.certificate = folder / "certs" / "apiserver.crt"
         self.key = folder / "certs" / "apiserver.key"
         self.audit_log = folder / "audit.log"
-        self.processes = {}
-        self.tls = None
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.tls: ssl.SSLContext | None = None
         self.local = threading.local()
         self.secret = secrets.token_hex(8)
         self.unused = {group: [f"{group}-{index}" for index in range(USERS_PER_GROUP)]
@@ -66,15 +86,15 @@ class ControlPlane:
         (folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
         make_certificate(folder, "clients", "/CN=clients")
 
-    def token(self, user):
+    def token(self, user: str) -> str:
         return f"{self.secret}-{user}"
 
-    def new_user(self, group):
+    def new_user(self, group: str) -> str:
         return self.unused[group].pop(0)
 
     # Processes.
 
-    def spawn(self, program, flags):
+    def spawn(self, program: str, flags: dict[str, object]) -> None:
         environment = {key: value for key, value in os.environ.items()
                        if not key.startswith("ETCD_")}
         with open(self.folder / f"{program}.log", "ab") as log:
@@ -82,8 +102,8 @@ class ControlPlane:
                 [program, *(f"--{name}={value}" for name, value in flags.items())],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
 
-    def wait_for(self, program, condition):
-        def check():
+    def wait_for(self, program: str, condition: Callable[[], bool]) -> None:
+        def check() -> bool:
             assert self.processes[program].poll() is None, f"see {self.folder / program}.log"
             try:
                 return condition()
@@ -91,7 +111,7 @@ class ControlPlane:
                 return False
         wait_until(check, program, seconds=180)
 
-    def start_etcd(self):
+    def start_etcd(self) -> None:
         client, peer = f"http://{HOST}:{self.etcd_port}", f"http://{HOST}:{self.peer_port}"
         self.spawn("etcd", {
             "data-dir": self.folder / "etcd",
@@ -103,9 +123,9 @@ class ControlPlane:
             "heartbeat-interval": 20,
             "election-timeout": 100,
         })
-        self.wait_for("etcd", lambda: not socket.create_connection((HOST, self.etcd_port)).close())
+        self.wait_for("etcd", lambda: is_listening(self.etcd_port))
 
-    def start_api_server(self):
+    def start_api_server(self) -> None:
         self.spawn("kube-apiserver", {
             "etcd-servers": f"http://{HOST}:{self.etcd_port}",
             "bind-address": HOST,
@@ -133,24 +153,24 @@ class ControlPlane:
         for path in ("/readyz", "/api/v1/namespaces/default"):
             self.wait_for("kube-apiserver", lambda: self.request("GET", path)[0] == 200)
 
-    def start(self):
+    def start(self) -> None:
         self.start_etcd()
         self.start_api_server()
 
-    def kill(self, program):
+    def kill(self, program: str) -> None:
         process = self.processes.pop(program)
         process.kill()
         process.wait()
 
-    def stop(self):
+    def stop(self) -> None:
         for program in reversed(PROGRAMS):
             if program in self.processes:
                 self.kill(program)
 
-    def signal(self, program, number):
+    def signal(self, program: str, number: int) -> None:
         self.processes[program].send_signal(number)
 
-    def back_up(self):
+    def back_up(self) -> None:
         self.signal("etcd", signal.SIGSTOP)
         try:
             os.waitpid(self.processes["etcd"].pid, os.WUNTRACED)
@@ -158,7 +178,7 @@ class ControlPlane:
         finally:
             self.signal("etcd", signal.SIGCONT)
 
-    def restore(self):
+    def restore(self) -> None:
         """Go back to the backup, revisions and all."""
         self.stop()
         shutil.rmtree(self.folder / "etcd")
@@ -167,11 +187,12 @@ class ControlPlane:
 
     # Requests, as the administrator.
 
-    def connect(self):
+    def connect(self) -> http.client.HTTPSConnection:
         self.tls = self.tls or ssl.create_default_context(cafile=self.certificate)
         return http.client.HTTPSConnection(HOST, self.port, timeout=120, context=self.tls)
 
-    def request(self, method, path, body=None, content_type="application/json"):
+    def request(self, method: str, path: str, body: str | bytes | None = None,
+                content_type: str = "application/json") -> tuple[int, bytes]:
         """Return the status and the body. Each thread keeps a connection to each server process."""
         server = self.processes["kube-apiserver"]
         if getattr(self.local, "server", None) is not server:

@@ -1,0 +1,42 @@
+"""The parts of the benchmark that need no server, at a tiny scale. No time is judged."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def bench(tephra, root, tmp_path):
+    def run(*words):
+        return subprocess.run([root / "tools/bench/run", "--tephra", tephra.program, "--json",
+                               tmp_path / "bench.json", *words], capture_output=True, text=True,
+                              env={**os.environ, "TMPDIR": str(tmp_path)})
+    return run
+
+
+def test_the_table_and_the_file_hold_each_measure(bench, tmp_path):
+    done = bench("--scale", "0.01", "cycle:gangs", "settled", "scale:gangs", "topology")
+    assert done.returncode == 0, done.stderr
+    measures = json.loads((tmp_path / "bench.json").read_text())["measures"]
+    parts = ["cycle:gangs", "settled", "scale:gangs", "scale:gangs", "topology"]
+    assert [measure["part"] for measure in measures] == parts
+    assert [line.split()[1] for line in done.stdout.splitlines()[4:]] == parts
+    cycle, _, _, memory, _ = measures
+    assert (cycle["note"], cycle["ratio"], cycle["met"]) == ("100 bound, 0 evicted", None, None)
+    assert memory["ratio"] == memory["value"] / memory["against"]["value"]
+    assert memory["met"] == (memory["ratio"] <= 11)
+
+
+def test_gangs_that_are_not_all_bound_give_no_figure(bench):
+    done = bench("--scale", "0.0002", "topology")
+    assert done.returncode == 1
+    assert "only 0 of 64 pods were bound" in done.stderr
+    assert "| topology | failed |" in done.stdout
+
+
+def test_an_unknown_part_is_refused_by_name(bench):
+    done = bench("cycle:nothing")
+    assert done.returncode == 2
+    assert "cycle:nothing is none of cycle:gangs" in done.stderr
