@@ -1,7 +1,7 @@
 """A shadow, beside a scheduler that the test plays."""
 
 import objects
-from cluster import path_of
+from api import path_of
 from waiting import wait_until
 
 
