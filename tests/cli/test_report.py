@@ -11,7 +11,9 @@ import pytest
 from histories import at, conf, job, morning, node, preemption, queue, record
 
 HOUR_MS = 3600 * 1000
-HOSTILE = "</script><img src=x onerror=document.title='owned'><!--"
+HOSTILE = "<img src=x onerror=document.title='owned'><!--"
+# No name has a slash, but a reference to a missing queue may.
+BREAKOUT = "</script>" + HOSTILE
 
 
 def page_of(tephra, journal, *words):
@@ -85,7 +87,8 @@ def test_a_dequeued_group_is_told_from_a_pending_one(tephra, write):
 
 
 def test_the_page_draws_and_users_text_stays_text(tephra, write, evaluate):
-    odd = [queue(HOSTILE), *job(HOSTILE, queue=HOSTILE, arrives="5h", runs="1m")]
+    odd = [queue(HOSTILE), *job(HOSTILE, queue=HOSTILE, arrives="5h", runs="1m"),
+           *job("lost", queue=BREAKOUT, arrives="5h")]
     for item in odd:
         item["metadata"]["creationTimestamp"] = at("00:00:00")
     page = page_of(tephra, record(tephra, write, [*preemption(), *odd], "--until", "6h"))
@@ -96,7 +99,8 @@ def test_the_page_draws_and_users_text_stays_text(tephra, write, evaluate):
         legend: texts("#shares-legend > span"),
         broken: /NaN|undefined/.test($("main")[0].innerHTML),
         requests: performance.getEntriesByType("resource").length}""")
-    assert sorted(seen.pop("names")) == [f"ml/{HOSTILE}", "ml/cheap", "ml/urgent"]
+    assert sorted(seen.pop("names")) == [f"ml/{HOSTILE}", "ml/cheap", "ml/lost", "ml/urgent"]
+    assert "\\u003c/script" in page
     assert HOSTILE in seen.pop("legend")
     assert seen == {"title": "Scheduling report", "images": 0, "charts": 3, "marks": 1,
                     "broken": False, "requests": 0}
