@@ -52,7 +52,7 @@ static const char *const SENTENCES[REASON_CODE_COUNT] = {
         "needs %n %r, but the cluster can promise only %a more, of %l with overcommit",
     [REASON_NAMESPACE_QUOTA] = "needs %n %r, but ResourceQuota %o has %a left of %l",
     [REASON_BACK_OF_LINE] = "timed out in the queue, and gives way to groups that waited longer",
-    [REASON_TOO_FEW_MEMBERS] = "needs %n members{ in %o}, but has %a",
+    [REASON_TOO_FEW_MEMBERS] = "has too few members{ in %o}: %a of %n",
     [REASON_GATED] = "scheduling gates hold back %n of its pods",
     [REASON_NO_NODES] = "the cluster has no nodes",
     [REASON_NODE_TOO_SMALL] = "a pod needs %n %r, but the largest node that suits it has %a",

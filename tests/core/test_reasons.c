@@ -19,8 +19,9 @@ static const struct {
     {{.members = 1, .each = "cpu: 1", .pod = "spec: {nodeSelector: {zone: mars}}"},
      "filter: no node with room passes filter node-affinity: node(s) didn't match Pod's node "
      "affinity/selector"},
-    {{.members = 1, .minimum = 3, .each = "cpu: 1"}, "too-few-members: needs 3 members, but has 1"},
-    {{.members = 0, .minimum = 2}, "too-few-members: needs 2 members, but has 0"},
+    {{.members = 1, .minimum = 3, .each = "cpu: 1"},
+     "too-few-members: has too few members: 1 of 3"},
+    {{.members = 0, .minimum = 2}, "too-few-members: has too few members: 0 of 2"},
     {{.members = 1, .each = "cpu: 1", .queue = "typo"}, "queue-missing: queue typo does not exist"},
     {{.members = 1, .each = "cpu: 1", .queue = "odd"},
      "queue-malformed: queue odd cannot be used: spec.capability.cpu: \"lots\" is not a quantity"},

@@ -59,7 +59,7 @@ TEST(a_role_below_its_own_minimum_holds_the_gang_back)
     given_gang(scenario, "a", .members = 3, .minimum = 2, .each = "cpu: 1",
                .group = "spec: {minTaskMember: {chief: 1}}");
     when_cycle_runs(scenario);
-    then_reason_is(scenario, "a", "too-few-members: needs 1 members in chief, but has 0");
+    then_reason_is(scenario, "a", "too-few-members: has too few members in chief: 0 of 1");
 
     given_change(
         scenario, KIND_POD, "a-2",
