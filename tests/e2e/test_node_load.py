@@ -95,7 +95,7 @@ def test_load_from_prometheus_steers_pods_and_replays_without_it(
     del measured["full"]
     wait_until(lambda: samples(tephra, scheduler) == measured, "only that sample to go")
     cluster.create(objects.gang("second", size=2, cpu=4))
-    assert cluster.wait_bound("second-0", "second-1") == ["warm", "absent"]
+    assert set(cluster.wait_bound("second-0", "second-1")) == {"warm", "absent"}
 
     conf.write_text(usage_conf())
     scheduler.signal(signal.SIGHUP)

@@ -18,9 +18,9 @@ struct depot;
 struct deposit {
     const char *uid;
     int64_t version;
-    uint64_t node; /* depot_node_mark() of a pod's node. */
-    int64_t list;  /* The number of the last list or watch that showed it. */
-    bool ending; /* It is being deleted, or it is a pod that has finished. */
+    uint64_t node;      /* depot_node_mark() of a pod's node. */
+    int64_t list;       /* The number of the last list or watch that showed it. */
+    bool ending;        /* It is being deleted, or it is a pod that has finished. */
     struct buffer form; /* Empty if it is not kept. */
 };
 

@@ -38,20 +38,25 @@ static struct bytes kept(enum kind kind, const char *yaml)
 
 TEST(secrets_and_noise_are_not_kept_and_order_does_not_matter)
 {
-    struct bytes plain = kept(KIND_POD, "{metadata: {name: p, labels: {a: '1', b: '2'}}, spec: {containers: [{name: c}]}}");
-    struct bytes noisy = kept(KIND_POD,
-                              "{spec: {containers: [{env: [{name: KEY, value: secret}], command: [sh], name: c}]},"
-                              " status: {conditions: [{type: PodScheduled, status: 'False'}], podIP: 10.0.0.1},"
-                              " metadata: {labels: {b: '2', a: '1'}, resourceVersion: '7', managedFields: [{}], name: p,"
-                              "  annotations: {kubectl.kubernetes.io/last-applied-configuration: secret}}}");
+    struct bytes plain =
+        kept(KIND_POD,
+             "{metadata: {name: p, labels: {a: '1', b: '2'}}, spec: {containers: [{name: c}]}}");
+    struct bytes noisy = kept(
+        KIND_POD,
+        "{spec: {containers: [{env: [{name: KEY, value: secret}], command: [sh], name: c}]},"
+        " status: {conditions: [{type: PodScheduled, status: 'False'}], podIP: 10.0.0.1},"
+        " metadata: {labels: {b: '2', a: '1'}, resourceVersion: '7', managedFields: [{}], name: p,"
+        "  annotations: {kubectl.kubernetes.io/last-applied-configuration: secret}}}");
 
     ck_assert(bytes_equal(plain, noisy));
 }
 
 TEST(empty_is_kept_where_it_differs_from_absent)
 {
-    ck_assert(!bytes_equal(kept(KIND_POD_GROUP, "{spec: {minResources: {}}}"), kept(KIND_POD_GROUP, "{spec: {}}")));
-    ck_assert(bytes_equal(kept(KIND_POD_GROUP, "{spec: {minTaskMember: {}}}"), kept(KIND_POD_GROUP, "{}")));
+    ck_assert(!bytes_equal(kept(KIND_POD_GROUP, "{spec: {minResources: {}}}"),
+                           kept(KIND_POD_GROUP, "{spec: {}}")));
+    ck_assert(bytes_equal(kept(KIND_POD_GROUP, "{spec: {minTaskMember: {}}}"),
+                          kept(KIND_POD_GROUP, "{}")));
 }
 
 TEST(a_fault_is_named_by_its_path_and_line)
@@ -67,7 +72,8 @@ TEST(a_fault_is_named_by_its_path_and_line)
 
 TEST(a_document_survives_packing)
 {
-    struct doc doc = parse("{a: [1, -300, 5000000000, 1.5, true, null, '', [], {}], '': {b: {c: [[x]]}}, d: last}");
+    struct doc doc = parse(
+        "{a: [1, -300, 5000000000, 1.5, true, null, '', [], {}], '': {b: {c: [[x]]}}, d: last}");
     struct buffer out = {0};
 
     for (int i = 0; i < 20; i++)
@@ -80,7 +86,13 @@ TEST(a_document_survives_packing)
 }
 
 static const struct bytes MALFORMED[] = {
-    {"", 0}, {"\x92\x01", 2}, {"\x01\x01", 2}, {"\x81\x01\x01", 3}, {"\xdd\x10\x00\x00\x00", 5}, {"\xa5zz", 3}, {"\xc1", 1},
+    {"", 0},
+    {"\x92\x01", 2},
+    {"\x01\x01", 2},
+    {"\x81\x01\x01", 3},
+    {"\xdd\x10\x00\x00\x00", 5},
+    {"\xa5zz", 3},
+    {"\xc1", 1},
 };
 
 TEST_EACH(malformed_msgpack_is_refused, COUNT_OF(MALFORMED))
@@ -123,10 +135,13 @@ TEST(a_later_releases_fields_and_records_are_skipped)
 
 TEST(a_merge_loses_no_field_and_leaves_one_condition_of_a_type)
 {
-    struct doc group = parse("{spec: {mine: 1}, status: {running: 2, conditions: [{type: Inqueued, reason: Enqueued},"
-                             " {type: Theirs}, {type: Inqueued, reason: Enqueued}]}}");
-    struct doc changes = parse("{status: {running: null, conditions: [{type: Inqueued, reason: Dequeued}]}}");
-    struct doc expected = parse("{spec: {mine: 1}, status: {conditions: [{type: Inqueued, reason: Dequeued}, {type: Theirs}]}}");
+    struct doc group = parse(
+        "{spec: {mine: 1}, status: {running: 2, conditions: [{type: Inqueued, reason: Enqueued},"
+        " {type: Theirs}, {type: Inqueued, reason: Enqueued}]}}");
+    struct doc changes =
+        parse("{status: {running: null, conditions: [{type: Inqueued, reason: Dequeued}]}}");
+    struct doc expected = parse("{spec: {mine: 1}, status: {conditions: [{type: Inqueued, reason: "
+                                "Dequeued}, {type: Theirs}]}}");
 
     ck_assert(write_merge(&arena, &group, &changes));
     ck_assert(doc_equal(&group, &expected));
@@ -135,8 +150,10 @@ TEST(a_merge_loses_no_field_and_leaves_one_condition_of_a_type)
 
 TEST(a_merge_sees_no_change_in_times_or_notation)
 {
-    struct doc object = parse("{allocated: {memory: 1Gi}, conditions: [{type: Scheduled, lastTransitionTime: then}]}");
-    struct doc changes = parse("{allocated: {memory: 1024Mi}, conditions: [{type: Scheduled, lastTransitionTime: now}]}");
+    struct doc object = parse(
+        "{allocated: {memory: 1Gi}, conditions: [{type: Scheduled, lastTransitionTime: then}]}");
+    struct doc changes = parse(
+        "{allocated: {memory: 1024Mi}, conditions: [{type: Scheduled, lastTransitionTime: now}]}");
 
     ck_assert(!write_merge(&arena, &object, &changes));
 }
@@ -149,12 +166,20 @@ static const struct {
 } REQUESTS[] = {
     {"spec: {containers: [{" ASKS(1) "}, {" ASKS(250m) "}], overhead: {cpu: 10m}}", 1260},
     {"spec: {containers: [{" ASKS(1) "}], initContainers: [{" ASKS(3) "}, {" ASKS(2) "}]}", 3000},
-    {"spec: {containers: [{" ASKS(1) "}], initContainers: [{" ASKS(3) "}, {restartPolicy: Always, " ASKS(1) "}]}", 3000},
-    {"spec: {containers: [{" ASKS(1) "}], initContainers: [{restartPolicy: Always, " ASKS(1) "}, {" ASKS(3) "}]}", 4000},
+    {"spec: {containers: [{" ASKS(1) "}], initContainers: [{" ASKS(
+         3) "}, {restartPolicy: Always, " ASKS(1) "}]}",
+     3000},
+    {"spec: {containers: [{" ASKS(1) "}], initContainers: [{restartPolicy: Always, " ASKS(
+         1) "}, {" ASKS(3) "}]}",
+     4000},
     {"spec: {containers: [{" ASKS(1) "}], " ASKS(5) ", overhead: {cpu: 1}}", 6000},
-    {"spec: {containers: [{name: c, " ASKS(1) "}]}, status: {containerStatuses: [{name: c, " ASKS(2) "}]}", 2000},
-    {"spec: {containers: [{name: c, " ASKS(9) "}]}, status: {containerStatuses: [{name: c, " ASKS(2) "}],"
-     " conditions: [{type: PodResizePending, reason: Infeasible}]}", 2000},
+    {"spec: {containers: [{name: c, " ASKS(1) "}]}, status: {containerStatuses: [{name: c, " ASKS(
+         2) "}]}",
+     2000},
+    {"spec: {containers: [{name: c, " ASKS(9) "}]}, status: {containerStatuses: [{name: c, " ASKS(
+         2) "}],"
+            " conditions: [{type: PodResizePending, reason: Infeasible}]}",
+     2000},
 };
 
 TEST_EACH(a_pods_request_follows_the_full_formula, COUNT_OF(REQUESTS))

@@ -8,7 +8,8 @@ static struct scenario *binds_in_flight(void)
     given_node(scenario, "n1", "cpu: 3");
     given_gang(scenario, "a", .members = 3, .each = "cpu: 1", .reserves = true);
     when_cycle_runs(scenario);
-    then_decisions_are(scenario, "enqueue bind", "enqueue a\nbind a-0 to n1\nbind a-1 to n1\nbind a-2 to n1\n");
+    then_decisions_are(scenario, "enqueue bind",
+                       "enqueue a\nbind a-0 to n1\nbind a-1 to n1\nbind a-2 to n1\n");
     return scenario;
 }
 
@@ -20,8 +21,8 @@ static const char *settled(struct scenario *scenario)
     if (!core_settle(scenario->core, scenario->now_ms, false, &scenario->arena, &record))
         return text;
     ARRAY_EACH (closure, &record.outcome.closures)
-        text = arena_printf(&scenario->arena, "%s%d+%d %s\n", text, (int)closure->first.index, (int)closure->count,
-                            OUTCOME_NAMES[closure->outcome]);
+        text = arena_printf(&scenario->arena, "%s%d+%d %s\n", text, (int)closure->first.index,
+                            (int)closure->count, OUTCOME_NAMES[closure->outcome]);
     scenario_apply(scenario, record);
     return text;
 }
@@ -137,7 +138,8 @@ TEST(a_cut_gang_whose_room_is_gone_is_reported)
     when_cycle_runs(scenario);
     then_binds_are(scenario, "");
     then_reason_is(scenario, "a",
-                   "partly-bound: only 1 of the 3 members that it needs are bound: a pod needs 1 cpu, but the nodes "
+                   "partly-bound: only 1 of the 3 members that it needs are bound: a pod needs 1 "
+                   "cpu, but the nodes "
                    "that suit it have 0 free in all");
     scenario_destroy(scenario);
 }
@@ -148,9 +150,10 @@ TEST(a_replaced_pod_of_a_whole_gang_gets_no_way_past_quota)
 
     when_writes_land(scenario);
     when_time_passes(scenario, MINUTE_MS);
-    given_change(scenario, KIND_POD, "a-2",
-                 "metadata: {uid: another, creationTimestamp: null, annotations: {tephra/decision: null}},"
-                 "spec: {nodeName: null}, status: {phase: Pending}");
+    given_change(
+        scenario, KIND_POD, "a-2",
+        "metadata: {uid: another, creationTimestamp: null, annotations: {tephra/decision: null}},"
+        "spec: {nodeName: null}, status: {phase: Pending}");
     given_queue(scenario, "default", "capability: {cpu: 2}");
     when_cycle_runs(scenario);
     then_binds_are(scenario, "");

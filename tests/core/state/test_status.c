@@ -7,7 +7,8 @@ static const struct doc *written(const struct scenario *scenario, enum kind kind
     const struct doc *changes = NULL;
 
     ARRAY_EACH (write, &scenario->writes)
-        if ((*write)->kind == kind && (*write)->type != WRITE_EVENT && text_equal((*write)->name, name))
+        if ((*write)->kind == kind && (*write)->type != WRITE_EVENT &&
+            text_equal((*write)->name, name))
             changes = &(*write)->changes;
     return changes;
 }
@@ -33,13 +34,17 @@ TEST(only_the_pods_that_found_no_room_are_unschedulable_to_an_autoscaler)
     struct scenario *scenario = gang_that_half_fits();
     const struct doc *group = written(scenario, KIND_POD_GROUP, "a");
 
-    ck_assert_str_eq(condition_field(written(scenario, KIND_POD, "a-0"), "PodScheduled", "reason"), "Schedulable");
-    ck_assert_str_eq(condition_field(written(scenario, KIND_POD, "a-1"), "PodScheduled", "reason"), "Unschedulable");
-    ck_assert(text_starts_with(condition_field(written(scenario, KIND_POD, "a-1"), "PodScheduled", "message"),
-                               "0/1 nodes are unavailable: 1 Insufficient cpu. Reason cluster-full: "));
+    ck_assert_str_eq(condition_field(written(scenario, KIND_POD, "a-0"), "PodScheduled", "reason"),
+                     "Schedulable");
+    ck_assert_str_eq(condition_field(written(scenario, KIND_POD, "a-1"), "PodScheduled", "reason"),
+                     "Unschedulable");
+    ck_assert(text_starts_with(
+        condition_field(written(scenario, KIND_POD, "a-1"), "PodScheduled", "message"),
+        "0/1 nodes are unavailable: 1 Insufficient cpu. Reason cluster-full: "));
     ck_assert_str_eq(condition_field(group, "Unschedulable", "reason"), "NotEnoughResources");
-    ck_assert(text_starts_with(condition_field(group, "Unschedulable", "message"),
-                               "1/2 tasks in gang unschedulable: pod group is not ready, 2 Pending, 2 minAvailable."));
+    ck_assert(text_starts_with(
+        condition_field(group, "Unschedulable", "message"),
+        "1/2 tasks in gang unschedulable: pod group is not ready, 2 Pending, 2 minAvailable."));
     scenario_destroy(scenario);
 }
 
@@ -68,11 +73,13 @@ TEST(a_group_follows_its_pods_through_the_phases)
     given_node(scenario, "n1", "cpu: 2");
     given_gang(scenario, "a", .members = 2, .each = "cpu: 1");
     when_cycle_runs(scenario);
-    ck_assert_str_eq(condition_field(written(scenario, KIND_POD_GROUP, "a"), "Inqueued", "reason"), "Enqueued");
+    ck_assert_str_eq(condition_field(written(scenario, KIND_POD_GROUP, "a"), "Inqueued", "reason"),
+                     "Enqueued");
     when_writes_land(scenario);
     when_cycle_runs(scenario);
     then_decisions_are(scenario, "phase", "phase a Running\n");
-    ck_assert_int_eq(doc_integer(doc_path(written(scenario, KIND_POD_GROUP, "a"), "status.running"), 0), 2);
+    ck_assert_int_eq(
+        doc_integer(doc_path(written(scenario, KIND_POD_GROUP, "a"), "status.running"), 0), 2);
 
     given_change(scenario, KIND_POD, "a-0", "status: {phase: Failed}");
     when_cycle_runs(scenario);
@@ -90,7 +97,8 @@ TEST(what_a_queue_holds_counts_once_in_each_ancestor_even_in_a_loop)
     given_queue(scenario, "team", "");
     given_queue(scenario, "leaf", "parent: team");
     given_queue(scenario, "ring", "parent: ring");
-    given_gang(scenario, "a", .members = 2, .each = "cpu: 750m, memory: 1Gi, nvidia.com/gpu: 1", .queue = "leaf", .on = "n1,n1");
+    given_gang(scenario, "a", .members = 2, .each = "cpu: 750m, memory: 1Gi, nvidia.com/gpu: 1",
+               .queue = "leaf", .on = "n1,n1");
     given_gang(scenario, "b", .members = 1, .each = "cpu: 1", .queue = "ring", .on = "n1");
     when_cycle_runs(scenario);
     when_reports_are_taken(scenario);
@@ -100,7 +108,8 @@ TEST(what_a_queue_holds_counts_once_in_each_ancestor_even_in_a_loop)
     ck_assert_str_eq(doc_text(doc_get(root, "memory")), "2Gi");
     ck_assert_str_eq(doc_text(doc_get(root, "nvidia.com/gpu")), "2");
     ck_assert_str_eq(doc_text(doc_get(root, "pods")), "2");
-    ck_assert_str_eq(doc_text(doc_path(written(scenario, KIND_QUEUE, "ring"), "status.allocated.cpu")), "1");
+    ck_assert_str_eq(
+        doc_text(doc_path(written(scenario, KIND_QUEUE, "ring"), "status.allocated.cpu")), "1");
     scenario_destroy(scenario);
 }
 
