@@ -11,14 +11,12 @@
     "{name: extender, arguments: {extender.urlPrefix: 'http://" host "', " arguments "}}"
 #define EXTENDER(arguments) EXTENDER_AT("a.test", arguments)
 #define VERB(name) "extender." name "Verb: " name ", "
-#define ALL_VERBS                                                                        \
-    VERB("onSessionOpen")                                                                \
-    VERB("onSessionClose")                                                               \
-    VERB("predicate")                                                                    \
-    VERB("prioritize")                                                                   \
-    VERB("preemptable")                                                                  \
-    VERB("reclaimable") VERB("queueOverused") VERB("jobEnqueueable") VERB("jobEnqueued") \
-        VERB("jobReady") VERB("allocateFunc") VERB("deallocateFunc")
+/* clang-format off */
+#define ALL_VERBS                                                                          \
+    VERB("onSessionOpen") VERB("onSessionClose") VERB("predicate") VERB("prioritize")      \
+    VERB("preemptable") VERB("reclaimable") VERB("queueOverused") VERB("jobEnqueueable")   \
+    VERB("jobEnqueued") VERB("jobReady") VERB("allocateFunc") VERB("deallocateFunc")
+/* clang-format on */
 
 struct script {
     struct oracle oracle;
