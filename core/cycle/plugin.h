@@ -128,9 +128,11 @@ struct plugin {
     /* Victims. Clears allowed[i], which starts true, for each candidate that it protects. It
      * returns false to abstain, as it must for a type of eviction that it has no rule for. */
     bool (*victims)(struct instance *self, const struct claim *claim, bool *allowed);
-    /* Set if, under preempt, victims() abstains or reads only the claimant's priorities and the
-     * candidates with their jobs' counts, and allows no more as other pods are evicted. A node
-     * without enough victims then need not be looked at again. */
+    /* Set if victims() has no rule for preempt. */
+    bool abstains_from_preempt;
+    /* Set if, under preempt, victims() reads only the claimant's priorities and the candidates with
+     * their jobs' counts, and allows no more as other pods are evicted. A node without enough
+     * victims then need not be looked at again. */
     bool preempts_by_rank;
     /* For shuffle: appends to `victims`, in the cycle's arena, some of the running tasks. */
     void (*nominate_victims)(struct instance *self, const struct task_list *running,

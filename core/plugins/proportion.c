@@ -286,7 +286,7 @@ const struct plugin proportion_plugin = {
     .allocatable = proportion_allocatable,
     .preemptive = proportion_preemptive,
     .victims = proportion_victims,
-    .preempts_by_rank = true,
+    .abstains_from_preempt = true,
     .placed = proportion_placed,
     .removed = proportion_removed,
 };
