@@ -1,7 +1,7 @@
 #include "core/core.h"
 
 #include "core/base/timestamp.h"
-#include "core/cycle/view.h"
+#include "core/cycle/searcher.h"
 #include "core/state/status.h"
 
 struct core *core_create(void)

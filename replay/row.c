@@ -25,18 +25,6 @@ void row_add_text(struct arena *arena, struct doc *row, const char *field, const
         doc_add(arena, row, field, doc_of_text(text));
 }
 
-const char *reason_sentence(struct arena *arena, const struct reason *reason)
-{
-    struct buffer sentence = {0};
-
-    reason_describe(&sentence, reason);
-
-    const char *copy = arena_copy_text(arena, buffer_text(&sentence));
-
-    buffer_deinit(&sentence);
-    return copy;
-}
-
 void row_add_decision(struct arena *arena, struct doc *row, const struct decision *decision)
 {
     row_add_text(arena, row, "type", DECISION_TYPE_NAMES[decision->type]);

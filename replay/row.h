@@ -14,7 +14,6 @@ extern const char *const ROW_EVENT_FIELDS[];
 void row_add_text(struct arena *arena, struct doc *row, const char *field, const char *text);
 /* Adds the fields from `type` to `message`. */
 void row_add_decision(struct arena *arena, struct doc *row, const struct decision *decision);
-const char *reason_sentence(struct arena *arena, const struct reason *reason);
 /* One line for people: "bind ml/train-0 to node-3 (allocate)". */
 const char *decision_summary(struct arena *arena, const struct decision *decision);
 

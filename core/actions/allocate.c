@@ -76,27 +76,25 @@ static bool has_work(struct cycle *cycle, struct job *job)
 
 static void allocate_run(struct cycle *cycle)
 {
-    struct lineup lineup = lineup_create(cycle, has_work);
+    struct lineup lineup = lineup_create(cycle, has_work, RANKS_HOLD);
     struct turns **turns = ARENA_ARRAY(cycle->arena, struct turns *,
                                        lineup.queues.count ? cycle->model->jobs.count : 0);
     struct reason why;
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
-        struct heap *jobs = &lineup.jobs[queue->index];
-
-        if (!jobs->count)
+        if (!lineup_count(&lineup, queue))
             continue;
         if (queue_is_overused(cycle, queue, &why)) {
-            ARRAY_EACH (job, jobs)
-                cycle_refuse(cycle, *job, NULL, &why);
+            for (struct job *job; (job = lineup_take(&lineup, queue));)
+ cycle_refuse(cycle, job, NULL, &why);
             continue;
         }
 
-        struct job *job = heap_pop(jobs);
+        struct job *job = lineup_take(&lineup, queue);
         if (!turns[job->slot])
             turns[job->slot] = turns_create(cycle, job, false);
         if (take_turn(cycle, turns[job->slot]))
-            heap_push(jobs, job);
+            lineup_put_back(&lineup, job);
         heap_push(&lineup.queues, queue);
     }
     cycle->has_allocated = true;

@@ -32,12 +32,12 @@ void backfill_job(struct cycle *cycle, struct job *job)
 
 static void backfill_run(struct cycle *cycle)
 {
-    struct lineup lineup = lineup_create(cycle, has_best_effort_tasks);
+    struct lineup lineup = lineup_create(cycle, has_best_effort_tasks, RANKS_HOLD);
     struct job_list jobs = {0};
 
     /* The order is fixed before anything is placed. */
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));)
-        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));)
+        for (struct job *job; (job = lineup_take(&lineup, queue));)
             ARENA_PUSH(cycle->arena, &jobs, job);
     ARRAY_EACH (job, &jobs)
         backfill_job(cycle, *job);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/cycle/heap.h"
+#include "core/base/heap.h"
 
 static bool is_candidate(const struct gang_claim *claim, const struct task *task)
 {

@@ -39,13 +39,19 @@ static int longest_waiting_first(const void *cycle, const void *left, const void
     return job_order_by(((const struct cycle *)cycle)->global, left, right);
 }
 
-static struct line line_create(struct cycle *cycle, const struct lineup *lineup)
+static bool is_pending(struct cycle *cycle, struct job *job)
+{
+    (void)cycle;
+    return job_is_pending(job) && !job->sent_back;
+}
+
+static struct line line_create(struct cycle *cycle)
 {
     struct job_list jobs = {0};
     bool needed = false;
 
-    ARRAY_EACH (queue, &cycle->queues)
-        ARRAY_EACH (job, &lineup->jobs[(*queue)->index]) {
+    ARRAY_EACH (job, &cycle->waiting)
+        if (is_pending(cycle, *job) && cycle_serves(cycle, cycle->action, (*job)->queue)) {
             ARENA_PUSH(cycle->arena, &jobs, *job);
             needed |= was_dequeued(*job);
         }
@@ -110,24 +116,23 @@ static struct job *take_turn_in_line(struct cycle *cycle, struct line *line, str
 
 static void admit_all(struct cycle *cycle, struct lineup *lineup)
 {
-    struct line line = line_create(cycle, lineup);
+    struct line line = line_create(cycle);
 
     /* A queue is in the heap exactly while it has jobs there. */
     for (struct queue *queue; (queue = heap_pop(&lineup->queues));) {
-        struct heap *jobs = &lineup->jobs[queue->index];
-        struct job *job = heap_pop(jobs);
+        struct job *job = lineup_take(lineup, queue);
         struct job *due = NULL;
 
         if (line.count)
             due = take_turn_in_line(cycle, &line, job);
         else
             admit(cycle, job);
-        if (jobs->count)
+        if (lineup_count(lineup, queue))
             heap_push(&lineup->queues, queue);
         if (!due)
             continue;
-        heap_push(&lineup->jobs[due->queue->index], due);
-        if (lineup->jobs[due->queue->index].count == 1)
+        lineup_put_back(lineup, due);
+if (lineup_count(lineup, due->queue) == 1)
             heap_push(&lineup->queues, due->queue);
     }
 }
@@ -147,20 +152,14 @@ static void review_admitted(struct cycle *cycle, struct job *job)
     cycle_set_phase(cycle, job, DECISION_DEQUEUE, PHASE_PENDING)->reason = why;
 }
 
-static bool is_pending(struct cycle *cycle, struct job *job)
-{
-    (void)cycle;
-    return job_is_pending(job) && !job->sent_back;
-}
-
 static void enqueue_run(struct cycle *cycle)
 {
     ARRAY_EACH (job, &cycle->waiting)
         if ((*job)->phase == PHASE_INQUEUE && cycle_serves(cycle, cycle->action, (*job)->queue))
             review_admitted(cycle, *job);
 
-    struct lineup lineup = lineup_create(cycle, is_pending);
-    admit_all(cycle, &lineup);
+    struct lineup lineup = lineup_create(cycle, is_pending, RANKS_HOLD);
+ admit_all(cycle, &lineup);
 }
 
 const struct action enqueue_action = {.name = "enqueue", .run = enqueue_run};

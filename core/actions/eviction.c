@@ -232,8 +232,7 @@ static bool awaits_its_victims(struct cycle *cycle, const struct task *task)
 
 static void report_awaiting(struct cycle *cycle, struct job *job)
 {
-    job->why = NULL;
-    cycle_refuse(cycle, job, NULL, &(struct reason){.code = REASON_AWAITING_ROOM});
+    cycle_overrule(cycle, job, &(struct reason){.code = REASON_AWAITING_ROOM});
 }
 
 bool job_awaits_its_victims(struct cycle *cycle, struct job *job)

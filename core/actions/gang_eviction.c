@@ -85,13 +85,13 @@ static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *
 
 static void run_claims(struct cycle *cycle, enum eviction type)
 {
-    struct lineup lineup = lineup_create(cycle, job_is_claimant);
+    struct lineup lineup = lineup_create(cycle, job_is_claimant, RANKS_SHIFT);
     struct reason why;
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
         if (type == EVICTION_GANG_RECLAIM && queue_is_overused(cycle, queue, &why))
             continue;
-        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));)
+        for (struct job *job; (job = lineup_take(&lineup, queue));)
             claim_for_gang(cycle, type, job);
     }
 }

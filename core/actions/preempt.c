@@ -62,14 +62,14 @@ static bool is_plain_claimant(struct cycle *cycle, struct job *job)
 
 static void preempt_run(struct cycle *cycle)
 {
-    struct lineup lineup = lineup_create(cycle, is_plain_claimant);
+    struct lineup lineup = lineup_create(cycle, is_plain_claimant, RANKS_SHIFT);
     struct evictor between = {cycle, EVICTION_PREEMPT, .is_candidate = is_of_another_job};
     struct evictor within = {cycle, EVICTION_PREEMPT, .is_candidate = is_of_the_same_job};
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
         struct job_list claimants = {0};
 
-        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));) {
+        for (struct job *job; (job = lineup_take(&lineup, queue));) {
             ARENA_PUSH(cycle->arena, &claimants, job);
             claim_for_job(&between, job, search_for_room);
         }

@@ -70,7 +70,7 @@ static void reclaim_for_job(struct reclaimer *reclaimer, struct job *job)
 
 static void reclaim_run(struct cycle *cycle)
 {
-    struct lineup lineup = lineup_create(cycle, job_is_claimant);
+    struct lineup lineup = lineup_create(cycle, job_is_claimant, RANKS_SHIFT);
     struct reclaimer reclaimer = {
         .evictor = {cycle, EVICTION_RECLAIM, is_of_another_queue, .needs_candidates = true}};
     struct reason why;
@@ -78,7 +78,7 @@ static void reclaim_run(struct cycle *cycle)
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
         if (queue_is_overused(cycle, queue, &why))
             continue;
-        for (struct job *job; (job = heap_pop(&lineup.jobs[queue->index]));)
+        for (struct job *job; (job = lineup_take(&lineup, queue));)
             reclaim_for_job(&reclaimer, job);
     }
     evictor_deinit(&reclaimer.evictor);

@@ -28,18 +28,14 @@ static bool has_lost_its_room(struct cycle *cycle, const struct task *task)
 static void report_partly_bound(struct cycle *cycle, struct job *job)
 {
     struct reason why = {REASON_PARTLY_BOUND, .needed = job->group.minimum,
-                         .available = members_count(&job->members, MUSTER_PLACED)};
-    struct buffer detail = {0};
+                         .available = members_count(&job->members, MUSTER_PLACED), .detail = ""};
 
     if (job->why) {
         job->why->minimum = 0;
-        reason_describe(&detail, job->why);
+        why.detail = reason_sentence(cycle->arena, job->why);
         why.nodes = job->why->nodes;
     }
-    why.detail = arena_copy_text(cycle->arena, buffer_text(&detail));
-    buffer_deinit(&detail);
-    job->why = NULL;
-    cycle_refuse(cycle, job, NULL, &why);
+    cycle_overrule(cycle, job, &why);
 }
 
 static void repair(struct cycle *cycle, struct job *job)

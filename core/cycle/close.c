@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/cycle/gang_tag.h"
 #include "core/cycle/hooks.h"
-#include "core/cycle/phase.h"
+#include "core/model/phase.h"
 #include "core/cycle/trial.h"
 
 /* Promises. */
@@ -163,7 +163,7 @@ static void conclude_jobs(struct cycle *cycle)
 {
     struct job_list jobs = {0};
 
-    ARRAY_EACH (entry, &cycle->model->jobs) {
+    ARRAY_EACH (entry, cycle_active_jobs(cycle)) {
         struct job *job = *entry;
         const int32_t *count = job->members.by_status;
 
@@ -171,7 +171,7 @@ static void conclude_jobs(struct cycle *cycle)
             count[TASK_PIPELINED] || next_phase(job) != job->phase)
             ARENA_PUSH(cycle->arena, &jobs, job);
     }
-    ARRAY_SORT(&jobs, job_id_order);
+    job_list_sort(&jobs);
     ARRAY_EACH (job, &jobs) {
         bool was_pending = job_is_pending(*job) && !(*job)->sent_back;
 
@@ -205,14 +205,18 @@ static void drop_repeated_proposals(struct cycle *cycle)
     }
 }
 
-static void drop_withdrawn(struct decision_list *decisions)
+static void drop_withdrawn(struct cycle *cycle)
 {
+    struct decision_list *decisions = &cycle->verdict.decisions;
     uint32_t kept = 0;
 
-    ARRAY_EACH (decision, decisions)
-        if (decision->type != DECISION_UNKNOWN && decision != &decisions->items[kept++])
-            decisions->items[kept - 1] = *decision;
-    decisions->count = kept;
+    for (uint32_t i = 0; i < decisions->count; i++) {
+        if (decisions->items[i].type == DECISION_UNKNOWN || i == kept++)
+            continue;
+        decisions->items[kept - 1] = decisions->items[i];
+        cycle->subjects.items[kept - 1] = cycle->subjects.items[i];
+    }
+    decisions->count = cycle->subjects.count = kept;
 }
 
 static void record_memory(struct cycle *cycle)
@@ -236,7 +240,7 @@ void cycle_conclude(struct cycle *cycle)
     conclude_jobs(cycle);
     if (cycle->settings->dry_run)
         drop_repeated_proposals(cycle);
-    drop_withdrawn(&cycle->verdict.decisions);
+    drop_withdrawn(cycle);
     gang_tag_binds(cycle);
     record_memory(cycle);
 }

@@ -15,6 +15,17 @@ bool cycle_serves(const struct cycle *cycle, const struct action *action, const 
            (action == &enqueue_action && policy_action(cycle->global, action));
 }
 
+bool any_task_may_need_a_node(const struct cycle *cycle)
+{
+    if (cycle->model->pending_tasks)
+        return true;
+    ARRAY_EACH (job, &cycle->waiting)
+        ARRAY_EACH (task, &(*job)->tasks)
+            if ((*task)->unconfirmed)
+                return true;
+    return false;
+}
+
 void cycle_wake_at(struct cycle *cycle, int64_t time_ms)
 {
     int64_t *deadline_ms = &cycle->verdict.deadline_ms;
@@ -58,6 +69,12 @@ void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task, const
     }
 }
 
+void cycle_overrule(struct cycle *cycle, struct job *job, const struct reason *why)
+{
+    job->why = NULL;
+    cycle_refuse(cycle, job, NULL, why);
+}
+
 bool cycle_wants_reason(const struct cycle *cycle, const struct job *job)
 {
     return !job->why || (cycle->request->observer && cycle->request->observer->refused);
@@ -77,6 +94,7 @@ struct decision *cycle_decide(struct cycle *cycle, enum decision_type type, cons
                            .queue = job->group.queue,
                            .action = cycle->action ? cycle->action->name : NULL,
                            .policy = job->queue ? job_policy(job)->name : NULL});
+    ARENA_PUSH(cycle->arena, &cycle->subjects, job);
     return &decisions->items[decisions->count - 1];
 }
 

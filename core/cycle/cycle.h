@@ -41,6 +41,7 @@ struct cycle {
     const struct memory *memory;
     struct table memory_changes;
     struct verdict verdict;
+    struct ARRAY_OF(const struct job *) subjects; /* The job of each of its decisions. */
 };
 
 /* A change of phase, to be taken back when the cycle closes. */
@@ -68,6 +69,12 @@ static inline struct policy *job_policy(const struct job *job)
     return job->queue->policy;
 }
 
+/* The jobs that do not rest. A plain evaluation takes none to be at rest. */
+static inline const struct job_list *cycle_active_jobs(const struct cycle *cycle)
+{
+    return cycle->request->plain ? &cycle->model->jobs : &cycle->model->active;
+}
+
 /* Whether its job has a PodGroup and a queue, without which it is neither placed nor evicted. */
 static inline bool task_is_in_cycle(const struct task *task)
 {
@@ -84,6 +91,9 @@ static inline struct node *task_nominated_node(const struct cycle *cycle, const 
 bool cycle_serves(const struct cycle *cycle, const struct action *action,
                   const struct queue *queue);
 
+/* Whether any task is pending, or could become so when a cut gang is repaired. */
+bool any_task_may_need_a_node(const struct cycle *cycle);
+
 /* Asks for another cycle at that time, even if nothing changes. Past times are ignored. */
 void cycle_wake_at(struct cycle *cycle, int64_t time_ms);
 
@@ -98,6 +108,8 @@ struct text_list cycle_recall_keys(const struct cycle *cycle, const char *prefix
 /* Notes what holds the job up. The first reason of a cycle stands. `task` may be NULL. */
 void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task,
                   const struct reason *why);
+/* The same, in place of any earlier reason. */
+void cycle_overrule(struct cycle *cycle, struct job *job, const struct reason *why);
 /* Whether another reason would be of use to anyone; working one out can be costly. */
 bool cycle_wants_reason(const struct cycle *cycle, const struct job *job);
 /* A decision about the job, or about one of its tasks, with the names filled in. It is valid

@@ -2,10 +2,10 @@
 #include "core/actions/repair.h"
 #include "core/base/text.h"
 #include "core/cycle/close.h"
-#include "core/cycle/phase.h"
+#include "core/model/phase.h"
 #include "core/cycle/trial.h"
 #include "core/cycle/vector.h"
-#include "core/cycle/view.h"
+#include "core/cycle/searcher.h"
 #include "core/state/status.h"
 
 static void tell_stage(const struct cycle *cycle, enum stage stage, const char *name, bool begins)
@@ -37,7 +37,7 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
         queue->parent = queue->parent_name ? model_queue(cycle->model, queue->parent_name) : NULL;
         queue->policy = policies_choose(policies, queue->policy_name);
         queue->policy->in_use = true;
-        queue->jobs = queue->waiting = (struct job_list){0};
+        queue->waiting = (struct job_list){0};
         ARENA_PUSH(cycle->arena, &cycle->queues, queue);
         if (has_unknown_policy(queue))
             cycle_warn(cycle, *stored, "UnknownSchedulerPolicy",
@@ -52,40 +52,14 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
         }
 }
 
-static int32_t priority_of(struct model *model, const char *class_name)
-{
-    const struct doc *class = store_doc(&model->store, KIND_PRIORITY_CLASS, "", class_name);
-    struct stored_list classes = store_sorted(&model->store, KIND_PRIORITY_CLASS, NULL);
-
-    for (uint32_t i = 0; !class && i < classes.count; i++)
-        if (doc_boolean(doc_get(classes.items[i]->doc, "globalDefault"), false))
-            class = classes.items[i]->doc;
-    return model->settings->priority_classes ? doc_int32(doc_get(class, "value"), 0) : 0;
-}
-
 static void open_jobs(struct cycle *cycle)
 {
-    struct model *model = cycle->model;
-    uint64_t revision = 1 + model->store.shelves[KIND_QUEUE].revision +
-                        model->store.shelves[KIND_PRIORITY_CLASS].revision;
-
-    ARRAY_EACH (entry, &model->jobs) {
-        struct job *job = *entry;
-
-        if (job->resolved != revision) {
-            job->resolved = revision;
-            job->queue = model_queue(model, job->group.queue);
-            job->priority = priority_of(model, job->group.priority_class);
-        }
-        job->why = NULL;
-        job->sent_back = false;
-        if (!job->queue)
-            continue;
-        ARENA_PUSH(cycle->arena, &job->queue->jobs, job);
-        if (job_is_waiting(job) && !job->stored->object.fault)
-            ARENA_PUSH(cycle->arena, &cycle->waiting, job);
-    }
-    ARRAY_SORT(&cycle->waiting, job_id_order);
+    roster_review(cycle->model);
+    ARRAY_EACH (job, cycle_active_jobs(cycle))
+        if ((*job)->queue && job_is_waiting(*job) && !(*job)->stored->object.fault)
+            ARENA_PUSH(cycle->arena, &cycle->waiting, *job);
+    if (cycle->request->plain)
+        job_list_sort(&cycle->waiting);
     ARRAY_EACH (job, &cycle->waiting)
         ARENA_PUSH(cycle->arena, &(*job)->queue->waiting, *job);
 }

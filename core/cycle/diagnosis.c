@@ -44,7 +44,7 @@ const struct complaint *local_complaint(struct instance *self, const struct task
     uint8_t bits = 0;
 
     if (self->plugin->local_filter)
-        self->plugin->local_filter(self, task->pod.shape, (struct span){node->index, 1}, &bits);
+        self->plugin->local_filter(self, task->pod.shape, span_of_one(node->index), &bits);
     for (const struct complaint *complaint = self->local_complaints; bits; bits >>= 1, complaint++)
         if ((bits & 1) && (!gravest || complaint->grade > gravest->grade))
             gravest = complaint;

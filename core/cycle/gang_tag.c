@@ -27,21 +27,16 @@ static const char *make_tag(struct cycle *cycle, const struct job *job, int64_t 
                         newest_ms / SECOND_MS);
 }
 
-static const struct job *job_of(const struct cycle *cycle, const struct decision *bind)
-{
-    return store_find(&cycle->model->store, KIND_POD_GROUP, bind->namespace, bind->podgroup)->job;
-}
-
 void gang_tag_binds(struct cycle *cycle)
 {
     struct decision_list *decisions = &cycle->verdict.decisions;
     struct tagging *taggings = NULL;
 
-    ARRAY_EACH (decision, decisions)
-        if (decision->type == DECISION_BIND) {
+    for (uint32_t i = 0; i < decisions->count; i++)
+if (decisions->items[i].type == DECISION_BIND) {
             if (!taggings)
                 taggings = ARENA_ARRAY(cycle->arena, struct tagging, cycle->model->jobs.count);
-            taggings[job_of(cycle, decision)->slot].binds++;
+            taggings[cycle->subjects.items[i]->slot].binds++;
         }
     for (uint32_t i = 0; taggings && i < decisions->count; i++) {
         struct decision *decision = &decisions->items[i];
@@ -49,7 +44,7 @@ void gang_tag_binds(struct cycle *cycle)
         if (decision->type != DECISION_BIND)
             continue;
 
-        const struct job *job = job_of(cycle, decision);
+        const struct job *job = cycle->subjects.items[i];
         struct tagging *tagging = &taggings[job->slot];
         if (!tagging->tag)
             tagging->tag = make_tag(cycle, job, tagging->binds, i);
@@ -82,17 +77,6 @@ static bool is_cut(struct cycle *cycle, const struct job *job, const char *tag)
                    pod->created_ms / SECOND_MS <= newest_s;
     }
     return landed < tag_field(&parts, "pods=") && unbound > tag_field(&parts, "spare=");
-}
-
-bool any_task_may_need_a_node(const struct cycle *cycle)
-{
-    if (cycle->model->pending_tasks)
-        return true;
-    ARRAY_EACH (job, &cycle->waiting)
-        ARRAY_EACH (task, &(*job)->tasks)
-            if ((*task)->unconfirmed)
-                return true;
-    return false;
 }
 
 bool gang_is_cut(struct cycle *cycle, const struct job *job)

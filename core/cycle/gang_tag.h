@@ -16,7 +16,6 @@
 void gang_tag_binds(struct cycle *cycle);
 /* Whether some of the binds of one decision have landed and others have not. */
 bool gang_is_cut(struct cycle *cycle, const struct job *job);
-/* Whether any task is pending, or could become so when a cut gang is repaired. */
-bool any_task_may_need_a_node(const struct cycle *cycle);
+
 
 #endif

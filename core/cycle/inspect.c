@@ -90,7 +90,7 @@ static bool score_alone(struct instance *self, const struct task *task,
     const bool locally = takes_part(self, HOOK_LOCAL_SCORE);
 
     for (uint32_t i = 0; locally && i < nodes->count; i++)
-        plugin->local_score(self, task->pod.shape, (struct span){nodes->items[i]->index, 1},
+        plugin->local_score(self, task->pod.shape, span_of_one(nodes->items[i]->index),
                             (struct scores){sums.node + i, sums.batch + i});
 
     const bool freely = takes_part(self, HOOK_SCORE) &&

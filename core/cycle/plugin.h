@@ -6,6 +6,7 @@
 #define TEPHRA_CORE_CYCLE_PLUGIN_H
 
 #include "core/cycle/arguments.h"
+#include "core/cycle/span.h"
 #include "core/model/model.h"
 
 struct cycle;
@@ -41,12 +42,6 @@ struct complaint {
     } grade;
     const char *filter; /* A short, stable name: node-affinity. */
     const char *text;   /* In Volcano's words, since tools match on them. */
-};
-
-/* Neighbouring nodes of the columns. */
-struct span {
-    uint32_t first;
-    uint32_t count;
 };
 
 /* A node's score is `node` + `batch`, each summed separately, as Volcano sums its two kinds. */
@@ -164,7 +159,7 @@ struct plugin {
                                             const struct node *node);
 
     /* Local: a function of the shape and of that node with its tasks. Results are kept until the
-     * node changes. The arrays are indexed from the span's first node. local_filter() sets bit k
+     * node changes. The arrays are indexed like the span. local_filter() sets bit k
      * for local_complaints[k]; local_score() adds to the sums. */
     void (*local_filter)(struct instance *self, const struct shape *shape, struct span span,
                          uint8_t *complaints);

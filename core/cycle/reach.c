@@ -24,7 +24,7 @@ static struct reach reach_of(struct cycle *cycle, const struct job *job,
 
 static bool is_placed(const struct task *task)
 {
-    return (status_holds(task->at.status) || task->at.status == TASK_PIPELINED) && task->at.node &&
+    return status_is_charged(task->at.status) && task->at.node &&
            task->at.node->index != NOT_LISTED;
 }
 

@@ -5,7 +5,7 @@
 #include "core/cycle/search.h"
 
 #include "core/cycle/diagnosis.h"
-#include "core/cycle/heap.h"
+#include "core/base/heap.h"
 
 /* After this many refusals from the top of the tree, going through all nodes is likely cheaper. */
 enum {

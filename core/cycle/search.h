@@ -38,9 +38,4 @@ const struct complaint *node_complaint(struct cycle *cycle, const struct task *t
 /* Whether anything but the task's shape can decide which nodes pass, or their order. */
 bool search_is_particular(const struct task *task);
 
-/* Memory of `size` zeroed bytes that a plugin may keep for a set of constraints, until any Node
- * changes or the room is needed; *fresh says that it must be filled. Valid until the next call. */
-void *search_note(struct instance *self, const struct constraints *constraints, size_t size,
-                  bool *fresh);
-
 #endif

@@ -6,10 +6,7 @@
 /* In memory: for each cycle of the last minute that evicted, how many and until when they count. */
 static const char EVICTIONS_KEY[] = "evictions";
 
-static bool is_charged(enum task_status status)
-{
-    return status_holds(status) || status == TASK_PIPELINED;
-}
+
 
 /* Moves the task, and tells every plugin if that charges or credits its job. */
 static bool move(struct cycle *cycle, struct task *task, struct position to)
@@ -18,10 +15,10 @@ static bool move(struct cycle *cycle, struct task *task, struct position to)
     bool accepted = true;
 
     task_move(cycle->model, task, to);
-    if (is_charged(from.status) == is_charged(to.status))
+    if (status_is_charged(from.status) == status_is_charged(to.status))
         return true;
     ARRAY_EACH (policy, &cycle->policies) {
-        if (is_charged(to.status))
+        if (status_is_charged(to.status))
             EACH_PARTICIPANT (*policy, HOOK_PLACED)
                 accepted &= self->plugin->placed(self, task, to.node);
         else
@@ -177,12 +174,10 @@ static bool take_evictions(struct cycle *cycle, int64_t count, struct job *job)
     }
     if (count > left) {
         cycle_wake_at(cycle, next_expiry_ms);
-        if (job) {
-            job->why = NULL; /* It has found room, so any earlier reason is beside the point. */
-            cycle_refuse(cycle, job, NULL,
+        if (job) /* It has found room, so any earlier reason is beside the point. */
+ cycle_overrule(cycle, job,
                          &(struct reason){REASON_EVICTION_LIMIT, .needed = count,
                                           .available = MAXIMUM(left, 0), .limit = limit});
-        }
         return false;
     }
     cycle->evictions += count;

@@ -5,121 +5,17 @@
 
 #include "core/cycle/vector.h"
 
-/* Nodes are judged this many at a time, so that the work stays in the first-level cache. */
-enum {
-    CHUNK = 256
-};
-
-/* The searcher. */
-
-static void candidates_init(struct candidates *candidates, uint32_t capacity)
-{
-    *candidates = (struct candidates){{NEW_ARRAY(struct node *, capacity), 0, capacity},
-                                      NEW_ARRAY(uint32_t, capacity)};
-}
-
-static void candidates_deinit(struct candidates *candidates)
-{
-    ARRAY_DEINIT(&candidates->nodes);
-    free(candidates->indexes);
-}
-
-struct searcher *searcher_create(void)
-{
-    return NEW(struct searcher);
-}
-
-void searcher_clear(struct searcher *searcher)
-{
-    cache_clear(&searcher->views);
-    cache_clear(&searcher->notes);
-    candidates_deinit(&searcher->passing);
-    candidates_deinit(&searcher->group);
-    free(searcher->complaints);
-    free(searcher->scores.node);
-    free(searcher->scores.batch);
-    *searcher = (struct searcher){0};
-}
-
-void searcher_open(struct searcher *searcher, const struct columns *columns)
-{
-    if (searcher->epoch == columns->epoch)
-        return;
-    searcher_clear(searcher);
-    searcher->epoch = columns->epoch;
-    candidates_init(&searcher->passing, columns->padded_count);
-    candidates_init(&searcher->group, columns->padded_count);
-    searcher->complaints = NEW_ARRAY(const struct complaint *, columns->padded_count);
-    searcher->scores.node = NEW_ARRAY(double, columns->padded_count);
-    searcher->scores.batch = NEW_ARRAY(double, columns->padded_count);
-}
-
-void searcher_destroy(struct searcher *searcher)
-{
-    searcher_clear(searcher);
-    free(searcher);
-}
-
-static void *note_get(struct cycle *cycle, const void *owner, const struct constraints *constraints,
-                      size_t size, bool *fresh)
-{
-    struct cache_key key = {owner, constraints->shared.serial, size};
-    void *note = cache_get(&cycle->searcher->notes, key, size, fresh)->data;
-
-    return *fresh ? memset(note, 0, size) : note;
-}
-
-void *search_note(struct instance *self, const struct constraints *constraints, size_t size,
-                  bool *fresh)
-{
-    return note_get(self->cycle, self, constraints, size, fresh);
-}
-
 /* Judging nodes. */
 
-const struct complaint *fixed_complaint(const struct cycle *cycle, const struct task *task,
-                                        const struct node *node)
-{
-    static const struct complaint outside = {COMPLAINT_UNRESOLVABLE, "shard",
-                                             "node isn't in scheduler node shard"};
-
-    if (!node->in_shard && cycle->settings->sharding_mode == SHARDING_HARD)
-        return &outside;
-    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER) {
-        const struct complaint *complaint =
-            self->plugin->fixed_filter
-                ? self->plugin->fixed_filter(self, task->pod.shape->constraints, node)
-                : NULL;
-
-        if (complaint)
-            return complaint;
-    }
-    return NULL;
-}
-
-const uint8_t *fixed_ranks(struct cycle *cycle, const struct task *task)
-{
-    bool fresh;
-    uint8_t *ranks = note_get(cycle, job_policy(task->job), task->pod.shape->constraints,
-                              cycle->columns->padded_count, &fresh);
-
-    for (uint32_t i = 0; fresh && i < cycle->columns->nodes.count; i++) {
-        const struct node *node = cycle->columns->nodes.items[i];
-
-        if (!fixed_complaint(cycle, task, node))
-            ranks[i] = node->in_shard ? RANK_IDLE : RANK_IDLE_ELSEWHERE;
-    }
-    return ranks;
-}
-
-VECTOR_BODY void find_short_body(size_t count, const double *restrict room, double request,
-                                 uint8_t *restrict is_short)
-{
-    for (size_t i = 0; i < count; i++)
-        is_short[i] |= room[i] < request;
-}
-VECTOR_FUNCTION(find_short, (size_t count, const double *room, double request, uint8_t *is_short),
-                (count, room, request, is_short))
+/* A view that is being made or brought up to date. */
+struct review {
+    struct cycle *cycle;
+    const struct task *task;
+    enum search_mode mode;
+    struct view *view;
+    uint32_t unscored_count;
+    uint32_t *unscored; /* Passing nodes that wait until there are enough for a span. */
+};
 
 VECTOR_BODY void fill_keys_body(size_t count, const uint8_t *restrict ranks,
                                 const double *restrict node, const double *restrict batch,
@@ -136,53 +32,6 @@ VECTOR_FUNCTION(fill_keys,
                  double *keys),
                 (count, ranks, node, batch, keys))
 
-static uint8_t refusing_bits(const struct complaint *complaints, enum search_mode mode)
-{
-    uint8_t bits = mode == SEARCH_EVICTION ? 0 : UINT8_MAX;
-
-    for (unsigned bit = 0; mode == SEARCH_EVICTION && bit < 8 && complaints[bit].text; bit++)
-        if (complaints[bit].grade != COMPLAINT_RESOLVABLE)
-            bits |= (uint8_t)(1U << bit);
-    return bits;
-}
-
-static void judge_ranks(struct cycle *cycle, const struct task *task, enum search_mode mode,
-                        struct span span, uint8_t *ranks)
-{
-    uint8_t refused[CHUNK];
-    uint8_t waits[CHUNK];
-    uint8_t complaints[CHUNK];
-
-    memcpy(ranks, fixed_ranks(cycle, task) + span.first, span.count);
-    memset(refused, 0, span.count);
-    memset(waits, 0, span.count);
-    if (mode == SEARCH_FILTERS)
-        find_short(cycle, span.count,
-                   columns_get(cycle->columns, DIMENSION_PODS)->idle + span.first, 1, refused);
-    for (uint32_t i = 0; mode == SEARCH_ROOM && i < task_request(task)->count; i++) {
-        struct amount amount = task_request(task)->items[i];
-        const struct column *column = columns_get(cycle->columns, amount.dimension);
-
-        find_short(cycle, span.count, column->future + span.first, (double)amount.value, refused);
-        find_short(cycle, span.count, column->idle + span.first, (double)amount.value, waits);
-    }
-    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER) {
-        if (!self->plugin->local_filter)
-            continue;
-
-        uint8_t refusing = refusing_bits(self->local_complaints, mode);
-        memset(complaints, 0, span.count);
-        self->plugin->local_filter(self, task->pod.shape, span, complaints);
-        for (uint32_t i = 0; i < span.count; i++)
-            refused[i] |= complaints[i] & refusing;
-    }
-    for (uint32_t i = 0; i < span.count; i++) {
-        uint8_t rank = (uint8_t)(ranks[i] - (waits[i] ? RANK_IDLE - RANK_FUTURE : 0));
-
-        ranks[i] = refused[i] || !ranks[i] ? RANK_REFUSED : rank;
-    }
-}
-
 static uint32_t count_passing(const uint8_t *ranks, uint32_t count)
 {
     uint32_t passing = 0;
@@ -192,28 +41,80 @@ static uint32_t count_passing(const uint8_t *ranks, uint32_t count)
     return passing;
 }
 
-static void judge(struct cycle *cycle, struct view *view, const struct task *task,
-                  enum search_mode mode, struct span span)
+static void score_unscored(struct review *review)
 {
+    struct view *view = review->view;
+    const struct span span = {.count = review->unscored_count, .indexes = review->unscored};
+    double node[SPAN_LIMIT];
+    double batch[SPAN_LIMIT];
+
+    if (!span.count)
+        return;
+    judge_scores(review->task, span, (struct scores){node, batch});
+    for (uint32_t i = 0; i < span.count; i++) {
+        uint32_t index = span.indexes[i];
+
+        view->scores.node[index] = node[i];
+        view->scores.batch[index] = batch[i];
+        view->levels[0][index] = view->ranks[index] == RANK_IDLE ? node[i] + batch[i] : -INFINITY;
+    }
+    review->unscored_count = 0;
+}
+
+/* Gathering a node's numbers costs about as much as scoring them. So where most of a span passes,
+ * all of it is scored, and elsewhere only those that pass. */
+static void judge_neighbours(struct review *review, struct span span)
+{
+    struct view *view = review->view;
     struct scores scores = {view->scores.node + span.first, view->scores.batch + span.first};
     uint8_t *ranks = view->ranks + span.first;
+    double *keys = view->levels[0] + span.first;
 
-    view->passing -= count_passing(ranks, span.count);
-    judge_ranks(cycle, task, mode, span, ranks);
+    judge_ranks(review->cycle, review->task, review->mode, span, ranks);
 
     uint32_t passing = count_passing(ranks, span.count);
     view->passing += passing;
-    memset(scores.node, 0, span.count * sizeof(double));
-    memset(scores.batch, 0, span.count * sizeof(double));
-    if (passing)
-        EACH_PARTICIPANT (job_policy(task->job), HOOK_LOCAL_SCORE)
-            self->plugin->local_score(self, task->pod.shape, span, scores);
-    fill_keys(cycle, span.count, ranks, scores.node, scores.batch, view->levels[0] + span.first);
+    if (2 * passing > span.count || review->cycle->request->plain) {
+        judge_scores(review->task, span, scores);
+        fill_keys(review->cycle, span.count, ranks, scores.node, scores.batch, keys);
+        return;
+    }
+    if (review->unscored_count + passing >= SPAN_LIMIT)
+        score_unscored(review);
+    for (uint32_t i = 0; i < span.count; i++)
+        keys[i] = -INFINITY;
+    for (uint32_t i = 0, count = review->unscored_count, end = count + passing; count < end; i++) {
+        review->unscored[count] = span.first + i;
+        count += ranks[i] != RANK_REFUSED;
+    }
+    review->unscored_count += passing;
+}
+
+static void judge_scattered(struct review *review, struct span span)
+{
+    struct view *view = review->view;
+    uint8_t ranks[SPAN_LIMIT];
+    uint32_t passing = 0;
+    uint32_t passed = 0;
+
+    judge_ranks(review->cycle, review->task, review->mode, span, ranks);
+    for (uint32_t i = 0; i < span.count; i++) {
+        uint32_t index = span.indexes[i];
+
+        passed += view->ranks[index] != RANK_REFUSED;
+        view->ranks[index] = ranks[i];
+        view->levels[0][index] = -INFINITY;
+        review->unscored[passing] = index;
+        passing += ranks[i] != RANK_REFUSED;
+    }
+    view->passing += passing - passed;
+    review->unscored_count = passing;
+    score_unscored(review);
 }
 
 /* The tree of maxima. */
 
-static double block_maximum(const double *block)
+VECTOR_BODY double block_maximum(const double *block)
 {
     double lanes[4] = {block[0], block[1], block[2], block[3]};
 
@@ -272,54 +173,74 @@ static size_t view_size(uint32_t padded_count)
     return sizeof(struct view) + reals * sizeof(double) + padded_count;
 }
 
-/* Lays the arrays out behind the view, and judges every node. */
-static void build(struct cycle *cycle, struct view *view, const struct task *task,
-                  enum search_mode mode)
+VECTOR_BODY void find_maxima_body(size_t count, const double *restrict below, double *restrict above)
 {
-    uint32_t count = cycle->columns->nodes.count;
-    uint32_t length = cycle->columns->padded_count;
-    double *room = (double *)(view + 1);
+    for (size_t i = 0; i < count; i++)
+        above[i] = block_maximum(below + i * COLUMN_BLOCK);
+}
+VECTOR_FUNCTION(find_maxima, (size_t count, const double *below, double *above), (count, below, above))
 
-    *view = (struct view){
-        .scores = {room, room + length}, .levels = {room + 2 * (size_t)length}, .level_count = 1};
-    view->ranks = memset((char *)view + view_size(length) - length, RANK_REFUSED, length);
-    for (uint32_t first = 0; first < count; first += CHUNK)
-        judge(cycle, view, task, mode, (struct span){first, MINIMUM(CHUNK, count - first)});
-    for (uint32_t i = count; i < length; i++)
-        view->levels[0][i] = -INFINITY;
-    for (; length > COLUMN_BLOCK; length = length_above(length)) {
-        const double *below = view->levels[view->level_count - 1];
-        double *above = view->levels[view->level_count - 1] + length;
+/* Lays out and fills the levels above the first. */
+static void build_tree(const struct cycle *cycle, struct view *view)
+{
+    view->level_count = 1;
+    for (uint32_t length = cycle->columns->padded_count; length > COLUMN_BLOCK; length = length_above(length)) {
+        double *below = view->levels[view->level_count - 1];
+        double *above = view->levels[view->level_count++] = below + length;
 
-        view->levels[view->level_count++] = above;
-        for (uint32_t i = 0; i < length_above(length); i++)
-            above[i] = i < length / COLUMN_BLOCK ? block_maximum(below + (size_t)i * COLUMN_BLOCK)
-                                                 : -INFINITY;
+        find_maxima(cycle, length / COLUMN_BLOCK, below, above);
+        for (uint32_t i = length / COLUMN_BLOCK; i < length_above(length); i++)
+            above[i] = -INFINITY;
     }
 }
 
-/* Judging one node alone costs about as much as ten in a vector loop. */
-static bool catch_up(struct cycle *cycle, struct view *view, const struct task *task,
-                     enum search_mode mode)
+/* Keeping views. */
+
+/* Lays the arrays out behind the view, and judges every node. */
+static void build(struct review *review)
 {
-    const struct columns *columns = cycle->columns;
-    uint32_t budget = columns->nodes.count / 10 + 1;
-    uint32_t changed[CHANGE_LOG_LENGTH];
+    struct view *view = review->view;
+    uint32_t count = review->cycle->columns->nodes.count;
+    uint32_t length = review->cycle->columns->padded_count;
+    double *room = (double *)(view + 1);
+
+    *view = (struct view){.scores = {room, room + length}, .levels = {room + 2 * (size_t)length},
+                          .ranks = (uint8_t *)view + view_size(length) - length};
+    for (uint32_t first = 0; first < count; first += SPAN_LIMIT)
+        judge_neighbours(review, (struct span){first, .count = MINIMUM(SPAN_LIMIT, count - first)});
+    score_unscored(review);
+    for (uint32_t i = count; i < length; i++)
+        view->levels[0][i] = -INFINITY;
+    build_tree(review->cycle, view);
+}
+
+/* False if so many nodes have changed that judging all of them is quicker. */
+static bool catch_up(struct review *review)
+{
+    const struct columns *columns = review->cycle->columns;
+    struct view *view = review->view;
+    uint32_t *changed = review->cycle->searcher->changed;
+    uint32_t budget = columns->nodes.count / 3 + 1;
     uint32_t count = 0;
 
-    if (columns->clock - view->clock > CHANGE_LOG_LENGTH)
+    if (columns->clock - view->clock > MINIMUM(CHANGE_LOG_LENGTH, 2 * budget + SPAN_LIMIT))
         return false;
-    for (uint64_t tick = view->clock + 1; tick <= columns->clock && count <= budget; tick++) {
+    for (uint64_t tick = view->clock + 1; tick <= columns->clock; tick++) {
         uint32_t index = columns->change_log[tick % CHANGE_LOG_LENGTH];
 
-        if (columns->changed_at[index] == tick)
-            changed[count++] = index;
+        changed[count] = index;
+        count += columns->changed_at[index] == tick;
     }
-    for (uint32_t i = 0; count <= budget && i < count; i++) {
-        judge(cycle, view, task, mode, (struct span){changed[i], 1});
-        raise_change(view, changed[i]);
-    }
-    return count <= budget;
+    if (count > budget)
+        return false;
+    for (uint32_t done = 0; done < count; done += SPAN_LIMIT)
+        judge_scattered(review, (struct span){.count = MINIMUM(SPAN_LIMIT, count - done), .indexes = changed + done});
+    if (count > columns->padded_count / (4 * COLUMN_BLOCK) + 1)
+        build_tree(review->cycle, view);
+    else
+        for (uint32_t i = 0; i < count; i++)
+            raise_change(view, changed[i]);
+    return true;
 }
 
 static struct cache_key view_key(const struct task *task, enum search_mode mode)
@@ -342,8 +263,11 @@ struct view *view_get(struct cycle *cycle, const struct task *task, enum search_
     struct view *view = entry->data;
     if (!fresh && view->clock == cycle->columns->clock)
         return view;
-    if (fresh || !catch_up(cycle, view, task, mode))
-        build(cycle, view, task, mode);
+
+    uint32_t unscored[SPAN_LIMIT];
+    struct review review = {cycle, task, mode, view, .unscored = unscored};
+    if (fresh || !catch_up(&review))
+        build(&review);
     view->clock = cycle->columns->clock;
     view->diagnosis = NULL;
     view->diagnosis_arena = &entry->extras;

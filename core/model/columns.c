@@ -80,7 +80,7 @@ static void list_node(struct model *model, struct node *node)
     node->in_shard = model->settings->sharding_mode == SHARDING_NONE;
     ARENA_PUSH(&columns->arena, &columns->nodes, node);
     tally_add(NULL, &columns->total, &node->machine.allocatable, 1);
-    tally_add_tally(NULL, &columns->used, &node->used);
+    tally_add_tally(NULL, &columns->used, &node->used, 1);
 }
 
 void columns_refresh(struct model *model)

@@ -1,5 +1,6 @@
 #include "core/model/job.h"
 
+#include "core/base/heap.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
 
@@ -57,8 +58,28 @@ int job_id_order(const void *left, const void *right)
     return strcmp((*(const struct job *const *)left)->id, (*(const struct job *const *)right)->id);
 }
 
-void job_set_standing(struct job *job, const struct reason *reason, struct decision_id id)
+static int by_id(const void *context, const void *left, const void *right)
 {
+    (void)context;
+    return strcmp(((const struct job *)left)->id, ((const struct job *)right)->id);
+}
+
+void job_list_sort(struct job_list *jobs)
+{
+    sort_pointers(jobs->items, jobs->count, by_id, NULL);
+}
+
+bool job_lacks_min_resources(const struct job *job)
+{
+    ARRAY_EACH (minimum, &job->group.min_resources)
+        if (tally_get(&job->charged, minimum->dimension) < minimum->value)
+            return true;
+    return false;
+}
+
+void job_set_standing(struct model *model, struct job *job, const struct reason *reason, struct decision_id id)
+{
+    roster_stir(model, job);
     if (job->standing)
         arena_deinit(&job->standing->arena);
     free(job->standing);
@@ -82,16 +103,24 @@ static void members_add(struct members *members, const struct task *task, int ti
     members->releasing_on_node += status == TASK_RELEASING && task->at.node ? times : 0;
 }
 
+void job_count_member(struct model *model, struct task *task, int times)
+{
+    struct job *job = task->job;
+
+    roster_stir(model, job);
+    job->revision++;
+    members_add(&job->members, task, times);
+    members_add(&task->role->members, task, times);
+    members_add(&task->sub_job->members, task, times);
+}
+
 void job_count(struct model *model, struct task *task, int times)
 {
     struct job *job = task->job;
     enum task_status status = task->at.status;
 
-    job->revision++;
-    members_add(&job->members, task, times);
-    members_add(&task->role->members, task, times);
-    members_add(&task->sub_job->members, task, times);
-    if (status_holds(status) || status == TASK_PIPELINED)
+    job_count_member(model, task, times);
+    if (status_is_charged(status))
         tally_add(NULL, &job->charged, task_request(task), times);
     if (status == TASK_PENDING) {
         tally_add(NULL, &job->pending, task_request(task), times);
@@ -277,7 +306,6 @@ static void set_group(struct model *model, struct job *job, struct group group)
     job->group = group;
     job->phase = group.phase;
     job->stamp = group.stamp;
-    job->resolved = 0;
     ARRAY_EACH (role, &group.roles)
         role_get(job, role->name)->minimum = role->minimum;
     ARRAY_EACH (task, &job->tasks) {
@@ -292,18 +320,16 @@ void job_update(struct model *model, struct stored *stored, const struct doc *gr
 
     if (!job->stored) {
         job->stored = stored;
-        job->slot = model->jobs.count;
-        ARRAY_PUSH(&model->jobs, job);
+        roster_add(model, job);
     }
+    roster_leave_queue(model, job);
     set_group(model, job, group ? group_read(model, &stored->holder, group) : (struct group){0});
     model_mark_unreported(model, job);
     if (group)
         return;
     model_mark_reported(model, job);
-    model->jobs.items[model->jobs.count - 1]->slot = job->slot;
-    ARRAY_SWAP_REMOVE(&model->jobs, job->slot);
-    job_set_standing(job, NULL, (struct decision_id){0});
+    job_set_standing(model, job, NULL, (struct decision_id){0});
+    roster_remove(model, job);
     job->stored = NULL;
-    job->queue = NULL;
     job_put(model, job);
 }

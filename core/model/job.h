@@ -145,14 +145,19 @@ struct job {
 
     struct standing *standing; /* NULL if it is not waiting. */
 
-    /* Set when a cycle opens, and meaningless outside one. */
-    struct queue *queue; /* NULL if it is not in the cycle. */
-    int32_t priority;
-    uint32_t slot;      /* In model.jobs: an index for plugins' arrays, and no basis for order. */
+    /* The roster's. */
+    struct queue *queue; /* NULL if it is not in the cycle. Up to date only within one. */
+    int32_t priority;    /* Likewise. */
+    bool resolved;       /* Those two have been looked up. */
+    bool rests;
+    uint32_t slot; /* In model.jobs: an index for plugins' arrays, and no basis for order. */
+    uint32_t queue_slot;
+    uint32_t active_slot;
+
+    /* Meaningless outside a cycle. */
+    bool sent_back;     /* Dequeued in this cycle, and so not admitted again in it. */
     struct reason *why; /* What has held it up in this cycle, or NULL. */
     struct reach reach;
-    bool sent_back;    /* Dequeued in this cycle, and so not admitted again in it. */
-    uint64_t resolved; /* The revision of the queues and classes that it was looked up in. */
 
     bool awaits_report; /* It is in model.unreported. */
     uint32_t report_slot;
@@ -169,6 +174,12 @@ static inline bool job_is_pending(const struct job *job)
 static inline bool job_has_min_resources(const struct job *job)
 {
     return job->group.min_resources.count > 0;
+}
+
+/* A running job that has its minimum of members still reserves what it is owed. */
+static inline bool job_runs_in_full(const struct job *job)
+{
+    return job->phase == PHASE_RUNNING && members_holding(&job->members) >= job->group.minimum;
 }
 
 /* Role minimums count only if they do not add up to more than minMember. */
@@ -188,10 +199,14 @@ int32_t job_count_sub_jobs(const struct job *job, const struct sub_policy *polic
 bool job_musters(const struct job *job, enum muster muster);
 /* Pending, Inqueue or with pending tasks: what an action may have to deal with. */
 bool job_is_waiting(const struct job *job);
+/* Whether it holds less of some resource than its minResources. */
+bool job_lacks_min_resources(const struct job *job);
 /* A NULL reason clears it. */
-void job_set_standing(struct job *job, const struct reason *reason, struct decision_id id);
+void job_set_standing(struct model *model, struct job *job, const struct reason *reason, struct decision_id id);
 /* By id, for ARRAY_SORT of a job_list. */
 int job_id_order(const void *left, const void *right);
+/* By id. It is quick for a list that is nearly in order. */
+void job_list_sort(struct job_list *jobs);
 
 /* For the model alone. */
 void job_update(struct model *model, struct stored *stored, const struct doc *group);
@@ -200,5 +215,7 @@ void job_join(struct model *model, struct task *task, const char *namespace, con
 void job_leave(struct model *model, struct task *task);
 /* Adds (1) or subtracts (-1) the task at its present position. */
 void job_count(struct model *model, struct task *task, int times);
+/* The same for its counts of members alone. */
+void job_count_member(struct model *model, struct task *task, int times);
 
 #endif

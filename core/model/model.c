@@ -24,6 +24,7 @@ void model_deinit(struct model *model)
         write_destroy(*warning);
     ARRAY_DEINIT(&model->warnings);
     ARRAY_DEINIT(&model->jobs);
+    ARRAY_DEINIT(&model->active);
     ARRAY_DEINIT(&model->unreported);
     table_deinit(&model->jobs_by_id);
     table_deinit(&model->nodes_by_name);
@@ -58,7 +59,12 @@ static void decode(struct model *model, struct stored *stored, const struct doc 
         node_update(model, stored, doc);
         break;
     case KIND_QUEUE:
+        roster_reset(model);
         queue_update(model, stored, retain(stored, doc));
+        break;
+    case KIND_PRIORITY_CLASS:
+        roster_reset(model);
+        retain(stored, doc);
         break;
     case KIND_NODE_SHARD:
         model->columns.stale = true;

@@ -8,7 +8,7 @@
 #include "core/model/census.h"
 #include "core/model/columns.h"
 #include "core/model/domains.h"
-#include "core/model/queue.h"
+#include "core/model/roster.h"
 
 struct model {
     const struct settings *settings;
@@ -18,11 +18,14 @@ struct model {
     struct table nodes_by_name;
     struct table jobs_by_id;
     struct job_list jobs; /* Those with a PodGroup, in no order. */
+    struct job_list active; /* Those of them that do not rest. */
+    bool any_job_resolved;
     struct columns columns;
     struct domains domains;
     struct census census;
     struct table volume_waits;  /* A set of struct volume_wait. */
     size_t pending_tasks;       /* Of any job. */
+    size_t tasks_in_transit; /* Releasing or pipelined on a node. */
     struct job_list unreported; /* Jobs whose status may have changed since it was reported. */
     bool queues_unreported;
     struct ARRAY_OF(struct write *) warnings; /* Events not yet handed over. */

@@ -49,6 +49,8 @@ void node_count(struct model *model, struct task *task, int times)
     }
     if (task->at.status == TASK_RELEASING)
         tally_add(NULL, &node->releasing, &shape->request, times);
+    if (task->at.status == TASK_RELEASING || task->at.status == TASK_PIPELINED)
+        model->tasks_in_transit += (size_t)times;
     if (task->at.in_view) {
         census_count(&model->census, task, times);
         node->view_count += times;

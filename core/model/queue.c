@@ -19,11 +19,19 @@ static const char *policy_name_of(const struct doc *doc)
     return doc_text(name);
 }
 
+static void queue_destroy(struct queue *queue)
+{
+    ARRAY_DEINIT(&queue->jobs);
+    tally_deinit(&queue->resting_held);
+    tally_deinit(&queue->resting_within_minimum);
+    free(queue);
+}
+
 void queue_update(struct model *model, struct stored *stored, const struct doc *doc)
 {
     model->queues_unreported = true;
     if (!doc) {
-        free(stored->queue);
+        queue_destroy(stored->queue);
         return;
     }
     if (!stored->queue)

@@ -51,14 +51,11 @@ uint32_t dimension_find(const struct dimensions *dimensions, const char *name)
     return dimension ? dimension->number : NO_DIMENSION;
 }
 
-static bool counts_units(uint32_t dimension)
-{
-    return dimension == DIMENSION_MEMORY || dimension == DIMENSION_PODS;
-}
+
 
 int64_t dimension_milli(uint32_t dimension, double stored)
 {
-    double milli = counts_units(dimension) ? stored * 1000 : stored;
+    double milli = dimension_counts_units(dimension) ? stored * 1000 : stored;
 
     return milli < 9e18 ? (int64_t)MAXIMUM(milli, 0) : INT64_MAX;
 }
@@ -93,7 +90,7 @@ struct amounts amounts_of(struct arena *arena, struct dimensions *dimensions,
             for (at = count++; precedes(dimensions, dimension, items[at - 1].dimension); at--)
                 items[at] = items[at - 1];
         items[at].dimension = dimension;
-        items[at].value = counts_units(dimension) ? quantity_units(demand->quantity)
+        items[at].value = dimension_counts_units(dimension) ? quantity_units(demand->quantity)
                                                   : quantity_milli(demand->quantity);
     }
     return (struct amounts){items, count};
@@ -147,12 +144,12 @@ void tally_add(struct arena *arena, struct tally *tally, const struct amounts *a
     }
 }
 
-void tally_add_tally(struct arena *arena, struct tally *tally, const struct tally *other)
+void tally_add_tally(struct arena *arena, struct tally *tally, const struct tally *other, int times)
 {
     if (other->width > tally->width)
         widen(arena, tally, other->width);
     for (uint32_t dimension = 0; dimension < other->width; dimension++)
-        tally->values[dimension] += other->values[dimension];
+        tally->values[dimension] += times > 0 ? other->values[dimension] : -other->values[dimension];
 }
 
 void tally_deinit(struct tally *tally)

@@ -29,6 +29,13 @@ void dimensions_init(struct dimensions *dimensions);
 void dimensions_deinit(struct dimensions *dimensions);
 /* NO_DIMENSION if nothing has named it. */
 uint32_t dimension_find(const struct dimensions *dimensions, const char *name);
+
+/* Whether it is stored in whole units, and not in thousandths. */
+static inline bool dimension_counts_units(uint32_t dimension)
+{
+    return dimension == DIMENSION_MEMORY || dimension == DIMENSION_PODS;
+}
+
 /* From stored units to the thousandths that reasons and quantities use. */
 int64_t dimension_milli(uint32_t dimension, double stored);
 
@@ -63,7 +70,7 @@ struct tally {
 
 /* `times` is 1 or -1. A NULL arena means the heap, and tally_deinit() later. */
 void tally_add(struct arena *arena, struct tally *tally, const struct amounts *amounts, int times);
-void tally_add_tally(struct arena *arena, struct tally *tally, const struct tally *other);
+void tally_add_tally(struct arena *arena, struct tally *tally, const struct tally *other, int times);
 void tally_deinit(struct tally *tally);
 
 static inline int128 tally_get(const struct tally *tally, uint32_t dimension)

@@ -26,9 +26,23 @@ static void touch(struct model *model, struct node *left, const struct node *ent
     }
 }
 
+/* As when a task is bound where it was allocated: only its job can tell. */
+static bool keeps_its_room(struct position from, struct position to)
+{
+    return from.node == to.node && from.in_view == to.in_view && status_holds(from.status) &&
+           status_holds(to.status);
+}
+
 void task_move(struct model *model, struct task *task, struct position to)
 {
     struct node *left = task->at.node;
+
+    if (task->job && keeps_its_room(task->at, to)) {
+        job_count_member(model, task, -1);
+        task->at = to;
+        job_count_member(model, task, 1);
+        return;
+    }
 
     count(model, task, -1);
     task->at = to;
@@ -42,10 +56,12 @@ int task_name_order(const void *left, const void *right)
                         &(*(const struct task *const *)right)->stored);
 }
 
-void task_promise(struct task *task, const char *node_name)
+void task_promise(struct model *model, struct task *task, const char *node_name)
 {
-    if (task->job)
+    if (task->job) {
+        roster_stir(model, task->job);
         task->job->promised_count += (node_name != NULL) - (task->promised != NULL);
+    }
     free(task->promised);
     task->promised = node_name ? memory_copy_text(node_name) : NULL;
 }
@@ -69,7 +85,7 @@ static void enter(struct model *model, struct task *task, const struct doc *doc)
     if (*group)
         job_join(model, task, task->pod.namespace, group);
     if (task->pod.status != TASK_PENDING)
-        task_promise(task, NULL);
+        task_promise(model, task, NULL);
     count(model, task, 1);
 }
 

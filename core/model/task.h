@@ -120,6 +120,12 @@ static inline bool status_holds(enum task_status status)
     return status == TASK_ALLOCATED || (status >= TASK_BINDING && status <= TASK_RUNNING);
 }
 
+/* Whether it counts against its job's and its queue's share. */
+static inline bool status_is_charged(enum task_status status)
+{
+    return status_holds(status) || status == TASK_PIPELINED;
+}
+
 /* Moves the task, and with it every count and total of its job and its nodes. */
 void task_move(struct model *model, struct task *task, struct position to);
 /* The position of a task that has this status and node outside a cycle. */
@@ -130,7 +136,7 @@ struct position task_observed_position(struct model *model, const struct task *t
 int task_name_order(const void *left, const void *right);
 
 /* NULL for no node. */
-void task_promise(struct task *task, const char *node_name);
+void task_promise(struct model *model, struct task *task, const char *node_name);
 
 /* For the model alone. The pod's document is NULL when it has gone. */
 void task_update(struct model *model, struct stored *stored, const struct doc *pod);

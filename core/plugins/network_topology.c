@@ -1,6 +1,5 @@
 /* network_topology.c - keeps a job's pods close together in the network, and packs the domains so
  * that whole ones stay free. */
-#include "core/cycle/gang_tag.h"
 #include "core/cycle/reach.h"
 #include "core/plugins/nodes/weights.h"
 

@@ -105,7 +105,7 @@ static bool read_group_limits(struct cycle *cycle, struct stance *stance, const 
 {
     DOC_EACH_MEMBER (member, list) {
         uint32_t dimension = dimension_find(&cycle->model->dimensions, member->key);
-        bool in_units = dimension == DIMENSION_MEMORY || dimension == DIMENSION_PODS;
+        bool in_units = dimension_counts_units(dimension);
         struct quantity limit;
 
         if (!doc_quantity(&member->value, &limit))

@@ -8,9 +8,7 @@
 #include "core/plugins/nodes/spread.h"
 
 struct nodeorder {
-    double least_requested;
-    double most_requested;
-    double balance;
+    struct load_weights load;
     double node_affinity;
     double taints;
     double images;
@@ -31,9 +29,9 @@ static void *nodeorder_configure(struct instance *self)
 {
     struct nodeorder *weights = ARENA_NEW(&self->arena, struct nodeorder);
 
-    weights->least_requested = weight_of(self, "leastrequested.weight", 1);
-    weights->most_requested = weight_of(self, "mostrequested.weight", 0);
-    weights->balance = weight_of(self, "balancedresource.weight", 1);
+    weights->load.least_requested = weight_of(self, "leastrequested.weight", 1);
+    weights->load.most_requested = weight_of(self, "mostrequested.weight", 0);
+    weights->load.balance = weight_of(self, "balancedresource.weight", 1);
     weights->node_affinity = weight_of(self, "nodeaffinity.weight", 2);
     weights->taints = weight_of(self, "tainttoleration.weight", 3);
     weights->images = weight_of(self, "imagelocality.weight", 1);
@@ -78,13 +76,11 @@ static void nodeorder_local_score(struct instance *self, const struct shape *sha
     const struct fixed_scores *fixed = fixed_scores_get(self, shape->constraints);
     double untainted = 100 * weights->taints;
 
-    score_least_requested(self->cycle, shape, weights->least_requested, span, scores.batch);
-    score_most_requested(self->cycle, shape, weights->most_requested, span, scores.batch);
-    score_balance(self->cycle, shape, weights->balance, span, scores.batch);
+    score_load(self->cycle, shape, &weights->load, span, scores.batch);
     for (uint32_t i = 0; i < span.count; i++)
         scores.batch[i] += untainted;
     for (uint32_t i = 0; fixed->any_image && i < span.count; i++)
-        scores.node[i] += weights->images * fixed->nodes[span.first + i].images;
+        scores.node[i] += weights->images * fixed->nodes[span_index(span, i)].images;
 }
 
 static bool nodeorder_scores(struct instance *self, const struct task *task)

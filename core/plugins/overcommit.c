@@ -52,13 +52,11 @@ static void *overcommit_open(struct instance *self)
     reservations_init(&state->reservations, cycle);
     if (!any_is_pending(&cycle->waiting))
         return state; /* Nobody will ask. */
-    ARRAY_EACH (queue, &cycle->queues) {
-        ARRAY_EACH (job, &(*queue)->jobs) {
-            if ((*job)->phase == PHASE_INQUEUE)
-                reserve(state, *job, PROMISE_WHOLE);
-            else if (job_runs_in_full(*job))
-                reserve(state, *job, PROMISE_OWED);
-        }
+    ARRAY_EACH (job, cycle_active_jobs(cycle)) {
+        if ((*job)->queue && (*job)->phase == PHASE_INQUEUE)
+            reserve(state, *job, PROMISE_WHOLE);
+        else if ((*job)->queue && job_runs_in_full(*job))
+            reserve(state, *job, PROMISE_OWED);
     }
     return state;
 }

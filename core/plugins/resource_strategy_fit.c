@@ -63,11 +63,15 @@ static void keep_proportion(struct cycle *cycle, const struct proportion *propor
     const double *memory = columns_get(cycle->columns, DIMENSION_MEMORY)->idle;
     double cpu_request = (double)amounts_get(&shape->request, DIMENSION_CPU);
     double memory_request = (double)amounts_get(&shape->request, DIMENSION_MEMORY);
-    for (uint32_t i = span.first; i < span.first + span.count; i++)
+    for (uint32_t at = 0; at < span.count; at++) {
+uint32_t i = span_index(span, at);
+
+
         if ((cpu[i] - cpu_request < units[i] * proportion->cores ||
              memory[i] - memory_request < units[i] * proportion->gigabytes * 1000 * 1000) &&
             node_lists(cycle->columns->nodes.items[i], dimension))
-            complaints[i - span.first] |= bit;
+            complaints[at] |= bit;
+}
 }
 
 static void strategy_filter(struct instance *self, const struct shape *shape, struct span span,
@@ -162,7 +166,7 @@ static void strategy_score(struct instance *self, const struct shape *shape, str
         score_strategy(self, shape, span, scores.node);
     for (uint32_t i = 0; conf->scarce_weight && i < span.count; i++)
         scores.node[i] +=
-            scarcity_score(cycle, conf, shape, cycle->columns->nodes.items[span.first + i]);
+            scarcity_score(cycle, conf, shape, cycle->columns->nodes.items[span_index(span, i)]);
 }
 
 const struct plugin resource_strategy_fit_plugin = {

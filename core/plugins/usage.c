@@ -3,7 +3,6 @@
  * A sample lags, so pods that it cannot show yet are added to it as estimates. Those are summed as
  * integers, so that undoing a placement leaves no trace. */
 #include "core/base/timestamp.h"
-#include "core/cycle/gang_tag.h"
 #include "core/metrics_source.h"
 #include "core/plugins/load/bounds.h"
 #include "core/plugins/load/samples.h"

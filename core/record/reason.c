@@ -145,3 +145,14 @@ void reason_describe(struct buffer *out, const struct reason *reason)
         buffer_printf(out, " (room for %" PRId64 " of %" PRId64 " members)", reason->placed,
                       reason->minimum);
 }
+
+const char *reason_sentence(struct arena *arena, const struct reason *reason)
+{
+    struct buffer sentence = {0};
+
+    reason_describe(&sentence, reason);
+
+    const char *copy = arena_copy_text(arena, buffer_text(&sentence));
+    buffer_deinit(&sentence);
+    return copy;
+}

@@ -60,6 +60,7 @@ bool reason_same(const struct reason *left, const struct reason *right);
 struct reason reason_copy(struct arena *arena, const struct reason *reason);
 /* Appends a sentence with the object, the resource and the amounts. */
 void reason_describe(struct buffer *out, const struct reason *reason);
+const char *reason_sentence(struct arena *arena, const struct reason *reason);
 /* Thousandths of a resource, as people write them: 1500m, 16Gi, 8. */
 struct quantity_text reason_amount(const char *resource, int64_t milli);
 

@@ -1,7 +1,7 @@
 /* apply.c - how each type of record changes the state. */
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/cycle/view.h"
+#include "core/cycle/searcher.h"
 #include "core/record/schema.h"
 #include "core/state/state.h"
 
@@ -209,20 +209,20 @@ void state_note(struct core *core, const struct decision *decision, struct decis
 
     switch (object ? decision->type : DECISION_UNKNOWN) {
     case DECISION_UNSCHEDULABLE:
-        job_set_standing(object->job, &decision->reason, id);
+        job_set_standing(&core->model, object->job, &decision->reason, id);
         model_mark_unreported(&core->model, object->job);
         ARRAY_EACH (task, &object->job->tasks)
             (*task)->reported = false;
         break;
     case DECISION_SCHEDULABLE:
-        job_set_standing(object->job, NULL, id);
+        job_set_standing(&core->model, object->job, NULL, id);
         break;
     case DECISION_PIPELINE:
-        task_promise(object->task, decision->node);
+        task_promise(&core->model, object->task, decision->node);
         break;
     case DECISION_UNPIPELINE:
     case DECISION_BIND:
-        task_promise(object->task, NULL);
+        task_promise(&core->model, object->task, NULL);
         break;
     default:
         break;

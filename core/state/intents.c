@@ -100,8 +100,9 @@ static void overlay_task(struct model *model, struct task *task)
         model_mark_unreported(model, task->job);
 }
 
-static void overlay_job(struct job *job)
+static void overlay_job(struct model *model, struct job *job)
 {
+    roster_stir(model, job);
     job->phase = job->group.phase;
     job->stamp = job->group.stamp;
     for (const struct intent *intent = job->stored->intents; intent; intent = intent->next) {
@@ -116,7 +117,7 @@ static void overlay_job(struct job *job)
 static void overlay(struct model *model, struct stored *object)
 {
     if (object->object.kind == KIND_POD_GROUP)
-        overlay_job(object->job);
+        overlay_job(model, object->job);
     else if (object->task)
         overlay_task(model, object->task);
 }

@@ -104,7 +104,7 @@ static void report_queue(const struct reporter *reporter, struct queue *queue,
     uint64_t hash = 1;
 
     ARRAY_EACH (dimension, &dimensions->order) {
-        bool in_units = *dimension == DIMENSION_MEMORY || *dimension == DIMENSION_PODS;
+        bool in_units = dimension_counts_units(*dimension);
         struct quantity amount = {tally_get(held, *dimension) * (in_units ? 1000 : 1)};
         const char *name = dimensions->names.items[*dimension];
 
@@ -138,14 +138,14 @@ static void report_queues(const struct reporter *reporter)
         const struct queue *queue = model_queue(model, (*job)->group.queue);
 
         if (queue)
-            tally_add_tally(scratch, &own[queue->index], &(*job)->charged);
+            tally_add_tally(scratch, &own[queue->index], &(*job)->charged, 1);
     }
     for (uint32_t i = 0; i < queues.count; i++)
         for (const struct queue *queue = queues.items[i]->queue;
              queue && reached_from[queue->index] != i + 1; /* Parents may form a loop. */
              queue = queue->parent_name ? model_queue(model, queue->parent_name) : NULL) {
             reached_from[queue->index] = i + 1;
-            tally_add_tally(scratch, &total[queue->index], &own[i]);
+            tally_add_tally(scratch, &total[queue->index], &own[i], 1);
         }
     for (uint32_t i = 0; i < queues.count; i++)
         report_queue(reporter, queues.items[i]->queue, &total[i]);
@@ -186,7 +186,7 @@ void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, voi
 
     if (!core_has_reports(core))
         return;
-    ARRAY_SORT(&model->unreported, job_id_order);
+    job_list_sort(&model->unreported);
     ARRAY_EACH (job, &model->unreported) {
         (*job)->awaits_report = false;
         report_job(&reporter, *job);

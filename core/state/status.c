@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/cycle/phase.h"
+#include "core/model/phase.h"
 
 struct write *write_about(enum write_type type, const struct stored *object)
 {

@@ -1,6 +1,6 @@
 #include "replay/explain/eviction.h"
 
-#include "core/cycle/heap.h"
+#include "core/base/heap.h"
 #include "core/cycle/hooks.h"
 #include "replay/explain/holdings.h"
 #include "replay/explain/retrial.h"

@@ -1,6 +1,6 @@
 #include "replay/explain/holdings.h"
 
-#include "core/cycle/heap.h"
+#include "core/base/heap.h"
 #include "core/cycle/inspect.h"
 
 const char *resource_name(const struct cycle *cycle, uint32_t dimension)
@@ -95,16 +95,16 @@ static void add_up(struct audit *audit, const struct queue *queue)
     struct balance own = {0};
 
     ARRAY_EACH (job, &queue->jobs) {
-        tally_add_tally(&audit->scratch, &own.allocated, &(*job)->charged);
-        tally_add_tally(&audit->scratch, &own.pending, &(*job)->pending);
+        tally_add_tally(&audit->scratch, &own.allocated, &(*job)->charged, 1);
+        tally_add_tally(&audit->scratch, &own.pending, &(*job)->pending, 1);
     }
     ARRAY_EACH (ancestor, &audit->cycle->queues) {
         struct balance *balance = &audit->balances[(*ancestor)->index];
 
         if (!queue_is_within(audit->cycle, queue, *ancestor))
             continue;
-        tally_add_tally(&audit->scratch, &balance->allocated, &own.allocated);
-        tally_add_tally(&audit->scratch, &balance->pending, &own.pending);
+        tally_add_tally(&audit->scratch, &balance->allocated, &own.allocated, 1);
+        tally_add_tally(&audit->scratch, &balance->pending, &own.pending, 1);
     }
 }
 

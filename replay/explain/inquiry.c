@@ -1,6 +1,6 @@
 #include "replay/explain/inquiry.h"
 
-#include "core/cycle/heap.h"
+#include "core/base/heap.h"
 #include "replay/row.h"
 
 void inquiry_note(struct inquiry *inquiry, const char *sentence)

@@ -76,7 +76,7 @@ static void describe(void *context, struct cycle *cycle)
         return;
     ARRAY_EACH (job, &cycle->model->jobs)
         if (queue_is_within(cycle, (*job)->queue, queue)) {
-            tally_add_tally(arena, &held, &(*job)->charged);
+            tally_add_tally(arena, &held, &(*job)->charged, 1);
             running += members_holding(&(*job)->members) > 0;
         }
 

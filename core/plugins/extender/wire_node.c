@@ -50,7 +50,7 @@ static struct doc idle_doc(const struct wire *wire, const struct node *node, int
 {
     struct tally idle = {0};
 
-    tally_add_tally(wire->arena, &idle, &node->used);
+    tally_add_tally(wire->arena, &idle, &node->used, 1);
     for (uint32_t dimension = 0; dimension < idle.width; dimension++)
         idle.values[dimension] = -idle.values[dimension];
     tally_add(wire->arena, &idle, &node->machine.allocatable, 1);

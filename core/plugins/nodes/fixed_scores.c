@@ -1,6 +1,6 @@
 #include "core/plugins/nodes/fixed_scores.h"
 
-#include "core/cycle/search.h"
+#include "core/cycle/searcher.h"
 
 #define MEBIBYTE (INT64_C(1) << 20)
 
@@ -107,8 +107,7 @@ const struct fixed_scores *fixed_scores_get(struct instance *self,
 {
     const struct node_list *nodes = &self->cycle->columns->nodes;
     bool fresh;
-    struct fixed_scores *scores = search_note(
-        self, constraints, sizeof(*scores) + nodes->count * sizeof(scores->nodes[0]), &fresh);
+    struct fixed_scores *scores = searcher_note(self->cycle->searcher, self, constraints, sizeof(*scores) + nodes->count * sizeof(scores->nodes[0]), &fresh);
 
     if (!fresh)
         return scores;

@@ -11,14 +11,6 @@ struct lane {
     double request;
 };
 
-static struct lane lane_of(const struct cycle *cycle, const struct shape *shape, enum load room,
-                           enum load load, struct span span)
-{
-    return (struct lane){cycle->columns->own_room[room] + span.first,
-                         cycle->columns->view_load[load] + span.first,
-                         (double)shape->arriving_load[load]};
-}
-
 VECTOR_BODY double percentage(struct lane lane, size_t i, bool of_free)
 {
     double room = lane.room[i];
@@ -41,27 +33,6 @@ VECTOR_FUNCTION(add_means,
                 (size_t count, struct lane cpu, struct lane memory, bool of_free, double weight,
                  double *sums),
                 (count, cpu, memory, of_free, weight, sums))
-
-static void score_requested(const struct cycle *cycle, const struct shape *shape, bool of_free,
-                            double weight, struct span span, double *sums)
-{
-    if (weight != 0)
-        add_means(cycle, span.count, lane_of(cycle, shape, LOAD_CPU, LOAD_CPU_STAND_IN, span),
-                  lane_of(cycle, shape, LOAD_MEMORY, LOAD_MEMORY_STAND_IN, span), of_free, weight,
-                  sums);
-}
-
-void score_least_requested(const struct cycle *cycle, const struct shape *shape, double weight,
-                           struct span span, double *sums)
-{
-    score_requested(cycle, shape, true, weight, span, sums);
-}
-
-void score_most_requested(const struct cycle *cycle, const struct shape *shape, double weight,
-                          struct span span, double *sums)
-{
-    score_requested(cycle, shape, false, weight, span, sums);
-}
 
 /* `with` is 1 to count the pod, and 0 not to. */
 VECTOR_BODY double fraction(struct lane lane, size_t i, double with)
@@ -131,15 +102,38 @@ VECTOR_FUNCTION(add_balance_of_three,
                  double *sums),
                 (count, cpu, memory, gpu, weight, sums))
 
-void score_balance(const struct cycle *cycle, const struct shape *shape, double weight,
-                   struct span span, double *sums)
+static struct lane lane_of(const struct cycle *cycle, const struct shape *shape, const double *room,
+                           enum load load, struct span span, struct span_room *loads)
 {
-    struct lane cpu = lane_of(cycle, shape, LOAD_CPU, LOAD_CPU, span);
-    struct lane memory = lane_of(cycle, shape, LOAD_MEMORY, LOAD_MEMORY, span);
-    struct lane gpu = lane_of(cycle, shape, LOAD_GPU, LOAD_GPU, span);
+    return (struct lane){room, span_values(span, cycle->columns->view_load[load], loads),
+                         (double)shape->arriving_load[load]};
+}
 
-    if (weight != 0 && gpu.request > 0)
-        add_balance_of_three(cycle, span.count, cpu, memory, gpu, weight, sums);
-    else if (weight != 0 && (cpu.request > 0 || memory.request > 0))
-        add_balance_of_two(cycle, span.count, cpu, memory, weight, sums);
+void score_load(const struct cycle *cycle, const struct shape *shape,
+                const struct load_weights *weights, struct span span, double *sums)
+{
+    double *const *own_room = cycle->columns->own_room;
+    struct span_room rooms[LOAD_GPU + 1];
+    struct span_room loads[LOAD_GPU + 1];
+    struct lane cpu = lane_of(cycle, shape, span_values(span, own_room[LOAD_CPU], &rooms[LOAD_CPU]),
+                              LOAD_CPU_STAND_IN, span, &loads[LOAD_CPU]);
+    struct lane memory = lane_of(cycle, shape, span_values(span, own_room[LOAD_MEMORY], &rooms[LOAD_MEMORY]),
+                                 LOAD_MEMORY_STAND_IN, span, &loads[LOAD_MEMORY]);
+
+    if (weights->least_requested != 0)
+        add_means(cycle, span.count, cpu, memory, true, weights->least_requested, sums);
+    if (weights->most_requested != 0)
+        add_means(cycle, span.count, cpu, memory, false, weights->most_requested, sums);
+    if (weights->balance == 0)
+        return;
+    cpu = lane_of(cycle, shape, cpu.room, LOAD_CPU, span, &loads[LOAD_CPU]);
+    memory = lane_of(cycle, shape, memory.room, LOAD_MEMORY, span, &loads[LOAD_MEMORY]);
+    if (shape->arriving_load[LOAD_GPU] > 0) {
+        struct lane gpu = lane_of(cycle, shape, span_values(span, own_room[LOAD_GPU], &rooms[LOAD_GPU]),
+                                  LOAD_GPU, span, &loads[LOAD_GPU]);
+
+        add_balance_of_three(cycle, span.count, cpu, memory, gpu, weights->balance, sums);
+    } else if (cpu.request > 0 || memory.request > 0) {
+        add_balance_of_two(cycle, span.count, cpu, memory, weights->balance, sums);
+    }
 }

@@ -7,13 +7,15 @@
 
 #include "core/cycle/cycle.h"
 
-/* Each adds `weight` times its score to the sums. */
-void score_least_requested(const struct cycle *cycle, const struct shape *shape, double weight,
-                           struct span span, double *sums);
-void score_most_requested(const struct cycle *cycle, const struct shape *shape, double weight,
-                          struct span span, double *sums);
-/* How much the pod improves the balance between cpu, memory and, if it asks for any, GPUs. */
-void score_balance(const struct cycle *cycle, const struct shape *shape, double weight,
-                   struct span span, double *sums);
+struct load_weights {
+    double least_requested;
+    double most_requested;
+    /* How much the pod improves the balance between cpu, memory and, if it asks for any, GPUs. */
+    double balance;
+};
+
+/* Adds each score, times its weight, to the sums. */
+void score_load(const struct cycle *cycle, const struct shape *shape,
+                const struct load_weights *weights, struct span span, double *sums);
 
 #endif

@@ -5,10 +5,6 @@
 
 #include "core/cycle/vector.h"
 
-enum {
-    CHUNK = 256
-};
-
 /* An overflow makes the term -inf, which no other term can outweigh. */
 VECTOR_BODY void add_terms_body(size_t count, const double *restrict allocatable,
                                 const double *restrict used, double request,
@@ -43,27 +39,24 @@ VECTOR_FUNCTION(add_means,
 void packing_score(struct cycle *cycle, const struct shape *shape, packing_rules *rules,
                    const void *context, double scale, struct span span, double *sums)
 {
-    for (uint32_t done = 0; done < span.count; done += CHUNK) {
-        uint32_t count = MINIMUM(CHUNK, span.count - done);
-        uint32_t first = span.first + done;
-        double terms[CHUNK];
-        double weights = 0;
+    struct span_room rooms[2];
+    double terms[SPAN_LIMIT];
+    double weights = 0;
 
-        memset(terms, 0, count * sizeof(*terms));
-        ARRAY_EACH (amount, &shape->request) {
-            struct packing_rule rule = {0};
+    memset(terms, 0, span.count * sizeof(*terms));
+    ARRAY_EACH (amount, &shape->request) {
+        struct packing_rule rule = {0};
 
-            if (!amount->value ||
-                !rules(context, cycle->model->dimensions.names.items[amount->dimension], &rule) ||
-                rule.weight == 0)
-                continue;
+        if (!amount->value ||
+            !rules(context, cycle->model->dimensions.names.items[amount->dimension], &rule) ||
+            rule.weight == 0)
+            continue;
 
-            const struct column *column = columns_get(cycle->columns, amount->dimension);
-            add_terms(cycle, count, column->allocatable + first, column->used + first,
-                      (double)amount->value, rule, terms);
-            weights += rule.weight;
-        }
-        if (weights > 0)
-            add_means(cycle, count, terms, weights, scale, sums + done);
+        const struct column *column = columns_get(cycle->columns, amount->dimension);
+        add_terms(cycle, span.count, span_values(span, column->allocatable, &rooms[0]),
+                  span_values(span, column->used, &rooms[1]), (double)amount->value, rule, terms);
+        weights += rule.weight;
     }
+    if (weights > 0)
+        add_means(cycle, span.count, terms, weights, scale, sums);
 }

@@ -20,26 +20,13 @@ static void count_job(struct ledger *ledger, struct account *account, const stru
     }
 }
 
-/* The jobs and their amounts are scattered over the heap, so counting them is all cache misses.
- * Unless this is inlined, gcc drops the call as having no effect. */
-static inline __attribute__((always_inline)) void prefetch_after(const struct job_list *jobs,
-                                                                 uint32_t index)
+static void count_resting_jobs(struct account *account)
 {
-    const uint32_t distance = 6;
+    const struct tally *within_minimum = &account->queue->resting_within_minimum;
 
-    if (index + 2 * distance < jobs->count) {
-        const struct job *job = jobs->items[index + 2 * distance];
-
-        __builtin_prefetch(&job->group.min_resources);
-        __builtin_prefetch(&job->members);
-        __builtin_prefetch(&job->charged);
-    }
-    if (index + distance < jobs->count) {
-        const struct job *job = jobs->items[index + distance];
-
-        __builtin_prefetch(job->group.min_resources.items);
-        __builtin_prefetch(job->charged.values);
-    }
+    row_add_tally(account->allocated, &account->queue->resting_held);
+    for (uint32_t dimension = 0; dimension < within_minimum->width; dimension++)
+        account->elastic[dimension] -= within_minimum->values[dimension];
 }
 
 static void open_account(struct ledger *ledger, const struct queue *queue)
@@ -61,15 +48,8 @@ static void open_account(struct ledger *ledger, const struct queue *queue)
     for (uint32_t dimension = 0; dimension <= DIMENSION_MEMORY; dimension++)
         if (account->capability[dimension] <= 0)
             account->capability[dimension] = ABSENT;
-
-    for (uint32_t i = 0; i < queue->jobs.count; i++) {
-        prefetch_after(&queue->jobs, i);
-        count_job(ledger, account, queue->jobs.items[i]);
-    }
-    for (uint32_t dimension = 0; dimension < ledger->width; dimension++) {
-        account->request[dimension] += account->allocated[dimension];
-        account->elastic[dimension] += account->allocated[dimension];
-    }
+    if (!cycle->request->plain)
+        count_resting_jobs(account);
 }
 
 void ledger_init(struct ledger *ledger, struct cycle *cycle)
@@ -82,6 +62,17 @@ void ledger_init(struct ledger *ledger, struct cycle *cycle)
     reservations_init(&ledger->reservations, cycle);
     ARRAY_EACH (queue, &cycle->queues)
         open_account(ledger, *queue);
+    ARRAY_EACH (job, cycle_active_jobs(cycle))
+        if ((*job)->queue)
+            count_job(ledger, ledger_account(ledger, (*job)->queue), *job);
+    for (uint32_t i = 0; i < cycle->queues.count; i++) {
+        struct account *account = &ledger->accounts[i];
+
+        for (uint32_t dimension = 0; dimension < ledger->width; dimension++) {
+            account->request[dimension] += account->allocated[dimension];
+            account->elastic[dimension] += account->allocated[dimension];
+        }
+    }
 }
 
 void account_set_ceiling(const struct ledger *ledger, struct account *account, const double *room,

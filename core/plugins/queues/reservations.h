@@ -26,10 +26,4 @@ struct amounts reservations_make(struct reservations *reservations, const struct
 /* Returns what the job had reserved, if anything. */
 struct amounts reservations_release(struct reservations *reservations, const struct job *job);
 
-/* A running job that has its minimum of members still reserves what it is owed. */
-static inline bool job_runs_in_full(const struct job *job)
-{
-    return job->phase == PHASE_RUNNING && members_holding(&job->members) >= job->group.minimum;
-}
-
 #endif

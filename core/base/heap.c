@@ -1,4 +1,4 @@
-#include "core/cycle/heap.h"
+#include "core/base/heap.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* phase.h - the phase that a PodGroup's pods call for. */
-#ifndef TEPHRA_CORE_CYCLE_PHASE_H
-#define TEPHRA_CORE_CYCLE_PHASE_H
+#ifndef TEPHRA_CORE_MODEL_PHASE_H
+#define TEPHRA_CORE_MODEL_PHASE_H
 
 #include "core/model/job.h"
 

@@ -1,4 +1,4 @@
-#include "core/cycle/phase.h"
+#include "core/model/phase.h"
 
 static int32_t finished(const struct members *members)
 {

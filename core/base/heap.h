@@ -3,8 +3,8 @@
  * Like Volcano's, a heap is not repaired when the key of a waiting item changes, and plugins'
  * orders need not be transitive. So the result depends on the algorithm and on the order of
  * arrival: both are fixed here, where libc's qsort would leave them open. */
-#ifndef TEPHRA_CORE_CYCLE_HEAP_H
-#define TEPHRA_CORE_CYCLE_HEAP_H
+#ifndef TEPHRA_CORE_BASE_HEAP_H
+#define TEPHRA_CORE_BASE_HEAP_H
 
 #include "core/base/array.h"
 
