@@ -21,5 +21,12 @@ add_test(NAME links
                  replay=$<TARGET_FILE:tephra_replay> watchers=$<TARGET_FILE:tephra_watchers>
                  tools=$<TARGET_FILE:tephra_tools>)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_BUILD_TYPE MATCHES "^Rel"
+   AND NOT TEPHRA_SANITIZE)
+  add_test(NAME vectors
+           COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_vectors.py
+                   $<TARGET_FILE:tephra_core>)
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(faults)

@@ -68,6 +68,8 @@ static bool has_work(struct cycle *cycle, struct job *job)
     if (job->members.by_status[TASK_PENDING] == job->members.pending_best_effort ||
         !job_is_eligible(cycle, job))
         return false;
+    if (!tally_get(&job->gated, DIMENSION_PODS))
+        return true;
     ARRAY_EACH (task, &job->tasks)
         if ((*task)->at.status == TASK_PENDING && task_needs_room(*task))
             return true;
@@ -86,7 +88,7 @@ static void allocate_run(struct cycle *cycle)
             continue;
         if (queue_is_overused(cycle, queue, &why)) {
             for (struct job *job; (job = lineup_take(&lineup, queue));)
- cycle_refuse(cycle, job, NULL, &why);
+                cycle_refuse(cycle, job, NULL, &why);
             continue;
         }
 

@@ -244,17 +244,20 @@ static int32_t tightest_tier(const struct job *job)
 static struct reason explain_failure(const struct turn *turn)
 {
     struct reason nearest = turn->nearest_reason;
-    struct reason why = {REASON_TOPOLOGY, .needed = tightest_tier(turn->job),
-                         .nodes = nearest.nodes, .placed = nearest.placed,
+    struct reason why = {REASON_TOPOLOGY,
+                         .needed = tightest_tier(turn->job),
+                         .nodes = nearest.nodes,
+                         .placed = nearest.placed,
                          .minimum = nearest.minimum,
-.detail = "none that it may use has enough free in all"};
+                         .detail = "none that it may use has enough free in all"};
 
     /* Then it is not the network that is in the way. */
     if (turn->nearest && (turn->nearest == turn->domains->root || !doc_count(&nearest.nodes)))
         return nearest;
     if (turn->nearest) {
         nearest.minimum = 0;
-        why.detail = arena_printf(turn->cycle->arena, "in %s, %s", turn->nearest->name, reason_sentence(turn->cycle->arena, &nearest));
+        why.detail = arena_printf(turn->cycle->arena, "in %s, %s", turn->nearest->name,
+                                  reason_sentence(turn->cycle->arena, &nearest));
     }
     return why;
 }

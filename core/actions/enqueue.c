@@ -132,7 +132,7 @@ static void admit_all(struct cycle *cycle, struct lineup *lineup)
         if (!due)
             continue;
         lineup_put_back(lineup, due);
-if (lineup_count(lineup, due->queue) == 1)
+        if (lineup_count(lineup, due->queue) == 1)
             heap_push(&lineup->queues, due->queue);
     }
 }
@@ -159,7 +159,7 @@ static void enqueue_run(struct cycle *cycle)
             review_admitted(cycle, *job);
 
     struct lineup lineup = lineup_create(cycle, is_pending, RANKS_HOLD);
- admit_all(cycle, &lineup);
+    admit_all(cycle, &lineup);
 }
 
 const struct action enqueue_action = {.name = "enqueue", .run = enqueue_run};

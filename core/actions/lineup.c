@@ -37,7 +37,7 @@ struct lineup lineup_create(struct cycle *cycle, job_test *test, enum ranks rank
         line->others = (struct heap){cycle->arena, .order = by_job_order};
         if (!cycle_serves(cycle, cycle->action, *queue))
             continue;
-        ARRAY_EACH (job, &(*queue)->waiting) {
+        JOBS_EACH (job, &(*queue)->waiting) {
             if (!test(cycle, *job))
                 continue;
             if (sorts)
@@ -64,8 +64,10 @@ struct job *lineup_take(struct lineup *lineup, const struct queue *queue)
     struct job_line *line = &lineup->lines[queue->index];
 
     if (line->next == line->sorted.count ||
-        (line->others.count && job_order(line->others.items[0], line->sorted.items[line->next]) < 0))
+        (line->others.count &&
+         job_order(line->others.items[0], line->sorted.items[line->next]) < 0))
         return heap_pop(&line->others);
+    jobs_prefetch_tasks(&line->sorted, line->next);
     return line->sorted.items[line->next++];
 }
 

@@ -69,12 +69,15 @@ char *arena_copy_text(struct arena *arena, const char *text)
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
+    char usual[256];
     va_list arguments;
 
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vsnprintf(usual, sizeof(usual), format, arguments);
     va_end(arguments);
     ASSERT(length >= 0);
+    if ((size_t)length < sizeof(usual))
+        return arena_copy_span(arena, usual, (size_t)length);
 
     char *text = take(arena, (size_t)length + 1, 1);
     va_start(arguments, format);

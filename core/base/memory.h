@@ -22,6 +22,15 @@ __extension__ typedef __int128 int128;
 
 _Noreturn void panic(const char *what, const char *file, unsigned line);
 
+/* Asks for memory that is about to be read. gcc drops a call of it that is not inlined. */
+#define PREFETCHING static inline __attribute__((always_inline))
+
+PREFETCHING void memory_prefetch(const void *data, size_t size)
+{
+    for (size_t offset = 0; data && offset < size; offset += 64)
+        __builtin_prefetch((const char *)data + offset);
+}
+
 /* Zeroed. Release with free(). */
 void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 /* Any added part is not zeroed. */

@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/cycle/gang_tag.h"
 #include "core/cycle/hooks.h"
-#include "core/model/phase.h"
 #include "core/cycle/trial.h"
+#include "core/model/phase.h"
 
 /* Promises. */
 
@@ -163,7 +163,7 @@ static void conclude_jobs(struct cycle *cycle)
 {
     struct job_list jobs = {0};
 
-    ARRAY_EACH (entry, cycle_active_jobs(cycle)) {
+    JOBS_EACH (entry, cycle_active_jobs(cycle)) {
         struct job *job = *entry;
         const int32_t *count = job->members.by_status;
 
@@ -172,7 +172,7 @@ static void conclude_jobs(struct cycle *cycle)
             ARENA_PUSH(cycle->arena, &jobs, job);
     }
     job_list_sort(&jobs);
-    ARRAY_EACH (job, &jobs) {
+    JOBS_EACH (job, &jobs) {
         bool was_pending = job_is_pending(*job) && !(*job)->sent_back;
 
         if (next_phase(*job) != (*job)->phase)

@@ -2,10 +2,10 @@
 #include "core/actions/repair.h"
 #include "core/base/text.h"
 #include "core/cycle/close.h"
-#include "core/model/phase.h"
+#include "core/cycle/searcher.h"
 #include "core/cycle/trial.h"
 #include "core/cycle/vector.h"
-#include "core/cycle/searcher.h"
+#include "core/model/phase.h"
 #include "core/state/status.h"
 
 static void tell_stage(const struct cycle *cycle, enum stage stage, const char *name, bool begins)
@@ -55,7 +55,7 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
 static void open_jobs(struct cycle *cycle)
 {
     roster_review(cycle->model);
-    ARRAY_EACH (job, cycle_active_jobs(cycle))
+    JOBS_EACH (job, cycle_active_jobs(cycle))
         if ((*job)->queue && job_is_waiting(*job) && !(*job)->stored->object.fault)
             ARENA_PUSH(cycle->arena, &cycle->waiting, *job);
     if (cycle->request->plain)

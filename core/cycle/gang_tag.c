@@ -33,7 +33,7 @@ void gang_tag_binds(struct cycle *cycle)
     struct tagging *taggings = NULL;
 
     for (uint32_t i = 0; i < decisions->count; i++)
-if (decisions->items[i].type == DECISION_BIND) {
+        if (decisions->items[i].type == DECISION_BIND) {
             if (!taggings)
                 taggings = ARENA_ARRAY(cycle->arena, struct tagging, cycle->model->jobs.count);
             taggings[cycle->subjects.items[i]->slot].binds++;

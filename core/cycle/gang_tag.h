@@ -17,5 +17,4 @@ void gang_tag_binds(struct cycle *cycle);
 /* Whether some of the binds of one decision have landed and others have not. */
 bool gang_is_cut(struct cycle *cycle, const struct job *job);
 
-
 #endif

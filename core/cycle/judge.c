@@ -28,12 +28,14 @@ const struct complaint *fixed_complaint(const struct cycle *cycle, const struct 
 const uint8_t *fixed_ranks(struct cycle *cycle, const struct task *task)
 {
     bool fresh;
-    uint8_t *ranks = searcher_note(cycle->searcher, job_policy(task->job), task->pod.shape->constraints,
-                              cycle->columns->padded_count, &fresh);
+    uint8_t *ranks =
+        searcher_note(cycle->searcher, job_policy(task->job), task->pod.shape->constraints,
+                      cycle->columns->padded_count, &fresh);
 
     for (uint32_t i = 0; fresh && i < cycle->columns->nodes.count; i++) {
         const struct node *node = cycle->columns->nodes.items[i];
 
+        nodes_prefetch(&cycle->columns->nodes, i);
         if (!fixed_complaint(cycle, task, node))
             ranks[i] = node->in_shard ? RANK_IDLE : RANK_IDLE_ELSEWHERE;
     }
@@ -49,10 +51,12 @@ VECTOR_BODY void lower_slack_body(size_t count, const double *restrict room, dou
     for (size_t i = 0; !first && i < count; i++)
         slack[i] = MINIMUM(slack[i], room[i] - request);
 }
-VECTOR_FUNCTION(lower_slack, (size_t count, const double *room, double request, bool first, double *slack),
+VECTOR_FUNCTION(lower_slack,
+                (size_t count, const double *room, double request, bool first, double *slack),
                 (count, room, request, first, slack))
 
-VECTOR_BODY void demote_body(size_t count, const double *restrict slack, uint8_t steps, uint8_t *restrict ranks)
+VECTOR_BODY void demote_body(size_t count, const double *restrict slack, uint8_t steps,
+                             uint8_t *restrict ranks)
 {
     for (size_t i = 0; i < count; i++) {
         uint8_t loss = slack[i] < 0 ? steps : 0;
@@ -60,10 +64,12 @@ VECTOR_BODY void demote_body(size_t count, const double *restrict slack, uint8_t
         ranks[i] = (uint8_t)(MAXIMUM(ranks[i], loss) - loss);
     }
 }
-VECTOR_FUNCTION(demote, (size_t count, const double *slack, uint8_t steps, uint8_t *ranks), (count, slack, steps, ranks))
+VECTOR_FUNCTION(demote, (size_t count, const double *slack, uint8_t steps, uint8_t *ranks),
+                (count, slack, steps, ranks))
 
 /* Lowers by `steps` the rank of each node on which some part of the request does not fit. */
-static void demote_short(struct cycle *cycle, const struct amounts *request, bool now, uint8_t steps, struct span span, uint8_t *ranks)
+static void demote_short(struct cycle *cycle, const struct amounts *request, bool now,
+                         uint8_t steps, struct span span, uint8_t *ranks)
 {
     struct span_room room;
     struct span_room slack;
@@ -71,7 +77,8 @@ static void demote_short(struct cycle *cycle, const struct amounts *request, boo
     ARRAY_EACH (amount, request) {
         const struct column *column = columns_get(cycle->columns, amount->dimension);
 
-        lower_slack(cycle, span.count, span_values(span, now ? column->idle : column->future, &room),
+        lower_slack(cycle, span.count,
+                    span_values(span, now ? column->idle : column->future, &room),
                     (double)amount->value, amount == request->items, slack.values);
     }
     if (request->count)

@@ -4,8 +4,8 @@
  * of its tree. Otherwise, and always in a plain evaluation, every node is gathered and scored. */
 #include "core/cycle/search.h"
 
-#include "core/cycle/diagnosis.h"
 #include "core/base/heap.h"
+#include "core/cycle/diagnosis.h"
 
 /* After this many refusals from the top of the tree, going through all nodes is likely cheaper. */
 enum {
@@ -161,24 +161,27 @@ static bool passes_free_filters(const struct scan *scan, const struct node *node
     return true;
 }
 
+struct probing {
+    const struct scan *scan;
+    struct node *best;
+    uint32_t refusals;
+};
+
+static bool ends_probing(void *context, struct node *node)
+{
+    struct probing *probing = context;
+
+    if (!probing->scan->filtering || passes_free_filters(probing->scan, node))
+        probing->best = node;
+    return probing->best || ++probing->refusals == PROBE_LIMIT;
+}
+
 static struct node *probe(const struct scan *scan)
 {
-    uint32_t hidden[PROBE_LIMIT];
-    uint32_t count = 0;
-    struct node *best = NULL;
+    struct probing probing = {.scan = scan};
 
-    for (uint32_t top;
-         !best && count < PROBE_LIMIT && (top = view_top(scan->view)) != NOT_LISTED;) {
-        struct node *node = scan->cycle->columns->nodes.items[top];
-
-        if (!scan->filtering || passes_free_filters(scan, node))
-            best = node;
-        else
-            view_hide(scan->view, hidden[count++] = top, true);
-    }
-    while (count)
-        view_hide(scan->view, hidden[--count], false);
-    return best;
+    view_visit(scan->cycle, scan->view, ends_probing, &probing);
+    return probing.best;
 }
 
 static struct node *best_of_group(const struct scan *scan, const struct candidates *group)
@@ -255,24 +258,6 @@ static bool visit_by_score(const struct scan *scan, const struct candidates *gro
     return done;
 }
 
-static bool visit_tree(const struct scan *scan, node_visitor *visit, void *context)
-{
-    struct node_list hidden = scan->cycle->searcher->passing.nodes;
-    bool done = false;
-
-    for (uint32_t top; !done && (top = view_top(scan->view)) != NOT_LISTED;) {
-        struct node *node = scan->cycle->columns->nodes.items[top];
-
-        if (!(done = visit(context, node))) {
-            hidden.items[hidden.count++] = node;
-            view_hide(scan->view, top, true);
-        }
-    }
-    ARRAY_EACH (node, &hidden)
-        view_hide(scan->view, (*node)->index, false);
-    return done;
-}
-
 static bool visit_nodes(struct cycle *cycle, const struct search *search, bool by_score,
                         node_visitor *visit, void *context)
 {
@@ -280,7 +265,7 @@ static bool visit_nodes(struct cycle *cycle, const struct search *search, bool b
 
     if (by_score && follows_tree(&scan) && !scan.filtering && search->mode != SEARCH_ROOM &&
         cycle->settings->sharding_mode != SHARDING_SOFT)
-        return visit_tree(&scan, visit, context);
+        return view_visit(cycle, scan.view, visit, context);
 
     struct candidates passing = gather(&scan);
     for (enum rank rank = RANK_IDLE; rank > RANK_REFUSED; rank--) {

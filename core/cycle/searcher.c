@@ -25,7 +25,7 @@ void searcher_clear(struct searcher *searcher)
     cache_clear(&searcher->notes);
     candidates_deinit(&searcher->passing);
     candidates_deinit(&searcher->group);
-    free(searcher->changed);
+    free(searcher->indexes);
     free(searcher->complaints);
     free(searcher->scores.node);
     free(searcher->scores.batch);
@@ -40,7 +40,7 @@ void searcher_open(struct searcher *searcher, const struct columns *columns)
     searcher->epoch = columns->epoch;
     candidates_init(&searcher->passing, columns->padded_count);
     candidates_init(&searcher->group, columns->padded_count);
-    searcher->changed = NEW_ARRAY(uint32_t, columns->padded_count);
+    searcher->indexes = NEW_ARRAY(uint32_t, columns->padded_count);
     searcher->complaints = NEW_ARRAY(const struct complaint *, columns->padded_count);
     searcher->scores.node = NEW_ARRAY(double, columns->padded_count);
     searcher->scores.batch = NEW_ARRAY(double, columns->padded_count);
@@ -52,7 +52,8 @@ void searcher_destroy(struct searcher *searcher)
     free(searcher);
 }
 
-void *searcher_note(struct searcher *searcher, const void *owner, const struct constraints *constraints, size_t size, bool *fresh)
+void *searcher_note(struct searcher *searcher, const void *owner,
+                    const struct constraints *constraints, size_t size, bool *fresh)
 {
     struct cache_key key = {owner, constraints->shared.serial, size};
     void *note = cache_get(&searcher->notes, key, size, fresh)->data;

@@ -17,7 +17,7 @@ struct searcher {
     struct cache notes;
 
     /* Scratch, each as long as the columns. */
-    uint32_t *changed;         /* For bringing a view up to date. The rest are for one search. */
+    uint32_t *indexes;         /* For one call to a view. The rest are for one search. */
     struct candidates passing; /* These two are always empty: a search fills a copy. */
     struct candidates group;
     const struct complaint **complaints;

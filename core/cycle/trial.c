@@ -6,8 +6,6 @@
 /* In memory: for each cycle of the last minute that evicted, how many and until when they count. */
 static const char EVICTIONS_KEY[] = "evictions";
 
-
-
 /* Moves the task, and tells every plugin if that charges or credits its job. */
 static bool move(struct cycle *cycle, struct task *task, struct position to)
 {
@@ -114,11 +112,33 @@ bool trial_redo(struct cycle *cycle, const struct step_list *placements)
     return true;
 }
 
+/* What undoing the steps before `end` will change, like jobs_prefetch(). */
+PREFETCHING void steps_prefetch(const struct step *steps, uint32_t end)
+{
+    if (end < 12)
+        return;
+    memory_prefetch(steps[end - 12].task, sizeof(struct task));
+    memory_prefetch(steps[end - 12].after.node, sizeof(struct node));
+
+    const struct task *task = steps[end - 8].task;
+    memory_prefetch(task->job, sizeof(struct job));
+    memory_prefetch(task->role, sizeof(struct role));
+    memory_prefetch(task->sub_job, sizeof(struct sub_job));
+    task = steps[end - 4].task;
+    memory_prefetch(task->job->charged.values, 1);
+    memory_prefetch(task->job->pending.values, 1);
+    if (task->at.node) {
+        memory_prefetch(task->at.node->used.values, 1);
+        memory_prefetch(task->at.node->tasks.items, 1);
+    }
+}
+
 void trial_restore(struct cycle *cycle)
 {
     while (cycle->steps.count) {
         const struct step *last = &cycle->steps.items[--cycle->steps.count];
 
+        steps_prefetch(cycle->steps.items, cycle->steps.count);
         /* The step that placed it comes before the one that bound it, and undoes both. */
         if (last->after.status != TASK_BINDING)
             task_move(cycle->model, last->task, last->before);
@@ -175,9 +195,9 @@ static bool take_evictions(struct cycle *cycle, int64_t count, struct job *job)
     if (count > left) {
         cycle_wake_at(cycle, next_expiry_ms);
         if (job) /* It has found room, so any earlier reason is beside the point. */
- cycle_overrule(cycle, job,
-                         &(struct reason){REASON_EVICTION_LIMIT, .needed = count,
-                                          .available = MAXIMUM(left, 0), .limit = limit});
+            cycle_overrule(cycle, job,
+                           &(struct reason){REASON_EVICTION_LIMIT, .needed = count,
+                                            .available = MAXIMUM(left, 0), .limit = limit});
         return false;
     }
     cycle->evictions += count;

@@ -4,7 +4,10 @@
  *     VECTOR_FUNCTION(add, (size_t count, double *sums, ...), (count, sums, ...))
  *
  * defines add(cycle, count, sums, ...). Each lane does the same IEEE operations in the same order
- * as the portable loop, so the two give the same bits. */
+ * as the portable loop, so the two give the same bits.
+ *
+ * gcc leaves a loop scalar, without a word, if it chooses by a flag or has several conditions. So
+ * such choices are made outside the loop or by arithmetic, and a test reads the machine code. */
 #ifndef TEPHRA_CORE_CYCLE_VECTOR_H
 #define TEPHRA_CORE_CYCLE_VECTOR_H
 

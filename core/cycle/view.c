@@ -138,7 +138,8 @@ static void raise_change(struct view *view, uint32_t index)
     }
 }
 
-uint32_t view_top(const struct view *view)
+/* The first of the nodes with the best key; NOT_LISTED if none has one. */
+static uint32_t find_top(const struct view *view)
 {
     double best = block_maximum(view->levels[view->level_count - 1]);
     uint32_t index = 0;
@@ -151,11 +152,31 @@ uint32_t view_top(const struct view *view)
     return index;
 }
 
-void view_hide(struct view *view, uint32_t index, bool hidden)
+/* Nodes that have been offered lose their keys for the while. The tree is told once for a run of
+ * equals in one block, which is how unsuitable nodes usually lie. */
+bool view_visit(struct cycle *cycle, struct view *view, node_visitor *visit, void *context)
 {
-    view->levels[0][index] =
-        hidden ? -INFINITY : view->scores.node[index] + view->scores.batch[index];
-    raise_change(view, index);
+    struct node *const *nodes = cycle->columns->nodes.items;
+    uint32_t *hidden = cycle->searcher->indexes;
+    double *keys = view->levels[0];
+    uint32_t count = 0;
+    bool done = false;
+
+    for (uint32_t top; !done && (top = find_top(view)) != NOT_LISTED;) {
+        const double best = keys[top];
+
+        for (uint32_t at = top; !done && at / COLUMN_BLOCK == top / COLUMN_BLOCK; at++)
+            if (keys[at] == best && !(done = visit(context, nodes[at])))
+                keys[hidden[count++] = at] = -INFINITY;
+        if (!done)
+            raise_change(view, top);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        keys[hidden[i]] = view->scores.node[hidden[i]] + view->scores.batch[hidden[i]];
+        if (i + 1 == count || hidden[i + 1] / COLUMN_BLOCK != hidden[i] / COLUMN_BLOCK)
+            raise_change(view, hidden[i]);
+    }
+    return done;
 }
 
 /* The length of the level above one of this length. */
@@ -173,18 +194,21 @@ static size_t view_size(uint32_t padded_count)
     return sizeof(struct view) + reals * sizeof(double) + padded_count;
 }
 
-VECTOR_BODY void find_maxima_body(size_t count, const double *restrict below, double *restrict above)
+VECTOR_BODY void find_maxima_body(size_t count, const double *restrict below,
+                                  double *restrict above)
 {
     for (size_t i = 0; i < count; i++)
         above[i] = block_maximum(below + i * COLUMN_BLOCK);
 }
-VECTOR_FUNCTION(find_maxima, (size_t count, const double *below, double *above), (count, below, above))
+VECTOR_FUNCTION(find_maxima, (size_t count, const double *below, double *above),
+                (count, below, above))
 
 /* Lays out and fills the levels above the first. */
 static void build_tree(const struct cycle *cycle, struct view *view)
 {
     view->level_count = 1;
-    for (uint32_t length = cycle->columns->padded_count; length > COLUMN_BLOCK; length = length_above(length)) {
+    for (uint32_t length = cycle->columns->padded_count; length > COLUMN_BLOCK;
+         length = length_above(length)) {
         double *below = view->levels[view->level_count - 1];
         double *above = view->levels[view->level_count++] = below + length;
 
@@ -204,7 +228,8 @@ static void build(struct review *review)
     uint32_t length = review->cycle->columns->padded_count;
     double *room = (double *)(view + 1);
 
-    *view = (struct view){.scores = {room, room + length}, .levels = {room + 2 * (size_t)length},
+    *view = (struct view){.scores = {room, room + length},
+                          .levels = {room + 2 * (size_t)length},
                           .ranks = (uint8_t *)view + view_size(length) - length};
     for (uint32_t first = 0; first < count; first += SPAN_LIMIT)
         judge_neighbours(review, (struct span){first, .count = MINIMUM(SPAN_LIMIT, count - first)});
@@ -219,7 +244,7 @@ static bool catch_up(struct review *review)
 {
     const struct columns *columns = review->cycle->columns;
     struct view *view = review->view;
-    uint32_t *changed = review->cycle->searcher->changed;
+    uint32_t *changed = review->cycle->searcher->indexes;
     uint32_t budget = columns->nodes.count / 3 + 1;
     uint32_t count = 0;
 
@@ -234,7 +259,8 @@ static bool catch_up(struct review *review)
     if (count > budget)
         return false;
     for (uint32_t done = 0; done < count; done += SPAN_LIMIT)
-        judge_scattered(review, (struct span){.count = MINIMUM(SPAN_LIMIT, count - done), .indexes = changed + done});
+        judge_scattered(review, (struct span){.count = MINIMUM(SPAN_LIMIT, count - done),
+                                              .indexes = changed + done});
     if (count > columns->padded_count / (4 * COLUMN_BLOCK) + 1)
         build_tree(review->cycle, view);
     else

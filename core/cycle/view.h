@@ -16,7 +16,7 @@ struct view {
     uint64_t clock; /* Of the columns, when it was last brought up to date. */
     uint8_t *ranks;
     struct scores scores; /* Only of nodes that pass. */
- uint32_t passing; /* Nodes that are not refused. */
+    uint32_t passing;     /* Nodes that are not refused. */
     /* Level 0 has the score of each RANK_IDLE node and -inf for the others. Each further level has
      * the maxima of blocks of the one before, and the last is a single block. */
     double *levels[VIEW_LEVEL_LIMIT];
@@ -30,9 +30,9 @@ struct view {
 struct view *view_get(struct cycle *cycle, const struct task *task, enum search_mode mode);
 /* The task has been bound. If it was the last of its shape, its view may go. */
 void view_retire(struct cycle *cycle, const struct task *task);
-/* The RANK_IDLE node with the best local score, the first of equals; NOT_LISTED if none is. */
-uint32_t view_top(const struct view *view);
-/* Takes a RANK_IDLE node out of the running, or puts it back. Put it back before the next get. */
-void view_hide(struct view *view, uint32_t index, bool hidden);
+
+/* Offers the RANK_IDLE nodes, the best local score first and equals by name, until `visit` returns
+ * true, and returns whether it did. A visit must not get a view. */
+bool view_visit(struct cycle *cycle, struct view *view, node_visitor *visit, void *context);
 
 #endif

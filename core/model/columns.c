@@ -42,6 +42,7 @@ const struct column *columns_get(struct columns *columns, uint32_t dimension)
     for (uint32_t i = 0; i < columns->nodes.count; i++) {
         const struct node *node = columns->nodes.items[i];
 
+        nodes_prefetch(&columns->nodes, i);
         column->allocatable[i] = (double)amounts_get(&node->machine.allocatable, dimension);
         fill_column(column, dimension, node);
     }
@@ -79,6 +80,8 @@ static void list_node(struct model *model, struct node *node)
     node->index = columns->nodes.count;
     node->in_shard = model->settings->sharding_mode == SHARDING_NONE;
     ARENA_PUSH(&columns->arena, &columns->nodes, node);
+    ARRAY_EACH (taint, &node->machine.taints)
+        columns->any_soft_taint |= taint->effect == EFFECT_PREFER_NO_SCHEDULE;
     tally_add(NULL, &columns->total, &node->machine.allocatable, 1);
     tally_add_tally(NULL, &columns->used, &node->used, 1);
 }

@@ -28,6 +28,7 @@ struct columns {
     double *own_room[LOAD_GPU + 1];
     double *view_load[LOAD_COUNT];
     double *view_count;
+    bool any_soft_taint; /* Some node has a PreferNoSchedule taint. */
 
     uint64_t epoch; /* Rises when any Node object changes: the indexes are then new. */
     uint64_t clock; /* Rises when a task comes to or leaves a node, or changes status there. */

@@ -77,7 +77,8 @@ bool job_lacks_min_resources(const struct job *job)
     return false;
 }
 
-void job_set_standing(struct model *model, struct job *job, const struct reason *reason, struct decision_id id)
+void job_set_standing(struct model *model, struct job *job, const struct reason *reason,
+                      struct decision_id id)
 {
     roster_stir(model, job);
     if (job->standing)

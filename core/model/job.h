@@ -166,6 +166,47 @@ struct job {
 
 struct job_list ARRAY_OF(struct job *);
 
+/* Jobs lie scattered over the heap, so a pass over many is mostly spent waiting for memory. Called
+ * for each index in turn, these ask for what later turns will read, one pointer further each time.
+ */
+PREFETCHING void jobs_prefetch(const struct job_list *jobs, size_t index)
+{
+    if (index + 8 < jobs->count)
+        memory_prefetch(jobs->items[index + 8], sizeof(struct job));
+    if (index + 4 < jobs->count) {
+        const struct job *job = jobs->items[index + 4];
+
+        memory_prefetch(job->id, 1);
+        memory_prefetch(job->stored, sizeof(struct object));
+        memory_prefetch(job->group.min_resources.items, 1);
+    }
+}
+
+PREFETCHING void jobs_prefetch_tasks(const struct job_list *jobs, size_t index)
+{
+    jobs_prefetch(jobs, index);
+    if (index + 3 < jobs->count) {
+        const struct job *job = jobs->items[index + 3];
+
+        memory_prefetch(job->tasks.items, 1);
+        memory_prefetch(job->sub_jobs.items, 1);
+        memory_prefetch(job->pending.values, 1);
+    }
+    if (index + 2 < jobs->count && jobs->items[index + 2]->tasks.count) {
+        memory_prefetch(jobs->items[index + 2]->tasks.items[0], sizeof(struct task));
+        memory_prefetch(jobs->items[index + 2]->sub_jobs.items[0], sizeof(struct sub_job));
+    }
+    if (index + 1 < jobs->count && jobs->items[index + 1]->tasks.count) {
+        memory_prefetch(jobs->items[index + 1]->tasks.items[0]->stored, sizeof(struct stored));
+        memory_prefetch(jobs->items[index + 1]->tasks.items[0]->role, sizeof(struct role));
+    }
+}
+
+/* ARRAY_EACH, with jobs_prefetch(). */
+#define JOBS_EACH(entry, jobs) \
+    ARRAY_EACH (entry, jobs)   \
+        if (jobs_prefetch(jobs, (size_t)((entry) - (jobs)->items)), true)
+
 static inline bool job_is_pending(const struct job *job)
 {
     return job->phase == PHASE_NONE || job->phase == PHASE_PENDING;
@@ -202,7 +243,8 @@ bool job_is_waiting(const struct job *job);
 /* Whether it holds less of some resource than its minResources. */
 bool job_lacks_min_resources(const struct job *job);
 /* A NULL reason clears it. */
-void job_set_standing(struct model *model, struct job *job, const struct reason *reason, struct decision_id id);
+void job_set_standing(struct model *model, struct job *job, const struct reason *reason,
+                      struct decision_id id);
 /* By id, for ARRAY_SORT of a job_list. */
 int job_id_order(const void *left, const void *right);
 /* By id. It is quick for a list that is nearly in order. */

@@ -17,7 +17,7 @@ struct model {
     struct store store;
     struct table nodes_by_name;
     struct table jobs_by_id;
-    struct job_list jobs; /* Those with a PodGroup, in no order. */
+    struct job_list jobs;   /* Those with a PodGroup, in no order. */
     struct job_list active; /* Those of them that do not rest. */
     bool any_job_resolved;
     struct columns columns;
@@ -25,7 +25,7 @@ struct model {
     struct census census;
     struct table volume_waits;  /* A set of struct volume_wait. */
     size_t pending_tasks;       /* Of any job. */
-    size_t tasks_in_transit; /* Releasing or pipelined on a node. */
+    size_t tasks_in_transit;    /* Releasing or pipelined on a node. */
     struct job_list unreported; /* Jobs whose status may have changed since it was reported. */
     bool queues_unreported;
     struct ARRAY_OF(struct write *) warnings; /* Events not yet handed over. */

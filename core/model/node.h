@@ -40,6 +40,22 @@ struct node {
 
 struct node_list ARRAY_OF(struct node *);
 
+/* For a pass that reads each node's labels and taints, like jobs_prefetch(). */
+PREFETCHING void nodes_prefetch(const struct node_list *nodes, size_t index)
+{
+    if (index + 12 < nodes->count)
+        memory_prefetch(nodes->items[index + 12], offsetof(struct node, tasks) + 1);
+    if (index + 8 < nodes->count) {
+        const struct machine *machine = &nodes->items[index + 8]->machine;
+
+        memory_prefetch(&machine->labels->items, 1);
+        memory_prefetch(machine->taints.items, 1);
+        memory_prefetch(machine->allocatable.items, 1);
+    }
+    if (index + 4 < nodes->count)
+        memory_prefetch(nodes->items[index + 4]->machine.labels->items, 1);
+}
+
 /* Whether its NoSchedule and NoExecute taints are all tolerated. */
 bool node_is_tolerated(const struct node *node, const struct constraints *constraints);
 

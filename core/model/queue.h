@@ -21,15 +21,16 @@ struct queue {
     struct amounts guarantee;
 
     /* The roster's, and whole only within a cycle. */
-    struct job_list jobs;                /* In no order. */
-    struct tally resting_held;           /* By the jobs that rest. */
-    struct tally resting_within_minimum; /* The part of it that is within each one's minResources. */
+    struct job_list jobs;      /* In no order. */
+    struct tally resting_held; /* By the jobs that rest. */
+    struct tally
+        resting_within_minimum; /* The part of it that is within each one's minResources. */
 
     /* Set when a cycle opens, and meaningless outside one. */
     uint32_t index;       /* In cycle.queues, which is by name. */
     struct queue *parent; /* NULL if it does not exist. Parents may form a loop. */
     struct policy *policy;
-    
+
     struct job_list waiting; /* Those for which job_is_waiting(), by id. */
 
     uint64_t reported; /* A hash of the last status.allocated, or 0. */

@@ -51,8 +51,6 @@ uint32_t dimension_find(const struct dimensions *dimensions, const char *name)
     return dimension ? dimension->number : NO_DIMENSION;
 }
 
-
-
 int64_t dimension_milli(uint32_t dimension, double stored)
 {
     double milli = dimension_counts_units(dimension) ? stored * 1000 : stored;
@@ -91,7 +89,7 @@ struct amounts amounts_of(struct arena *arena, struct dimensions *dimensions,
                 items[at] = items[at - 1];
         items[at].dimension = dimension;
         items[at].value = dimension_counts_units(dimension) ? quantity_units(demand->quantity)
-                                                  : quantity_milli(demand->quantity);
+                                                            : quantity_milli(demand->quantity);
     }
     return (struct amounts){items, count};
 }
@@ -149,7 +147,8 @@ void tally_add_tally(struct arena *arena, struct tally *tally, const struct tall
     if (other->width > tally->width)
         widen(arena, tally, other->width);
     for (uint32_t dimension = 0; dimension < other->width; dimension++)
-        tally->values[dimension] += times > 0 ? other->values[dimension] : -other->values[dimension];
+        tally->values[dimension] +=
+            times > 0 ? other->values[dimension] : -other->values[dimension];
 }
 
 void tally_deinit(struct tally *tally)

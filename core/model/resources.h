@@ -70,7 +70,8 @@ struct tally {
 
 /* `times` is 1 or -1. A NULL arena means the heap, and tally_deinit() later. */
 void tally_add(struct arena *arena, struct tally *tally, const struct amounts *amounts, int times);
-void tally_add_tally(struct arena *arena, struct tally *tally, const struct tally *other, int times);
+void tally_add_tally(struct arena *arena, struct tally *tally, const struct tally *other,
+                     int times);
 void tally_deinit(struct tally *tally);
 
 static inline int128 tally_get(const struct tally *tally, uint32_t dimension)

@@ -18,7 +18,8 @@ static void count_resting(const struct job *job, int times)
         return;
     tally_add_tally(NULL, &queue->resting_held, &job->charged, times);
     ARRAY_EACH (minimum, &job->group.min_resources) {
-        int64_t held = (int64_t)MINIMUM(tally_get(&job->charged, minimum->dimension), minimum->value);
+        int64_t held =
+            (int64_t)MINIMUM(tally_get(&job->charged, minimum->dimension), minimum->value);
 
         tally_add(NULL, &queue->resting_within_minimum,
                   &(struct amounts){&(struct amount){minimum->dimension, held}, 1}, times);
@@ -109,7 +110,7 @@ void roster_review(struct model *model)
     const struct job *previous = NULL;
     uint32_t kept = 0;
 
-    ARRAY_EACH (entry, active) {
+    JOBS_EACH (entry, active) {
         struct job *job = *entry;
 
         if (!job->resolved)

@@ -174,7 +174,8 @@ static void predicates_local_filter(struct instance *self, const struct shape *s
     struct span_room rooms[2];
 
     count_pods(self->cycle, span.count, span_values(span, columns->view_count, &rooms[0]),
-               span_values(span, columns_get(columns, DIMENSION_PODS)->allocatable, &rooms[1]), complaints);
+               span_values(span, columns_get(columns, DIMENSION_PODS)->allocatable, &rooms[1]),
+               complaints);
     for (uint32_t i = 0; shape->ports.count && enabled->ports && i < span.count; i++)
         if (port_is_taken(shape, columns->nodes.items[span_index(span, i)]))
             complaints[i] |= PORT_TAKEN;

@@ -64,14 +64,13 @@ static void keep_proportion(struct cycle *cycle, const struct proportion *propor
     double cpu_request = (double)amounts_get(&shape->request, DIMENSION_CPU);
     double memory_request = (double)amounts_get(&shape->request, DIMENSION_MEMORY);
     for (uint32_t at = 0; at < span.count; at++) {
-uint32_t i = span_index(span, at);
-
+        uint32_t i = span_index(span, at);
 
         if ((cpu[i] - cpu_request < units[i] * proportion->cores ||
              memory[i] - memory_request < units[i] * proportion->gigabytes * 1000 * 1000) &&
             node_lists(cycle->columns->nodes.items[i], dimension))
             complaints[at] |= bit;
-}
+    }
 }
 
 static void strategy_filter(struct instance *self, const struct shape *shape, struct span span,

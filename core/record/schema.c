@@ -14,7 +14,9 @@ static struct any_list list_at(const void *member)
     return list;
 }
 
-static bool is_zero(const struct field *field, const void *member)
+static bool is_all_zero(const struct schema *schema, const char *value);
+
+static inline bool is_zero(const struct field *field, const void *member)
 {
     switch (field->type) {
     case FIELD_TEXT:
@@ -34,14 +36,33 @@ static bool is_zero(const struct field *field, const void *member)
     case FIELD_LIST:
         return !list_at(member).count;
     case FIELD_STRUCT:
-        for (size_t i = 0; i < field->schema->field_count; i++) {
-            const struct field *inner = &field->schema->fields[i];
-
-            if (!is_zero(inner, (const char *)member + inner->offset))
-                return false;
-        }
+        return is_all_zero(field->schema, member);
     }
     return true;
+}
+
+static bool is_all_zero(const struct schema *schema, const char *value)
+{
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (!is_zero(&schema->fields[i], value + schema->fields[i].offset))
+            return false;
+    return true;
+}
+
+/* The texts of a long list lie all over the heap, so each item's are asked for in advance. */
+static void pack_items(struct buffer *out, const struct schema *schema, struct any_list list)
+{
+    const uint32_t ahead = 4;
+
+    for (uint32_t i = 0; i < list.count; i++) {
+        const char *item = list.items + i * schema->size;
+
+        for (size_t at = 0; i + ahead < list.count && at < schema->field_count; at++)
+            if (schema->fields[at].type == FIELD_TEXT)
+                __builtin_prefetch(*(const char *const *)(item + ahead * schema->size +
+                                                          schema->fields[at].offset));
+        schema_pack(out, schema, item);
+    }
 }
 
 static void pack_member(struct buffer *out, const struct field *field, const void *member)
@@ -78,8 +99,7 @@ static void pack_member(struct buffer *out, const struct field *field, const voi
         break;
     case FIELD_LIST:
         pack_list_header(out, list_at(member).count);
-        for (uint32_t i = 0; i < list_at(member).count; i++)
-            schema_pack(out, field->schema, list_at(member).items + i * field->schema->size);
+        pack_items(out, field->schema, list_at(member));
         break;
     }
 }

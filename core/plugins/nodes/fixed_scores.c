@@ -107,14 +107,17 @@ const struct fixed_scores *fixed_scores_get(struct instance *self,
 {
     const struct node_list *nodes = &self->cycle->columns->nodes;
     bool fresh;
-    struct fixed_scores *scores = searcher_note(self->cycle->searcher, self, constraints, sizeof(*scores) + nodes->count * sizeof(scores->nodes[0]), &fresh);
+    struct fixed_scores *scores =
+        searcher_note(self->cycle->searcher, self, constraints,
+                      sizeof(*scores) + nodes->count * sizeof(scores->nodes[0]), &fresh);
 
     if (!fresh)
         return scores;
     ARRAY_EACH (preference, &constraints->preferences)
         scores->invalid |= preference->weight && node_term_is_invalid(&preference->term);
-    ARRAY_EACH (node, nodes)
-        score_node(constraints, *node, scores);
+    if (constraints->preferences.count || self->cycle->columns->any_soft_taint)
+        ARRAY_EACH (node, nodes)
+            score_node(constraints, *node, scores);
     score_images(self, constraints, scores);
     return scores;
 }

@@ -11,23 +11,39 @@ struct lane {
     double request;
 };
 
+/* 1 if the node has any of the resource, else 0. Rooms are whole numbers. */
+VECTOR_BODY double presence(struct lane lane, size_t i)
+{
+    return MINIMUM(lane.room[i], 1);
+}
+
+VECTOR_BODY double divisor(struct lane lane, size_t i)
+{
+    return lane.room[i] + (1 - presence(lane, i));
+}
+
 VECTOR_BODY double percentage(struct lane lane, size_t i, bool of_free)
 {
     double room = lane.room[i];
     double used = MINIMUM(lane.load[i] + lane.request, room);
 
-    return vector_truncate(100 * (of_free ? room - used : used) / MAXIMUM(room, 1));
+    return vector_truncate(100 * (of_free ? room - used : used) / divisor(lane, i));
+}
+
+VECTOR_BODY double mean_percentage(struct lane cpu, struct lane memory, size_t i, bool of_free)
+{
+    double total = percentage(cpu, i, of_free) + percentage(memory, i, of_free);
+
+    return vector_truncate(total * (1 - 0.5 * presence(cpu, i) * presence(memory, i)));
 }
 
 VECTOR_BODY void add_means_body(size_t count, struct lane cpu, struct lane memory, bool of_free,
                                 double weight, double *restrict sums)
 {
-    for (size_t i = 0; i < count; i++) {
-        double total = percentage(cpu, i, of_free) + percentage(memory, i, of_free);
-        double factor = MINIMUM(cpu.room[i], memory.room[i]) > 0 ? 0.5 : 1;
-
-        sums[i] += weight * vector_truncate(total * factor);
-    }
+    for (size_t i = 0; of_free && i < count; i++)
+        sums[i] += weight * mean_percentage(cpu, memory, i, true);
+    for (size_t i = 0; !of_free && i < count; i++)
+        sums[i] += weight * mean_percentage(cpu, memory, i, false);
 }
 VECTOR_FUNCTION(add_means,
                 (size_t count, struct lane cpu, struct lane memory, bool of_free, double weight,
@@ -37,7 +53,7 @@ VECTOR_FUNCTION(add_means,
 /* `with` is 1 to count the pod, and 0 not to. */
 VECTOR_BODY double fraction(struct lane lane, size_t i, double with)
 {
-    double share = (lane.load[i] + with * lane.request) / MAXIMUM(lane.room[i], 1);
+    double share = (lane.load[i] + with * lane.request) / divisor(lane, i);
 
     return MINIMUM(share, 1);
 }
@@ -56,7 +72,7 @@ VECTOR_BODY double deviation_of_two(struct lane cpu, struct lane memory, size_t 
 {
     double deviation = fabs((fraction(cpu, i, with) - fraction(memory, i, with)) * 0.5);
 
-    return MINIMUM(cpu.room[i], memory.room[i]) > 0 ? deviation : 0;
+    return deviation * (presence(cpu, i) * presence(memory, i));
 }
 
 VECTOR_BODY void add_balance_of_two_body(size_t count, struct lane cpu, struct lane memory,
@@ -84,7 +100,7 @@ VECTOR_BODY double deviation_of_three(struct lane cpu, struct lane memory, struc
     double low = cpu.room[i] > 0 ? first : second;
     double high = gpu.room[i] > 0 ? third : second;
     double of_two = fabs((low - high) * 0.5);
-    double present = MINIMUM(cpu.room[i], 1) + MINIMUM(memory.room[i], 1) + MINIMUM(gpu.room[i], 1);
+    double present = presence(cpu, i) + presence(memory, i) + presence(gpu, i);
     double of_fewer = present == 2 ? of_two : 0;
 
     return present == 3 ? of_all : of_fewer;
@@ -117,8 +133,9 @@ void score_load(const struct cycle *cycle, const struct shape *shape,
     struct span_room loads[LOAD_GPU + 1];
     struct lane cpu = lane_of(cycle, shape, span_values(span, own_room[LOAD_CPU], &rooms[LOAD_CPU]),
                               LOAD_CPU_STAND_IN, span, &loads[LOAD_CPU]);
-    struct lane memory = lane_of(cycle, shape, span_values(span, own_room[LOAD_MEMORY], &rooms[LOAD_MEMORY]),
-                                 LOAD_MEMORY_STAND_IN, span, &loads[LOAD_MEMORY]);
+    struct lane memory =
+        lane_of(cycle, shape, span_values(span, own_room[LOAD_MEMORY], &rooms[LOAD_MEMORY]),
+                LOAD_MEMORY_STAND_IN, span, &loads[LOAD_MEMORY]);
 
     if (weights->least_requested != 0)
         add_means(cycle, span.count, cpu, memory, true, weights->least_requested, sums);
@@ -129,8 +146,9 @@ void score_load(const struct cycle *cycle, const struct shape *shape,
     cpu = lane_of(cycle, shape, cpu.room, LOAD_CPU, span, &loads[LOAD_CPU]);
     memory = lane_of(cycle, shape, memory.room, LOAD_MEMORY, span, &loads[LOAD_MEMORY]);
     if (shape->arriving_load[LOAD_GPU] > 0) {
-        struct lane gpu = lane_of(cycle, shape, span_values(span, own_room[LOAD_GPU], &rooms[LOAD_GPU]),
-                                  LOAD_GPU, span, &loads[LOAD_GPU]);
+        struct lane gpu =
+            lane_of(cycle, shape, span_values(span, own_room[LOAD_GPU], &rooms[LOAD_GPU]), LOAD_GPU,
+                    span, &loads[LOAD_GPU]);
 
         add_balance_of_three(cycle, span.count, cpu, memory, gpu, weights->balance, sums);
     } else if (cpu.request > 0 || memory.request > 0) {

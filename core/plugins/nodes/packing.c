@@ -6,17 +6,22 @@
 #include "core/cycle/vector.h"
 
 /* An overflow makes the term -inf, which no other term can outweigh. */
+VECTOR_BODY double term_of(double allocatable, double after, double counted, double weight)
+{
+    double term = after > allocatable ? -INFINITY : counted * weight / allocatable;
+
+    return allocatable > 0 ? term : 0;
+}
+
 VECTOR_BODY void add_terms_body(size_t count, const double *restrict allocatable,
                                 const double *restrict used, double request,
                                 struct packing_rule rule, double *restrict terms)
 {
-    for (size_t i = 0; i < count; i++) {
-        double after = request + used[i];
-        double counted = rule.prefers_empty ? allocatable[i] - after : after;
-        double term = after > allocatable[i] ? -INFINITY : counted * rule.weight / allocatable[i];
-
-        terms[i] += allocatable[i] > 0 ? term : 0;
-    }
+    for (size_t i = 0; rule.prefers_empty && i < count; i++)
+        terms[i] += term_of(allocatable[i], request + used[i], allocatable[i] - (request + used[i]),
+                            rule.weight);
+    for (size_t i = 0; !rule.prefers_empty && i < count; i++)
+        terms[i] += term_of(allocatable[i], request + used[i], request + used[i], rule.weight);
 }
 VECTOR_FUNCTION(add_terms,
                 (size_t count, const double *allocatable, const double *used, double request,

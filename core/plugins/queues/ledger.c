@@ -62,7 +62,7 @@ void ledger_init(struct ledger *ledger, struct cycle *cycle)
     reservations_init(&ledger->reservations, cycle);
     ARRAY_EACH (queue, &cycle->queues)
         open_account(ledger, *queue);
-    ARRAY_EACH (job, cycle_active_jobs(cycle))
+    JOBS_EACH (job, cycle_active_jobs(cycle))
         if ((*job)->queue)
             count_job(ledger, ledger_account(ledger, (*job)->queue), *job);
     for (uint32_t i = 0; i < cycle->queues.count; i++) {

@@ -68,7 +68,8 @@ static void ask_scores(struct cycle *cycle, const struct task *task, struct buff
                           ARENA_ARRAY(cycle->arena, double, cycle->columns->padded_count)};
 
     EACH_PARTICIPANT (cycle->global, HOOK_LOCAL_SCORE)
-        self->plugin->local_score(self, task->pod.shape, (struct span){.count = nodes->count}, sums);
+        self->plugin->local_score(self, task->pod.shape, (struct span){.count = nodes->count},
+                                  sums);
     EACH_PARTICIPANT (cycle->global, HOOK_SCORE)
         if (self->plugin->scores(self, task))
             ck_assert(self->plugin->score(self, task, nodes, sums));
