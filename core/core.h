@@ -98,6 +98,7 @@ struct object {
     const char *uid;
     struct bytes kept;
     const char *fault; /* Why it is set aside; NULL if it is understood. */
+    const char *group; /* Of a Pod: the PodGroup that it names, or "". */
 };
 
 struct object_list ARRAY_OF(const struct object *);

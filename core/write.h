@@ -9,6 +9,7 @@
 #include "core/record/kind.h"
 
 #define DECISION_ANNOTATION "tephra/decision"
+#define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
 #define SELECTED_NODE_ANNOTATION "volume.kubernetes.io/selected-node"
 
 enum write_type {
@@ -38,6 +39,7 @@ struct write {
     const char *uid;
     struct doc changes;
     struct notice notice; /* Posted when the write has changed the object. */
+    bool can_wait;        /* A phase that no controller is waiting for. */
 };
 
 /* Copies the texts. */

@@ -77,7 +77,7 @@ static bool forget_admission(struct comparison *comparison, const char *uid)
 static void infer_admission(struct comparison *comparison, const struct change *pod)
 {
     const struct doc *annotations = doc_path(&pod->before, "metadata.annotations");
-    const char *name = doc_text(doc_get(annotations, "scheduling.k8s.io/group-name"));
+    const char *name = doc_text(doc_get(annotations, GROUP_NAME_ANNOTATION));
     const struct object *group =
         core_find(comparison->core, KIND_POD_GROUP, pod->now.namespace, name);
 

@@ -17,8 +17,11 @@ bool object_view(struct arena *arena, const struct object_record *object, struct
                                  .uid = or_empty(object->uid)};
     if (object->change != OBJECT_ADDED && object->change != OBJECT_MODIFIED)
         return true;
-    if (!unpack_doc(arena, object->kept, &view->doc, error))
+
+    const struct doc *doc = object_record_doc(arena, object, error);
+    if (!doc)
         return false;
+    view->doc = *doc;
 
     const struct doc *metadata = doc_get(&view->doc, "metadata");
 

@@ -1,7 +1,7 @@
 #include "replay/recorder.h"
 
 #include "core/base/text.h"
-#include "core/record/pack.h"
+
 #include "replay/subject.h"
 
 static void tag(struct journal_writer *writer, enum subject_type type, const char *namespace,
@@ -12,19 +12,13 @@ static void tag(struct journal_writer *writer, enum subject_type type, const cha
 }
 
 /* A pod's own tag is only on what its group's tag would not lead to. */
-static void tag_pod(struct recorder *recorder, struct journal_writer *writer,
-                    const struct core *core, const struct object_record *object,
-                    const struct object_view *view)
+static void tag_pod(struct journal_writer *writer, const struct core *core,
+                    const struct object_record *object, const struct object_view *view)
 {
     const struct object *before = core_find(core, KIND_POD, view->namespace, view->name);
     const char *group = pod_group_name(&view->doc);
-    const char *former = "";
+    const char *former = before ? before->group : "";
 
-    if (before) {
-        const struct doc kept = unpack_trusted(&recorder->arena, before->kept);
-
-        former = pod_group_name(&kept);
-    }
     tag(writer, SUBJECT_GROUP, view->namespace, group);
     tag(writer, SUBJECT_GROUP, view->namespace, former);
     if (object->change == OBJECT_ADDED || (!*group && !*former) ||
@@ -41,7 +35,7 @@ static void tag_object(struct recorder *recorder, struct journal_writer *writer,
     if (object->change == OBJECT_TOUCHED || !object_view(&recorder->arena, object, &view, &ignored))
         return;
     if (object->kind == KIND_POD) {
-        tag_pod(recorder, writer, core, object, &view);
+        tag_pod(writer, core, object, &view);
     } else if (object->kind == KIND_POD_GROUP) {
         tag(writer, SUBJECT_GROUP, view.namespace, view.name);
         if (object->change == OBJECT_ADDED)
@@ -68,18 +62,19 @@ static void tag_decision(struct recorder *recorder, struct journal_writer *write
 uint64_t recorder_append(struct recorder *recorder, struct journal_writer *writer,
                          const struct core *core, const struct record *record)
 {
-    struct verdict verdict = {0};
+    const struct verdict *verdict = &(struct verdict){0};
     struct error error;
 
     arena_reset(&recorder->arena);
     buffer_clear(&recorder->packed);
     record_pack(&recorder->packed, record);
     if (record->type == RECORD_CYCLE)
-        ASSERT(verdict_unpack(&recorder->arena, record->cycle.verdict, &verdict, &error));
+        verdict = cycle_record_verdict(&recorder->arena, &record->cycle, &error);
+    ASSERT(verdict);
 
     const struct journal_note note = {
         .time_ms = record->time_ms,
-        .cycle = verdict.cycle,
+        .cycle = verdict->cycle,
         .record_class = (uint8_t)record->type,
         .checkpoint = record->type == RECORD_CHECKPOINT && record->checkpoint.part == 0,
     };
@@ -87,7 +82,7 @@ uint64_t recorder_append(struct recorder *recorder, struct journal_writer *write
 
     if (record->type == RECORD_OBJECT)
         tag_object(recorder, writer, core, &record->object);
-    ARRAY_EACH (decision, &verdict.decisions)
+    ARRAY_EACH (decision, &verdict->decisions)
         tag_decision(recorder, writer, decision);
     return sequence;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/table.h"
 #include "core/base/text.h"
+#include "core/write.h"
 
 #define TAGGED_CLASSES (JOURNAL_CLASS(RECORD_OBJECT) | JOURNAL_CLASS(RECORD_CYCLE))
 

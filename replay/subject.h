@@ -7,8 +7,6 @@
 
 #include "replay/history.h"
 
-#define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
-
 /* These numbers seed the tags on disk. */
 enum subject_type {
     SUBJECT_GROUP = 1, /* The PodGroup, its pods, and the decisions about either. */

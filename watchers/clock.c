@@ -24,3 +24,8 @@ int64_t clock_steady_ms(void)
 {
     return clock_steady_us() / 1000;
 }
+
+int64_t clock_thread_cpu_us(void)
+{
+    return read_us(CLOCK_THREAD_CPUTIME_ID);
+}

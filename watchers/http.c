@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/queue.h>
 
 #include "core/base/text.h"
@@ -9,6 +10,11 @@
 #define CONNECT_TIMEOUT_MS 10000L
 #define KEEPALIVE_SECONDS 30L
 #define SMALLEST_UPLOAD_BUFFER_BYTES 16384L
+/* Pacing: from this many calls on, reads are spaced out once a credit of them is spent. */
+#define PACED_FROM_CALLS 8
+#define READ_GAP_MS 10
+#define READ_CREDIT 32
+#define BACKLOG_BYTES 16384
 
 struct http_call {
     TAILQ_ENTRY(http_call) link;
@@ -32,12 +38,16 @@ struct http_socket {
     LIST_ENTRY(http_socket) link;
     struct http_client *client;
     curl_socket_t descriptor;
+    int wanted; /* libuv's events. */
 };
 
 struct http_client {
     uv_timer_t curl_timer;
     uv_timer_t delivery_timer;
+    uv_timer_t rest_timer; /* While it runs, no socket is watched for input. */
     int open_timers;
+    bool paced;
+    int64_t next_read_ms; /* Lies in the past by as much credit as there is. */
     CURLM *multi;
     TAILQ_HEAD(, http_call) running;
     TAILQ_HEAD(, http_call) ended;
@@ -129,15 +139,17 @@ void http_cancel(struct http_call *call)
 
 /* Joining libcurl to the loop. */
 
-static void drive(struct http_client *client, curl_socket_t descriptor, int events)
+/* Returns how many calls are under way. */
+static int drive(struct http_client *client, curl_socket_t descriptor, int events)
 {
+    int running;
     int count;
 
     if (client->allowed && !client->allowed(client->guard_context)) {
         http_client_reset(client, "no longer allowed");
-        return;
+        return 0;
     }
-    curl_multi_socket_action(client->multi, descriptor, events, &count);
+    curl_multi_socket_action(client->multi, descriptor, events, &running);
     for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
         char *call;
 
@@ -145,15 +157,56 @@ static void drive(struct http_client *client, curl_socket_t descriptor, int even
         call_end((struct http_call *)(void *)call, message->data.result);
     }
     deliver_ended(&client->delivery_timer);
+    return running;
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events);
+
+static void watch_socket(struct http_socket *socket)
+{
+    bool rests = uv_is_active((uv_handle_t *)&socket->client->rest_timer);
+
+    uv_poll_start(&socket->poll, socket->wanted & ~(rests ? UV_READABLE : 0), on_ready);
+}
+
+static void watch_sockets(uv_timer_t *timer)
+{
+    const struct http_client *client = timer->data;
+
+    for (struct http_socket *socket = LIST_FIRST(&client->sockets); socket;
+         socket = LIST_NEXT(socket, link))
+        watch_socket(socket);
+}
+
+/* A backlog of input is never left waiting, or a long list would crawl. */
+static void pace_reads(struct http_socket *socket)
+{
+    struct http_client *client = socket->client;
+    int64_t now_ms = (int64_t)uv_now(client->rest_timer.loop);
+    int unread_bytes;
+
+    client->next_read_ms =
+        MINIMUM(MAXIMUM(client->next_read_ms, now_ms - (int64_t)READ_CREDIT * READ_GAP_MS),
+                now_ms) +
+        READ_GAP_MS;
+    if (client->next_read_ms <= now_ms || uv_is_closing((uv_handle_t *)&socket->poll) ||
+        ioctl(socket->descriptor, FIONREAD, &unread_bytes) || unread_bytes >= BACKLOG_BYTES)
+        return;
+    uv_timer_start(&client->rest_timer, watch_sockets, (uint64_t)(client->next_read_ms - now_ms),
+                   0);
+    watch_sockets(&client->rest_timer);
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
     struct http_socket *socket = poll->data;
+    int running =
+        drive(socket->client, socket->descriptor,
+              (status < 0 ? CURL_CSELECT_ERR : 0) | (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
+                  (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
 
-    drive(socket->client, socket->descriptor,
-          (status < 0 ? CURL_CSELECT_ERR : 0) | (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
-              (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
+    if (socket->client->paced && running >= PACED_FROM_CALLS && (events & UV_READABLE))
+        pace_reads(socket);
 }
 
 static void on_due(uv_timer_t *timer)
@@ -196,10 +249,9 @@ static int on_socket_change(CURL *easy, curl_socket_t descriptor, int wanted, vo
         LIST_INSERT_HEAD(&client->sockets, socket, link);
         curl_multi_assign(client->multi, descriptor, socket);
     }
-    uv_poll_start(&socket->poll,
-                  (wanted & CURL_POLL_IN ? UV_READABLE : 0) |
-                      (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0),
-                  on_ready);
+    socket->wanted =
+        (wanted & CURL_POLL_IN ? UV_READABLE : 0) | (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0);
+    watch_socket(socket);
     return 0;
 }
 
@@ -256,8 +308,9 @@ struct http_client *http_client_create(uv_loop_t *loop)
     uv_once(&once, start_libcurl);
     uv_timer_init(loop, &client->curl_timer);
     uv_timer_init(loop, &client->delivery_timer);
-    client->curl_timer.data = client->delivery_timer.data = client;
-    client->open_timers = 2;
+    uv_timer_init(loop, &client->rest_timer);
+    client->curl_timer.data = client->delivery_timer.data = client->rest_timer.data = client;
+    client->open_timers = 3;
     TAILQ_INIT(&client->running);
     TAILQ_INIT(&client->ended);
     multi_open(client);
@@ -281,6 +334,7 @@ void http_client_destroy(struct http_client *client)
     }
     uv_close((uv_handle_t *)&client->curl_timer, on_timer_closed);
     uv_close((uv_handle_t *)&client->delivery_timer, on_timer_closed);
+    uv_close((uv_handle_t *)&client->rest_timer, on_timer_closed);
 }
 
 void http_client_reset(struct http_client *client, const char *why)
@@ -293,6 +347,11 @@ void http_client_guard(struct http_client *client, bool (*allowed)(void *context
 {
     client->allowed = allowed;
     client->guard_context = context;
+}
+
+void http_client_pace(struct http_client *client)
+{
+    client->paced = true;
 }
 
 /* Sending. */

@@ -68,6 +68,10 @@ void http_client_reset(struct http_client *client, const char *why);
  * sent here, but has yet to leave, stays unsent after a pause of the whole process. */
 void http_client_guard(struct http_client *client, bool (*allowed)(void *context), void *context);
 
+/* For a client with many calls on one connection. libcurl visits them all whenever anything
+ * arrives, so in a sustained flood this client reads only every few milliseconds, in batches. */
+void http_client_pace(struct http_client *client);
+
 /* The call is valid until its on_done begins. */
 struct http_call *http_send(struct http_client *client, const struct http_request *request);
 void http_cancel(struct http_call *call);

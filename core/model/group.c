@@ -71,6 +71,7 @@ struct group group_read(struct model *model, struct holder *holder, const struct
         .topology = topology_read(holder, doc_get(spec, "networkTopology")),
         .phase = phase_read(doc_text(doc_path(doc, "status.phase"))),
         .stamp = stamp_read(doc_path(doc, "status.conditions")),
+        .owned = doc_count(doc_get(metadata, "ownerReferences")) > 0,
     };
 
     group.minimum = MAXIMUM(group.minimum, 0);

@@ -111,6 +111,7 @@ struct group {
     struct amounts min_resources; /* No items if it is absent. */
     bool preemptable;             /* False unless it says so. */
     bool protected;               /* It says that it is not preemptable. */
+    bool owned;
     struct topology topology;
     struct ARRAY_OF(struct sub_policy) sub_policies;
     enum phase phase;

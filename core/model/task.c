@@ -75,8 +75,7 @@ static bool is_tracked(const struct model *model, const struct doc *pod)
 
 static void enter(struct model *model, struct task *task, const struct doc *doc)
 {
-    const char *group =
-        doc_text(doc_get(doc_path(doc, "metadata.annotations"), "scheduling.k8s.io/group-name"));
+    const char *group = task->stored->object.group;
 
     task->pod = pod_read(model, task->stored, doc);
     task->nominated = task->pod.nominated;
@@ -107,6 +106,10 @@ void task_update(struct model *model, struct stored *stored, const struct doc *p
         if (task->job)
             job_leave(model, task);
     }
+    if (pod)
+        stored->object.group = hold_text(
+            &stored->holder,
+            doc_text(doc_get(doc_path(pod, "metadata.annotations"), GROUP_NAME_ANNOTATION)));
     if (pod && is_tracked(model, pod)) {
         if (!task)
             task = stored->task = NEW(struct task);

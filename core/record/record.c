@@ -158,6 +158,26 @@ bool record_unpack(struct arena *arena, struct bytes bytes, struct record *recor
            error_wrap(error, "%s record", RECORD_TYPE_NAMES[record->type]);
 }
 
+const struct doc *object_record_doc(struct arena *arena, const struct object_record *object,
+                                    struct error *error)
+{
+    if (object->decoded)
+        return object->decoded;
+
+    struct doc *doc = ARENA_NEW(arena, struct doc);
+    return unpack_doc(arena, object->kept, doc, error) ? doc : NULL;
+}
+
+const struct verdict *cycle_record_verdict(struct arena *arena, const struct cycle_record *cycle,
+                                           struct error *error)
+{
+    if (cycle->decoded)
+        return cycle->decoded;
+
+    struct verdict *verdict = ARENA_NEW(arena, struct verdict);
+    return verdict_unpack(arena, cycle->verdict, verdict, error) ? verdict : NULL;
+}
+
 struct record record_copy(struct arena *arena, const struct record *record)
 {
     struct buffer packed = {0};

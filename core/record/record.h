@@ -65,6 +65,8 @@ struct object_record {
     const char *version; /* resourceVersion */
     struct bytes kept;   /* From kept_pack(). */
     struct bytes full;   /* The whole object as msgpack, with --journal-objects=full. */
+    const struct doc
+        *decoded; /* Optional, and not on disk: `kept`, so that readers share the work. */
 };
 
 /* Winning begins a term, whose lists must be synced again before any cycle. */
@@ -76,6 +78,7 @@ struct leader_record {
 struct cycle_record {
     struct bytes verdict; /* From verdict_pack(). The record's time is the cycle's. */
     int64_t duration_us;
+    const struct verdict *decoded; /* Optional, and not on disk, as for an object. */
 };
 
 enum outcome {
@@ -136,6 +139,11 @@ void record_pack(struct buffer *out, const struct record *record);
 /* The record lives in the arena, and its `struct bytes` members borrow from `bytes`. */
 MUST_CHECK bool record_unpack(struct arena *arena, struct bytes bytes, struct record *record,
                               struct error *error);
+/* What the record has decoded, or else its bytes decoded in the arena; NULL if they are garbled. */
+const struct doc *object_record_doc(struct arena *arena, const struct object_record *object,
+                                    struct error *error);
+const struct verdict *cycle_record_verdict(struct arena *arena, const struct cycle_record *cycle,
+                                           struct error *error);
 /* A copy that lives wholly in the arena. */
 struct record record_copy(struct arena *arena, const struct record *record);
 /* The type alone, at no cost. */

@@ -155,12 +155,12 @@ static struct stored *find(const struct core *core, enum kind kind, const char *
 
 static bool put_object(struct core *core, const struct object_record *record, struct error *error)
 {
-    struct doc doc;
+    const struct doc *doc = object_record_doc(&core->scratch, record, error);
 
-    if (!unpack_doc(&core->scratch, record->kept, &doc, error))
+    if (!doc)
         return error_wrap(error, "a kept %s", kind_info(record->kind)->name);
 
-    const struct doc *metadata = doc_get(&doc, "metadata");
+    const struct doc *metadata = doc_get(doc, "metadata");
     const char *namespace =
         kind_info(record->kind)->namespaced ? doc_text(doc_get(metadata, "namespace")) : "";
     const char *name = doc_text(doc_get(metadata, "name"));
@@ -177,10 +177,10 @@ static bool put_object(struct core *core, const struct object_record *record, st
         stored = NULL;
     }
     if (stored && record->kind == KIND_VOLUME_CLAIM)
-        volume_gate_observe(&core->model, stored, &doc);
+        volume_gate_observe(&core->model, stored, doc);
     if (!stored)
         stored = store_add(&core->model.store, record->kind, namespace, name, uid);
-    model_update(&core->model, stored, record->kept, &doc);
+    model_update(&core->model, stored, record->kept, doc);
     intents_observe(&core->intents, &core->model, stored);
     core->progress.changed |= matters(core, stored);
     return true;
@@ -232,25 +232,25 @@ void state_note(struct core *core, const struct decision *decision, struct decis
 static bool apply_cycle(struct core *core, const struct record *record, struct error *error)
 {
     struct progress *progress = &core->progress;
-    struct verdict verdict;
+    const struct verdict *verdict = cycle_record_verdict(&core->scratch, &record->cycle, error);
 
-    if (!verdict_unpack(&core->scratch, record->cycle.verdict, &verdict, error))
+    if (!verdict)
         return false;
-    if (verdict.cycle < 0 || verdict.cycle == INT64_MAX)
+    if (verdict->cycle < 0 || verdict->cycle == INT64_MAX)
         return error_set(error, ERROR_CORRUPT, "a cycle has no valid number");
-    progress->cycle = verdict.cycle;
+    progress->cycle = verdict->cycle;
     progress->decided_in_term = true;
-    progress->deadline_ms = verdict.deadline_ms;
-    progress->changed = doc_count(&verdict.memory) > 0;
-    memory_change(&core->memory, &verdict.memory);
-    ARRAY_EACH (decision, &verdict.decisions) {
-        struct decision_id id = {verdict.cycle, decision - verdict.decisions.items};
+    progress->deadline_ms = verdict->deadline_ms;
+    progress->changed = doc_count(&verdict->memory) > 0;
+    memory_change(&core->memory, &verdict->memory);
+    ARRAY_EACH (decision, &verdict->decisions) {
+        struct decision_id id = {verdict->cycle, decision - verdict->decisions.items};
 
         if (decision->type == DECISION_PIPELINE || decision->type == DECISION_UNPIPELINE)
             progress->changed = true;
 
         state_note(core, decision, id);
-        if (decision_is_intent(decision) && !verdict.dry_run) {
+        if (decision_is_intent(decision) && !verdict->dry_run) {
             intents_open(&core->intents, &core->model, decision, id, record->time_ms, false);
             progress->changed = true;
         }

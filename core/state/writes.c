@@ -56,11 +56,18 @@ static struct write *ungate_write(const struct intent *intent)
     return write;
 }
 
+/* A job's controller creates its pods only once the group is Inqueue. */
+static bool awaits_admission(const struct job *job)
+{
+    return job->group.owned && job->members.total < MAXIMUM(job->group.minimum, 1);
+}
+
 static struct write *phase_write(const struct intent *intent, const struct decision *decision)
 {
     struct write *write = write_about(WRITE_STATUS, intent->object);
     struct stamp stamp = stamp_of(intent->type, intent->time_ms);
 
+    write->can_wait = intent->type != DECISION_ENQUEUE || !awaits_admission(intent->object->job);
     set_text(write, "status.phase", PHASE_NAMES[intent->phase]);
     /* False, because the job controller warns of any latest True condition but Scheduled. */
     if (stamp.type != STAMP_NONE)

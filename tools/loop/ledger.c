@@ -122,6 +122,12 @@ bool ledger_claim(struct ledger *ledger, const char *cluster, struct error *erro
            open_writer(ledger, cluster, false, error);
 }
 
+/* Reading this clock is a system call, so it is left unless someone is looking. */
+static int64_t cpu_us(const struct ledger *ledger)
+{
+    return ledger->options->metrics ? clock_thread_cpu_us() : 0;
+}
+
 static void append(struct ledger *ledger, const struct record *record)
 {
     recorder_append(&ledger->recorder, ledger->writer, ledger->core, record);
@@ -132,34 +138,57 @@ static void append(struct ledger *ledger, const struct record *record)
 static void publish(struct ledger *ledger, const struct record *record)
 {
     const struct loop_options *options = ledger->options;
-    bool is_cycle = record->type == RECORD_CYCLE;
-    struct verdict verdict;
+    const struct verdict *verdict = record->type == RECORD_CYCLE ? record->cycle.decoded : NULL;
 
-    if (is_cycle &&
-        !verdict_unpack(&ledger->scratch, record->cycle.verdict, &verdict, &ledger->fault))
-        return;
     metrics_observe_record(options->metrics, ledger->core, record);
-    narrate(record, is_cycle ? &verdict : NULL, options->simulated);
+    narrate(record, verdict, options->simulated);
     if (options->listener)
-        options->listener(options->context, ledger->core, record, is_cycle ? &verdict : NULL);
+        options->listener(options->context, ledger->core, record, verdict);
 }
 
-void ledger_record(struct ledger *ledger, struct record *record)
+/* Once, for the index, the core and all who listen. The core reports what is garbled. */
+static void decode(struct ledger *ledger, struct record *record)
 {
-    struct record decoded;
+    struct error unused;
+
+    if (record->type == RECORD_CYCLE)
+        record->cycle.decoded = cycle_record_verdict(&ledger->scratch, &record->cycle, &unused);
+    else if (record->type == RECORD_OBJECT && record->object.kept.size)
+        record->object.decoded = object_record_doc(&ledger->scratch, &record->object, &unused);
+}
+
+static bool read_back(struct ledger *ledger, const struct record *written, struct record *read)
+{
+    if (!record_unpack(&ledger->scratch, buffer_bytes(&ledger->recorder.packed), read,
+                       &ledger->fault))
+        return false;
+    if (written->type == RECORD_CYCLE)
+        read->cycle.decoded = written->cycle.decoded;
+    else if (written->type == RECORD_OBJECT)
+        read->object.decoded = written->object.decoded;
+    return true;
+}
+
+void ledger_record(struct ledger *ledger, const struct record *record)
+{
+    struct record written = *record;
+    struct record read;
 
     if (ledger->fault.kind != ERROR_NONE)
         return;
-    record->time_ms = ledger->now_ms;
-    append(ledger, record);
+    written.time_ms = ledger->now_ms;
+    decode(ledger, &written);
+
+    int64_t began_cpu_us = cpu_us(ledger);
+    append(ledger, &written);
+    ledger->batch_cpu_us += cpu_us(ledger) - began_cpu_us;
 
     /* The core is given the record as a restart would read it, so the two cannot differ. */
-    struct bytes packed = buffer_bytes(&ledger->recorder.packed);
-    if (record_unpack(&ledger->scratch, packed, &decoded, &ledger->fault) &&
-        core_apply(ledger->core, &decoded, &ledger->fault))
-        publish(ledger, &decoded);
+    if (read_back(ledger, &written, &read) && core_apply(ledger->core, &read, &ledger->fault))
+        publish(ledger, &read);
     /* A duration's size varies from run to run, and must not move a checkpoint. */
-    ledger->tail_bytes += record->type == RECORD_CYCLE ? record->cycle.verdict.size : packed.size;
+    ledger->tail_bytes +=
+        record->type == RECORD_CYCLE ? record->cycle.verdict.size : ledger->recorder.packed.size;
     arena_reset(&ledger->scratch);
 }
 
@@ -177,15 +206,18 @@ bool ledger_commit(struct ledger *ledger, struct error *error)
         .record_bytes = (int64_t)journal_batch_bytes(ledger->writer),
     };
     int64_t began_us = clock_steady_us();
+    int64_t began_cpu_us = cpu_us(ledger);
 
     figures.failed = !journal_commit(ledger->writer, error);
     figures.duration_us = clock_steady_us() - began_us;
+    figures.cpu_us = ledger->batch_cpu_us + cpu_us(ledger) - began_cpu_us;
     figures.last_sequence = (int64_t)journal_writer_info(ledger->writer)->last.sequence;
     figures.journal_bytes = (int64_t)journal_writer_info(ledger->writer)->file_bytes;
     metrics_observe_commit(ledger->options->metrics, &figures);
     if (figures.failed)
         return false;
     ledger->totals.commits++;
+    ledger->batch_cpu_us = 0;
     ledger->batch_records = 0;
     ledger->commit_due_ms = TIME_NEVER;
     return true;
@@ -221,7 +253,10 @@ bool ledger_checkpoint_if_due(struct ledger *ledger)
 {
     if (!checkpoint_is_due(ledger))
         return false;
+
+    int64_t began_cpu_us = cpu_us(ledger);
     core_checkpoint(ledger->core, ledger->now_ms, append_part, ledger);
+    ledger->batch_cpu_us += cpu_us(ledger) - began_cpu_us;
     ledger->tail_bytes = 0;
     ledger->checkpoint_ms = ledger->now_ms;
     ledger->prune_due_ms = ledger->now_ms;

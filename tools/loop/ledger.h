@@ -17,6 +17,7 @@ struct ledger {
     int64_t now_ms;        /* Stamped on each record. The owner keeps it current. */
     int64_t commit_due_ms; /* TIME_NEVER while the batch is empty. */
     int64_t batch_records;
+    int64_t batch_cpu_us;
     size_t tail_bytes;     /* Since the last checkpoint. */
     int64_t checkpoint_ms; /* When the last was taken, or else the journal begun. */
     int64_t prune_due_ms;
@@ -35,7 +36,7 @@ MUST_CHECK bool ledger_set_aside(struct ledger *ledger, const struct error *dama
 MUST_CHECK bool ledger_rebuild(struct ledger *ledger, struct error *error);
 
 /* Stamps the record, appends it to the batch and applies it. */
-void ledger_record(struct ledger *ledger, struct record *record);
+void ledger_record(struct ledger *ledger, const struct record *record);
 /* After a failure the batch is still open. */
 MUST_CHECK bool ledger_commit(struct ledger *ledger, struct error *error);
 

@@ -88,6 +88,7 @@ void metrics_observe_commit(struct metrics *metrics, const struct commit_figures
     registry_add(registry, SERIES(COMMITS), 1);
     registry_add(registry, SERIES(JOURNAL_RECORDS), (double)commit->records);
     registry_add(registry, SERIES(JOURNAL_RECORD_BYTES), (double)commit->record_bytes);
+    registry_add(registry, SERIES(JOURNAL_CPU), (double)commit->cpu_us / 1e6);
     registry_observe(registry, SERIES(COMMIT_SECONDS), (double)commit->duration_us / 1e6);
     registry_set(registry, SERIES(JOURNAL_SEQUENCE), (double)commit->last_sequence);
     registry_set(registry, SERIES(JOURNAL_SIZE), (double)commit->journal_bytes);

@@ -32,6 +32,7 @@ struct commit_figures {
     int64_t records;
     int64_t record_bytes; /* Before compression. */
     int64_t duration_us;
+    int64_t cpu_us; /* Of encoding, indexing and compressing its records too. */
     int64_t last_sequence;
     int64_t journal_bytes; /* The whole journal, on disk. */
 };

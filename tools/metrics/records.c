@@ -11,22 +11,15 @@ static int64_t creation_ms(const struct doc *object)
     return doc_time_ms(doc_path(object, "metadata.creationTimestamp"), TIME_UNKNOWN);
 }
 
-/* Null if there is none. It lasts until the next call. */
-static struct doc find_object(struct metrics *metrics, const struct core *core, enum kind kind,
-                              const char *namespace, const char *name)
+static int64_t find_creation_ms(struct metrics *metrics, const struct core *core, enum kind kind,
+                                const char *namespace, const char *name)
 {
     const struct object *object = core_find(core, kind, namespace, name);
 
     arena_reset(&metrics->one_object);
-    return object ? unpack_trusted(&metrics->one_object, object->kept) : (struct doc){0};
-}
 
-static int64_t find_creation_ms(struct metrics *metrics, const struct core *core, enum kind kind,
-                                const char *namespace, const char *name)
-{
-    struct doc object = find_object(metrics, core, kind, namespace, name);
-
-    return creation_ms(&object);
+    struct doc doc = object ? unpack_trusted(&metrics->one_object, object->kept) : (struct doc){0};
+    return creation_ms(&doc);
 }
 
 /* The API server's clock may be ahead of ours. */
@@ -64,11 +57,12 @@ static void observe_group(struct metrics *metrics, const struct settings *settin
 static void observe_new_pod(struct metrics *metrics, const struct settings *settings,
                             const struct record *record)
 {
-    struct doc pod = unpack_trusted(&metrics->scratch, record->object.kept);
+    struct error unused; /* The core has just applied it. */
+    const struct doc *pod = object_record_doc(&metrics->scratch, &record->object, &unused);
 
-    if (!*doc_text(doc_path(&pod, "spec.nodeName")) &&
-        text_list_has(&settings->scheduler_names, doc_text(doc_path(&pod, "spec.schedulerName"))))
-        observe_stage(metrics, "Watched", creation_ms(&pod), record->time_ms);
+    if (!*doc_text(doc_path(pod, "spec.nodeName")) &&
+        text_list_has(&settings->scheduler_names, doc_text(doc_path(pod, "spec.schedulerName"))))
+        observe_stage(metrics, "Watched", creation_ms(pod), record->time_ms);
 }
 
 static void observe_object(struct metrics *metrics, const struct core *core,
@@ -166,10 +160,8 @@ static const char *claimant_group(struct metrics *metrics, const struct core *co
     if (parts.count != 2)
         return "";
 
-    struct doc pod = find_object(metrics, core, KIND_POD, parts.items[0], parts.items[1]);
-    const struct doc *group =
-        doc_get(doc_path(&pod, "metadata.annotations"), "scheduling.k8s.io/group-name");
-    return arena_printf(&metrics->scratch, "%s/%s", parts.items[0], doc_text(group));
+    const struct object *pod = core_find(core, KIND_POD, parts.items[0], parts.items[1]);
+    return arena_printf(&metrics->scratch, "%s/%s", parts.items[0], pod ? pod->group : "");
 }
 
 /* A transaction's evictions are neighbours, by one action and for one job. */
@@ -194,18 +186,17 @@ static void observe_cycle(struct metrics *metrics, const struct core *core,
                           const struct record *record)
 {
     double duration_us = (double)record->cycle.duration_us;
-    struct verdict verdict;
     struct error error;
+    const struct verdict *verdict = cycle_record_verdict(&metrics->scratch, &record->cycle, &error);
 
     registry_add(metrics->registry, SERIES(CYCLES), 1);
     registry_set(metrics->registry, SERIES(LAST_CYCLE_TIME), (double)record->time_ms / 1e3);
     registry_observe(metrics->registry, SERIES(CYCLE_LATENCY), duration_us / 1e3);
     registry_observe(metrics->registry, SERIES(CYCLE_SECONDS), duration_us / 1e6);
     gauges_publish(metrics, record->time_ms);
-    /* The core has just applied it. */
-    ASSERT(verdict_unpack(&metrics->scratch, record->cycle.verdict, &verdict, &error));
-    observe_decisions(metrics, core, &verdict, record->time_ms);
-    count_transactions(metrics, core, &verdict);
+    ASSERT(verdict); /* The core has just applied it. */
+    observe_decisions(metrics, core, verdict, record->time_ms);
+    count_transactions(metrics, core, verdict);
 }
 
 static int bind_order(const void *index, const void *bind)

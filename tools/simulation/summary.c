@@ -88,7 +88,9 @@ static void take_object(struct summary *summary, const struct object_record *obj
         return;
 
     bool deleted = object->change == OBJECT_DELETED;
-    struct doc kept = deleted ? DOC_EMPTY_MAP : unpack_trusted(&summary->scratch, object->kept);
+    struct error unused; /* The core has just applied it. */
+    struct doc kept =
+        deleted ? DOC_EMPTY_MAP : *object_record_doc(&summary->scratch, object, &unused);
     const char *name = deleted ? object->name : doc_text(doc_path(&kept, "metadata.name"));
 
     if (object->kind == KIND_NODE) {

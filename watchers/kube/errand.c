@@ -219,6 +219,15 @@ static bool is_held(struct errand *errand, const struct errand_world *world,
     }
 }
 
+static enum errand_need need_of(const struct write *write)
+{
+    if (!is_intent(write))
+        return ERRAND_REPORT;
+    if (write->type != WRITE_STATUS)
+        return ERRAND_PLACEMENT;
+    return write->can_wait ? ERRAND_PHASE : ERRAND_AWAITED;
+}
+
 enum errand_need errand_review(struct errand *errand, const struct errand_world *world,
                                int64_t now_ms)
 {
@@ -236,9 +245,7 @@ enum errand_need errand_review(struct errand *errand, const struct errand_world 
     if (is_held(errand, world, deposit, now_ms))
         return ERRAND_WAIT;
     ARRAY_EACH (parcel, &errand->parcels)
-        if (is_intent(parcel->write))
-            need = MINIMUM(need,
-                           parcel->write->type == WRITE_STATUS ? ERRAND_PHASE : ERRAND_PLACEMENT);
+        need = MINIMUM(need, need_of(parcel->write));
     return need;
 }
 

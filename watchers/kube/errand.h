@@ -28,6 +28,7 @@ struct errand_world {
 /* What an errand needs next. Those that are ready come first, in the order of their urgency. */
 enum errand_need {
     ERRAND_PLACEMENT, /* To send a bind or an eviction, or what one of them waits for. */
+    ERRAND_AWAITED,   /* To send an admission that pods depend on, or a nomination. */
     ERRAND_PHASE,     /* To send another intent. */
     ERRAND_REPORT,
     ERRAND_WAIT, /* For the depot to change, or for due_ms. */

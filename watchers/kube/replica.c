@@ -405,6 +405,7 @@ struct replica *replica_open(uv_loop_t *loop, const struct replica_options *opti
         .meter_context = options->meter_context,
     };
     replica->reading = http_client_create(loop);
+    http_client_pace(replica->reading);
     replica->node_usage = node_usage_open(&replica->api, on_usage, inbox);
     replica->finishing = alarm_create(loop, go_on_finishing, replica);
     if (options->elect && !options->settings->dry_run)

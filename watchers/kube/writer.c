@@ -12,8 +12,13 @@
 #define WINDOW 64
 #define REPORT_WINDOW 16
 #define EVENT_WINDOW 4
-/* While binds wait, one request in this many is a phase: a job's pods wait for its Inqueue. */
-#define PHASE_TURN 32
+/* While binds wait, one request in this many goes to what a job's pods wait for, and one in many
+ * more to other phases, each of which costs the server as much as three binds. */
+#define AWAITED_TURN 32
+#define PHASE_TURN 256
+/* On a quiet cluster, what nobody waits for lingers this long. A small job is often bound by then,
+ * with the server to itself, and its two phases share a request. */
+#define LINGER_MS 50
 #define ANSWER_GRACE_MS (2 * SECOND_MS)
 #define TIMER_GRAIN_MS 20
 #define FIRST_PAUSE_MS 50
@@ -53,7 +58,8 @@ struct writer {
     struct lane_list timed;
     struct flight flights[WINDOW];
     int flying;
-    int placements_in_a_row;
+    int passed_over[ERRAND_REPORT]; /* Placements sent since each kind of lane had a turn. */
+    int64_t linger_until_ms;        /* 0 while there is nothing to send. */
     struct arena scratch;
 
     struct alarm *pump;
@@ -263,17 +269,51 @@ static void launch(struct writer *writer, struct api_request *request, struct la
     api_send(writer->options.api, writer->client, &flight->call, request);
 }
 
-static struct lane *next_lane(struct writer *writer)
+static bool has_unhurried_work(const struct writer *writer)
+{
+    return !TAILQ_EMPTY(&writer->ready[ERRAND_PHASE]) ||
+           !TAILQ_EMPTY(&writer->ready[ERRAND_REPORT]) || events_are_waiting(writer->events);
+}
+
+static bool lingers(struct writer *writer)
+{
+    int64_t now_ms = clock_steady_ms();
+
+    if (!has_unhurried_work(writer)) {
+        if (!writer->flying)
+            writer->linger_until_ms = 0;
+        return false;
+    }
+    if (!writer->linger_until_ms)
+        writer->linger_until_ms = now_ms + LINGER_MS;
+    if (now_ms >= writer->linger_until_ms || writer->winding_down)
+        return false;
+    alarm_set_within(writer->pump, writer->linger_until_ms - now_ms);
+    return true;
+}
+
+static bool has_turn(struct writer *writer, enum errand_need need, int turn)
+{
+    if (TAILQ_EMPTY(&writer->ready[need]) || ++writer->passed_over[need] < turn)
+        return false;
+    writer->passed_over[need] = 0;
+    return true;
+}
+
+static struct lane *next_lane(struct writer *writer, bool lingering)
 {
     struct lane *placement = TAILQ_FIRST(&writer->ready[ERRAND_PLACEMENT]);
-    struct lane *phase = TAILQ_FIRST(&writer->ready[ERRAND_PHASE]);
 
     if (writer->winding_down || writer->flying >= (placement ? WINDOW : REPORT_WINDOW))
         return NULL;
-    if (placement && (!phase || ++writer->placements_in_a_row < PHASE_TURN))
-        return placement;
-    writer->placements_in_a_row = 0;
-    return phase ? phase : TAILQ_FIRST(&writer->ready[ERRAND_REPORT]);
+    if (placement && has_turn(writer, ERRAND_AWAITED, AWAITED_TURN))
+        return TAILQ_FIRST(&writer->ready[ERRAND_AWAITED]);
+    if (placement && has_turn(writer, ERRAND_PHASE, PHASE_TURN))
+        return TAILQ_FIRST(&writer->ready[ERRAND_PHASE]);
+    for (enum errand_need need = 0; need <= (lingering ? ERRAND_AWAITED : ERRAND_REPORT); need++)
+        if (!TAILQ_EMPTY(&writer->ready[need]))
+            return TAILQ_FIRST(&writer->ready[need]);
+    return NULL;
 }
 
 static bool launch_event(struct writer *writer, struct api_request *request)
@@ -293,12 +333,13 @@ static bool launch_event(struct writer *writer, struct api_request *request)
 /* False if there is nothing to do, or no room for it. */
 static bool launch_next(struct writer *writer)
 {
-    struct lane *lane = next_lane(writer);
+    bool lingering = lingers(writer);
+    struct lane *lane = next_lane(writer, lingering);
     struct api_request request = {0};
 
     arena_reset(&writer->scratch);
     if (!lane)
-        return launch_event(writer, &request);
+        return !lingering && launch_event(writer, &request);
     if (errand_prepare(&lane->errand, &writer->world, &writer->scratch, &request)) {
         lane_move(lane, NULL);
         lane->flying = true;
@@ -345,6 +386,7 @@ struct writer *writer_open(const struct writer_options *options)
     writer->world = (struct errand_world){
         options->depot, options->late_write_ms, on_outcome, on_notice, on_stale, writer};
     writer->client = http_client_create(loop);
+    http_client_pace(writer->client);
     http_client_guard(writer->client, options->may_write, options->context);
     writer->events = events_create(options->component, options->identity);
     writer->pump = alarm_create(loop, pump, writer);

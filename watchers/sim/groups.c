@@ -105,7 +105,7 @@ static void create_group(struct world *world, struct arena *arena, const struct 
 void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *pod,
                       struct doc *document)
 {
-    if (*annotation_get(document, GROUP_ANNOTATION) ||
+    if (*annotation_get(document, GROUP_NAME_ANNOTATION) ||
         !text_list_has(&world->scheduler_names, field_text(document, "spec.schedulerName")))
         return;
 
@@ -114,6 +114,6 @@ void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *p
 
     if (!world_find(world, KIND_POD_GROUP, pod->namespace, name))
         create_group(world, arena, pod, document, name);
-    annotation_set(arena, document, GROUP_ANNOTATION, name);
+    annotation_set(arena, document, GROUP_NAME_ANNOTATION, name);
     world_update(world, pod, document);
 }

@@ -73,7 +73,7 @@ static void inherit(struct arena *arena, const struct stored *object, struct doc
                                         "spec.volumeName",
                                         "spec.claimRef",
                                         "status"};
-    static const char *const annotations[] = {GROUP_ANNOTATION, DECISION_ANNOTATION,
+    static const char *const annotations[] = {GROUP_NAME_ANNOTATION, DECISION_ANNOTATION,
                                               "pv.kubernetes.io/bind-completed"};
     struct doc old = stored_read(object, arena);
 

@@ -181,7 +181,7 @@ static struct doc draft_pod(struct arena *arena, const struct job *job, const st
     if (partition_size > 0)
         label_set(arena, &pod, PARTITION_KEY,
                   arena_printf(arena, "%" PRId64, index / partition_size));
-    annotation_set(arena, &pod, GROUP_ANNOTATION, job->group_name);
+    annotation_set(arena, &pod, GROUP_NAME_ANNOTATION, job->group_name);
     annotation_set(arena, &pod, "volcano.sh/job-version", restarts);
     annotation_set(arena, &pod, "volcano.sh/job-retry-count", restarts);
     annotation_set(arena, &pod, "volcano.sh/template-uid",

@@ -11,7 +11,6 @@
 #include "core/base/table.h"
 #include "core/record/kind.h"
 
-#define GROUP_ANNOTATION "scheduling.k8s.io/group-name"
 #define RUN_FOR_ANNOTATION "tephra.sim/run-for"
 
 /* Kinds that only the embedded cluster knows. Their numbers follow those of enum kind. */

@@ -25,7 +25,7 @@ TEST(a_bare_pod_of_ours_gets_a_group_that_goes_with_it)
                        "{limits: {cpu: 3}}}], " ONE_CPU "}" POD "foreign}\nspec: {" ONE_CPU "}");
 
     ck_assert_uint_eq(count_of(KIND_POD_GROUP), 1);
-    ck_assert_str_eq(annotation_get(object_of(KIND_POD, "p"), GROUP_ANNOTATION), "podgroup-u");
+    ck_assert_str_eq(annotation_get(object_of(KIND_POD, "p"), GROUP_NAME_ANNOTATION), "podgroup-u");
     ck_assert_str_eq(json_at(first_group(), "spec"),
                      "{'minMember':1,'minResources':{'pods':'1','count/pods':'1','cpu':'3',"
                      "'requests.cpu':'3','limits.cpu':'3'},'queue':'q'}");
@@ -50,7 +50,8 @@ TEST(a_volcano_job_has_pods_only_once_it_is_admitted)
     ck_assert_uint_eq(count_of(KIND_POD), 4);
     ck_assert_str_eq(label_get(object_of(KIND_POD, "j-default0-3"), "volcano.sh/partition-id"),
                      "1");
-    ck_assert_str_eq(annotation_get(object_of(KIND_POD, "j-default0-3"), GROUP_ANNOTATION), "j-u");
+    ck_assert_str_eq(annotation_get(object_of(KIND_POD, "j-default0-3"), GROUP_NAME_ANNOTATION),
+                     "j-u");
 }
 
 #define TWO_TASKS(minimum)                                                                   \
