@@ -1,6 +1,7 @@
 #include "watchers/http.h"
 
 #include <curl/curl.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/queue.h>
@@ -39,6 +40,8 @@ struct http_socket {
     struct http_client *client;
     curl_socket_t descriptor;
     int wanted; /* libuv's events. */
+    int watched;
+    bool corked;
 };
 
 struct http_client {
@@ -165,8 +168,11 @@ static void on_ready(uv_poll_t *poll, int status, int events);
 static void watch_socket(struct http_socket *socket)
 {
     bool rests = uv_is_active((uv_handle_t *)&socket->client->rest_timer);
+    int events = socket->wanted & ~(rests ? UV_READABLE : 0);
 
-    uv_poll_start(&socket->poll, socket->wanted & ~(rests ? UV_READABLE : 0), on_ready);
+    if (events != socket->watched)
+        uv_poll_start(&socket->poll, events, on_ready);
+    socket->watched = events;
 }
 
 static void watch_sockets(uv_timer_t *timer)
@@ -200,6 +206,10 @@ static void pace_reads(struct http_socket *socket)
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
     struct http_socket *socket = poll->data;
+
+    /* libuv stops watching after an error. */
+    socket->watched = status < 0 ? 0 : socket->watched;
+
     int running =
         drive(socket->client, socket->descriptor,
               (status < 0 ? CURL_CSELECT_ERR : 0) | (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
@@ -209,9 +219,29 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         pace_reads(socket);
 }
 
+static void set_cork(struct http_socket *socket, bool corked)
+{
+    if (socket->corked != corked)
+        setsockopt(socket->descriptor, IPPROTO_TCP, TCP_CORK, &(int){corked}, sizeof(int));
+    socket->corked = corked;
+}
+
+static void cork_sockets(const struct http_client *client, bool corked)
+{
+    for (struct http_socket *socket = LIST_FIRST(&client->sockets); socket;
+         socket = LIST_NEXT(socket, link))
+        set_cork(socket, corked);
+}
+
+/* New calls start here. libcurl sends each one's header and body apart, and every packet costs
+ * both ends a wake-up. */
 static void on_due(uv_timer_t *timer)
 {
-    drive(timer->data, CURL_SOCKET_TIMEOUT, 0);
+    struct http_client *client = timer->data;
+
+    cork_sockets(client, client->paced);
+    drive(client, CURL_SOCKET_TIMEOUT, 0);
+    cork_sockets(client, false);
 }
 
 static void socket_free(uv_handle_t *handle)
@@ -221,6 +251,7 @@ static void socket_free(uv_handle_t *handle)
 
 static void socket_close(struct http_socket *socket)
 {
+    set_cork(socket, false);
     LIST_REMOVE(socket, link);
     uv_close((uv_handle_t *)&socket->poll, socket_free);
 }
