@@ -47,9 +47,14 @@ void core_decide(struct core *core, const struct cycle_request *request, struct 
 /* Takes ownership of the write. */
 typedef void write_sink(void *context, struct write *write);
 
-/* Hands over each write that this term's open intents call for, once. Send none before every
- * applied record is on disk. */
-void core_take_writes(struct core *core, write_sink *sink, void *context);
+enum haste {
+    WRITES_URGENT, /* Leave the phases that nobody is waiting for. */
+    WRITES_ALL,
+};
+
+/* Hands over each write that this term's open intents call for, once, and returns whether it has
+ * left any. Send none before every applied record is on disk. */
+bool core_take_writes(struct core *core, enum haste haste, write_sink *sink, void *context);
 /* Hands over the status reports and Events that have become due. Call it at most once a period. */
 void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context);
 bool core_has_reports(const struct core *core);

@@ -5,8 +5,17 @@
 #define FINGERPRINT_MASK 0xffffff
 #define CHECKPOINT_FLAG JOURNAL_CLASS_COUNT
 #define RAW_LIMIT_BYTES (JOURNAL_RECORD_LIMIT_BYTES + 2 * FRAME_RAW_BYTES)
-#define SEALED_LEVEL 3
 #define LOOSE_LEVEL (-1) /* They do not last, and a commit waits for them. */
+/* Records repeat each other in long runs between random UIDs. Lazy matching of long runs takes a
+ * fifth off what zstd's default leaves, at two thirds of the time of the level that has it. */
+static const struct {
+    ZSTD_cParameter name;
+    int value;
+} SEALED_PARAMETERS[] = {{ZSTD_c_strategy, ZSTD_lazy},
+                         {ZSTD_c_minMatch, 7},
+                         {ZSTD_c_hashLog, 14},
+                         {ZSTD_c_chainLog, 14},
+                         {ZSTD_c_searchLog, 1}};
 
 void frame_deinit(struct frame *frame)
 {
@@ -98,15 +107,26 @@ static void put_fingerprints(struct buffer *out, struct fingerprint_list *list)
         codec_put_number(out, list->items[i] - (i ? list->items[i - 1] : 0));
 }
 
+static void compress(const struct frame *frame, ZSTD_CCtx *compressor, struct buffer *body)
+{
+    size_t bound = ZSTD_compressBound(frame->raw.size);
+
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
+    if (!frame->sealed)
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, LOOSE_LEVEL);
+    for (size_t i = 0; frame->sealed && i < COUNT_OF(SEALED_PARAMETERS); i++)
+        ZSTD_CCtx_setParameter(compressor, SEALED_PARAMETERS[i].name, SEALED_PARAMETERS[i].value);
+
+    size_t size = ZSTD_compress2(compressor, buffer_reserve(body, bound), bound, frame->raw.data,
+                                 frame->raw.size);
+    ASSERT(!ZSTD_isError(size));
+    body->size += size;
+}
+
 void frame_encode(struct frame *frame, ZSTD_CCtx *compressor, struct buffer *header,
                   struct buffer *body)
 {
-    size_t bound = ZSTD_compressBound(frame->raw.size);
-    size_t size = ZSTD_compressCCtx(compressor, buffer_reserve(body, bound), bound, frame->raw.data,
-                                    frame->raw.size, frame->sealed ? SEALED_LEVEL : LOOSE_LEVEL);
-
-    ASSERT(!ZSTD_isError(size));
-    body->size += size;
+    compress(frame, compressor, body);
     codec_put_mark(header, &frame->before);
     codec_put_mark(header, &frame->after);
     codec_put_number(header, frame->checkpoint);

@@ -56,10 +56,15 @@ static struct write *ungate_write(const struct intent *intent)
     return write;
 }
 
-/* A job's controller creates its pods only once the group is Inqueue. */
-static bool awaits_admission(const struct job *job)
+/* A job's controller creates its pods only once the group is Inqueue. No other phase is urgent. */
+static bool can_wait(const struct intent *intent)
 {
-    return job->group.owned && job->members.total < MAXIMUM(job->group.minimum, 1);
+    if (intent->object->object.kind != KIND_POD_GROUP)
+        return false;
+
+    const struct job *job = intent->object->job;
+    return intent->type != DECISION_ENQUEUE || !job->group.owned ||
+           job->members.total >= MAXIMUM(job->group.minimum, 1);
 }
 
 static struct write *phase_write(const struct intent *intent, const struct decision *decision)
@@ -67,7 +72,7 @@ static struct write *phase_write(const struct intent *intent, const struct decis
     struct write *write = write_about(WRITE_STATUS, intent->object);
     struct stamp stamp = stamp_of(intent->type, intent->time_ms);
 
-    write->can_wait = intent->type != DECISION_ENQUEUE || !awaits_admission(intent->object->job);
+    write->can_wait = can_wait(intent);
     set_text(write, "status.phase", PHASE_NAMES[intent->phase]);
     /* False, because the job controller warns of any latest True condition but Scheduled. */
     if (stamp.type != STAMP_NONE)
@@ -129,14 +134,22 @@ static void tell_group_of_eviction(const struct intent *intent, struct arena *sc
     sink(context, event);
 }
 
-void core_take_writes(struct core *core, write_sink *sink, void *context)
+bool core_take_writes(struct core *core, enum haste haste, write_sink *sink, void *context)
 {
+    uint32_t left = 0;
+
     volume_gate_pass(&core->volume_gate, &core->intents, &core->model, sink, context);
     ARRAY_EACH (id, &core->intents.unsent) {
         const struct intent *intent = intents_find(&core->intents, *id);
 
         if (!intent || !intent->object)
             continue;
+        /* Nor may one overtake an earlier phase of its group. */
+        if (haste == WRITES_URGENT && intent->object->object.kind == KIND_POD_GROUP &&
+            (can_wait(intent) || intent->object->intents != intent)) {
+            core->intents.unsent.items[left++] = *id;
+            continue;
+        }
 
         struct write *write = intent_write(intent, &core->scratch);
         if (write->kind == KIND_POD_GROUP) /* The rest of its status rides along. */
@@ -146,5 +159,6 @@ void core_take_writes(struct core *core, write_sink *sink, void *context)
             tell_group_of_eviction(intent, &core->scratch, sink, context);
         arena_reset(&core->scratch);
     }
-    core->intents.unsent.count = 0;
+    core->intents.unsent.count = left;
+    return left > 0;
 }

@@ -150,6 +150,7 @@ static void start_process(struct replica *replica)
         .conf = &sim_conf(run->sim)->record,
         .fixed_period = true, /* Pacing goes by the real clock, which no seed governs. */
         .stop_grace_ms = STOP_GRACE_MS,
+        .linger_ms = 50,
     };
     struct error error;
 

@@ -127,7 +127,7 @@ static void drop_write(void *context, struct write *write)
 
 void story_drop_writes(struct core *core, int64_t time_ms)
 {
-    core_take_writes(core, drop_write, NULL);
+    core_take_writes(core, WRITES_ALL, drop_write, NULL);
     core_take_reports(core, time_ms, drop_write, NULL);
 }
 

@@ -163,7 +163,7 @@ void when_cycle_runs(struct scenario *scenario)
     expect_same_verdict(cold, request, verdict, "when evaluated plainly");
     core_destroy(cold);
     scenario_apply(scenario, (struct record){RECORD_CYCLE, .cycle = {.verdict = verdict}});
-    core_take_writes(scenario->core, keep_write, scenario);
+    core_take_writes(scenario->core, WRITES_ALL, keep_write, scenario);
 }
 
 void when_reports_are_taken(struct scenario *scenario)

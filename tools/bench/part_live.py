@@ -4,6 +4,8 @@ import random
 import statistics
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 from binds import Binds
 from contenders import (KUBE_SCHEDULER, TEPHRA, VOLCANO, Contender, Running, contenders, journal_of,
@@ -17,7 +19,7 @@ from stage import Stage, staged
 from workloads import backlog, gangs
 
 GANGS_SCALE = 0.2
-GANGS_PROBES, BACKLOG_PROBES = 15, 5
+MANY_PROBES, FEW_PROBES = 51, 5
 IDLE_SECONDS = 10
 
 
@@ -43,38 +45,59 @@ def addressed_to(contender: Contender, workload: Iterator[Object]) -> list[Objec
     return items
 
 
-def submit_to_bound_ms(contender: Contender, scheduler: Running, stage: Stage, binds: Binds,
-                       probe_count: int) -> float:
-    waits, pauses = [], random.Random(1)
-    for index in range(probe_count):
-        time.sleep(pauses.random())  # So as not to fall in step with a scheduler's period.
-        items = small_job(f"probe{index}", contender.scheduler_name)
+@dataclass(frozen=True)
+class Entrant:
+    """A scheduler at work on a control plane of its own."""
+
+    contender: Contender
+    scheduler: Running
+    stage: Stage
+    binds: Binds
+
+    def submit_to_bound_ms(self, name: str) -> float:
+        items = small_job(name, self.contender.scheduler_name)
         submitted = time.monotonic()
-        stage.create(items)
-        waits.append(scheduler.wait_bound(binds, pending_pods(items)) - submitted)
-    return 1000 * statistics.median(waits)
+        self.stage.create(items)
+        return 1000 * (self.scheduler.wait_bound(self.binds, pending_pods(items)) - submitted)
 
 
-def run_gangs(setting: Setting, contender: Contender, figures: Figures) -> None:
+def probe_in_turns(entrants: list[Entrant], probe_count: int, figures: Figures) -> None:
+    """Taking turns keeps the machine's drift out of a difference of a millisecond."""
+    waits: list[list[float]] = [[] for _ in entrants]
+    pauses = random.Random(1)
+    for index in range(probe_count):
+        for entrant, own_waits in zip(entrants, waits):
+            time.sleep(pauses.random())  # So as not to fall in step with a scheduler's period.
+            own_waits.append(entrant.submit_to_bound_ms(f"probe{index}"))
+    for entrant, own_waits in zip(entrants, waits):
+        figures.record("Submit to bound", entrant.contender, statistics.median(own_waits))
+
+
+def drain_gangs(setting: Setting, contender: Contender, figures: Figures,
+                stack: ExitStack) -> Entrant:
     workload = addressed_to(contender, gangs(GANGS_SCALE * setting.scale))
     pods = pending_pods(workload)
-    with staged(setting, workload) as stage:
-        stage.settle()
-        binds = stage.watch_binds()
-        with running(contender, stage) as scheduler:
-            seconds = scheduler.wait_bound(binds, pods) - scheduler.started
-            figures.record("CPU to drain", contender, scheduler.cpu_seconds())
-            figures.record("Throughput", contender, len(pods) / seconds)
-            stage.settle()
-            figures.record("Submit to bound", contender,
-                           submit_to_bound_ms(contender, scheduler, stage, binds, GANGS_PROBES))
-            figures.record("Peak RSS", contender, scheduler.peak_rss_mib())
+    stage = stack.enter_context(staged(setting, workload))
+    stage.settle()
+    binds = stage.watch_binds()
+    scheduler = stack.enter_context(running(contender, stage))
+    seconds = scheduler.wait_bound(binds, pods) - scheduler.started
+    figures.record("CPU to drain", contender, scheduler.cpu_seconds())
+    figures.record("Throughput", contender, len(pods) / seconds)
+    stage.settle()
+    return Entrant(contender, scheduler, stage, binds)
 
 
 def measure_gangs(setting: Setting) -> Iterator[Measure]:
     figures = Figures()
-    for contender in contenders(setting, TEPHRA, VOLCANO, KUBE_SCHEDULER):
-        run_gangs(setting, contender, figures)
+    # Volcano is never idle, so it has the machine to itself.
+    for names, probe_count in (([VOLCANO], FEW_PROBES), ([KUBE_SCHEDULER, TEPHRA], MANY_PROBES)):
+        with ExitStack() as stack:
+            entrants = [drain_gangs(setting, contender, figures, stack)
+                        for contender in contenders(setting, *names)]
+            probe_in_turns(entrants, probe_count, figures)
+            for entrant in entrants:
+                figures.record("Peak RSS", entrant.contender, entrant.scheduler.peak_rss_mib())
     yield figures.compare("Throughput", "pods/s", VOLCANO, times_more(4))
     if setting.kube_scheduler:
         yield figures.compare("Throughput", "pods/s", KUBE_SCHEDULER, times_more(2))
@@ -108,8 +131,7 @@ def run_backlog(setting: Setting, contender: Contender, figures: Figures) -> Non
             scheduler.wait_bound(binds, fitting)
             stage.settle()
             watch_idling(setting, contender, scheduler, stage, figures)
-            figures.record("Submit to bound", contender,
-                           submit_to_bound_ms(contender, scheduler, stage, binds, BACKLOG_PROBES))
+            probe_in_turns([Entrant(contender, scheduler, stage, binds)], FEW_PROBES, figures)
 
 
 def measure_backlog(setting: Setting) -> Iterator[Measure]:

@@ -12,6 +12,7 @@
 #include "watchers/kube/kube.h"
 
 #define CONNECT_PATIENCE_MS (10 * SECOND_MS)
+#define LINGER_MS 50
 
 /* vc-scheduler dumps its cache on the last two, so they must not end the process. */
 static const int SIGNALS[] = {SIGTERM, SIGINT, SIGUSR1, SIGUSR2};
@@ -179,6 +180,7 @@ static bool schedule(struct run *run, const char *journal, struct error *error)
         .conf = &run->conf.record,
         .fixed_period = options->fixed_period,
         .stop_grace_ms = options->settings.late_write_ms,
+        .linger_ms = LINGER_MS,
         .metrics = run->metrics,
         .context = run,
     };

@@ -22,7 +22,8 @@ struct loop {
     struct arena scratch;
     struct ARRAY_OF(struct write *) outbox; /* Held back until the batch is committed. */
     int64_t reports_allowed_ms;
-    bool clock_is_stale; /* A poll may have slept since it was last read. */
+    int64_t linger_until_ms; /* TIME_NEVER while nothing is held back. */
+    bool clock_is_stale;     /* A poll may have slept since it was last read. */
 
     /* What a term begins with, as packed records: a term may have to begin again. */
     struct buffer start;
@@ -54,9 +55,9 @@ static int64_t read_clock(struct loop *loop)
 {
     int64_t now_ms = loop->cluster->methods->now_ms(loop->cluster);
     int64_t *times[] = {
-        &loop->pace.next_allowed_ms, &loop->reports_allowed_ms, &loop->ledger.commit_due_ms,
-        &loop->ledger.prune_due_ms,  &loop->retry_ms,           &loop->stop_by_ms,
-        &loop->intake.doubt_until_ms};
+        &loop->pace.next_allowed_ms,  &loop->reports_allowed_ms, &loop->ledger.commit_due_ms,
+        &loop->ledger.prune_due_ms,   &loop->retry_ms,           &loop->stop_by_ms,
+        &loop->intake.doubt_until_ms, &loop->linger_until_ms};
 
     for (size_t i = 0; now_ms < loop->ledger.now_ms && i < COUNT_OF(times); i++)
         if (*times[i] != TIME_NEVER)
@@ -294,6 +295,11 @@ static int64_t reports_due_ms(const struct loop *loop)
     return waiting ? loop->reports_allowed_ms : TIME_NEVER;
 }
 
+static int64_t unhurried_due_ms(const struct loop *loop)
+{
+    return loop->linger_until_ms != TIME_NEVER ? loop->linger_until_ms : reports_due_ms(loop);
+}
+
 static void run_cycle(struct loop *loop)
 {
     struct ledger *ledger = &loop->ledger;
@@ -326,17 +332,29 @@ static void hold_write(void *context, struct write *write)
     ARRAY_PUSH(&loop->outbox, write);
 }
 
+static void take_writes(struct loop *loop)
+{
+    struct core *core = loop->ledger.core;
+    int64_t now_ms = loop->ledger.now_ms;
+    int64_t until_ms = MINIMUM(loop->linger_until_ms, now_ms + loop->options.linger_ms);
+    enum haste haste = now_ms >= until_ms ? WRITES_ALL : WRITES_URGENT;
+    bool held = may_act(loop) && core_take_writes(core, haste, hold_write, loop);
+    bool reports_are_due = now_ms >= reports_due_ms(loop);
+
+    if (reports_are_due && haste == WRITES_ALL) {
+        core_take_reports(core, now_ms, hold_write, loop);
+        loop->reports_allowed_ms = now_ms + loop->options.settings.period_ms;
+    }
+    loop->linger_until_ms =
+        haste == WRITES_URGENT && (held || reports_are_due) ? until_ms : TIME_NEVER;
+}
+
 /* The only way out for a write. Taking them first spares a commit when there are none. */
 static void commit_and_send(struct loop *loop)
 {
     struct ledger *ledger = &loop->ledger;
 
-    if (may_act(loop))
-        core_take_writes(ledger->core, hold_write, loop);
-    if (ledger->now_ms >= reports_due_ms(loop)) {
-        core_take_reports(ledger->core, ledger->now_ms, hold_write, loop);
-        loop->reports_allowed_ms = ledger->now_ms + loop->options.settings.period_ms;
-    }
+    take_writes(loop);
     if (!loop->outbox.count && ledger->now_ms < ledger->commit_due_ms)
         return;
 
@@ -394,7 +412,7 @@ static int64_t wake_ms(const struct loop *loop)
         is_recording(loop) ? core_settle_due_ms(loop->ledger.core) : TIME_NEVER,
         is_recording(loop) ? intake_due_ms(&loop->intake) : TIME_NEVER,
         is_recording(loop) ? cycle_due_ms(loop) : TIME_NEVER,
-        is_recording(loop) ? reports_due_ms(loop) : TIME_NEVER,
+        is_recording(loop) ? unhurried_due_ms(loop) : TIME_NEVER,
     };
     int64_t earliest_ms = TIME_NEVER;
 
@@ -474,7 +492,7 @@ struct loop *loop_open(struct cluster *cluster, const struct loop_options *optio
     loop->cluster = cluster;
     loop->options = *options;
     loop->pace = (struct pace){options->settings.period_ms, .fixed = options->fixed_period};
-    loop->stop_by_ms = TIME_NEVER;
+    loop->stop_by_ms = loop->linger_until_ms = TIME_NEVER;
     if (prepare(loop, error))
         return loop;
     loop_close(loop);

@@ -38,6 +38,9 @@ struct loop_options {
     const struct config_record *conf;
     bool fixed_period;     /* At most one cycle a period, even on a quiet cluster. */
     int64_t stop_grace_ms; /* After CLUSTER_STOP, poll this long for open intents to close. */
+    /* Phases and reports that nobody is waiting for are held back this long. A small job is often
+     * bound by then, with the disk and the server to itself, and its statuses share a request. */
+    int64_t linger_ms;
     /* On a virtual clock: it does not wake each second to give a sign of life, and logs its
      * ordinary work at debug level. */
     bool simulated;

@@ -16,9 +16,6 @@
  * more to other phases, each of which costs the server as much as three binds. */
 #define AWAITED_TURN 32
 #define PHASE_TURN 256
-/* On a quiet cluster, what nobody waits for lingers this long. A small job is often bound by then,
- * with the server to itself, and its two phases share a request. */
-#define LINGER_MS 50
 #define ANSWER_GRACE_MS (2 * SECOND_MS)
 #define TIMER_GRAIN_MS 20
 #define FIRST_PAUSE_MS 50
@@ -59,7 +56,6 @@ struct writer {
     struct flight flights[WINDOW];
     int flying;
     int passed_over[ERRAND_REPORT]; /* Placements sent since each kind of lane had a turn. */
-    int64_t linger_until_ms;        /* 0 while there is nothing to send. */
     struct arena scratch;
 
     struct alarm *pump;
@@ -269,29 +265,6 @@ static void launch(struct writer *writer, struct api_request *request, struct la
     api_send(writer->options.api, writer->client, &flight->call, request);
 }
 
-static bool has_unhurried_work(const struct writer *writer)
-{
-    return !TAILQ_EMPTY(&writer->ready[ERRAND_PHASE]) ||
-           !TAILQ_EMPTY(&writer->ready[ERRAND_REPORT]) || events_are_waiting(writer->events);
-}
-
-static bool lingers(struct writer *writer)
-{
-    int64_t now_ms = clock_steady_ms();
-
-    if (!has_unhurried_work(writer)) {
-        if (!writer->flying)
-            writer->linger_until_ms = 0;
-        return false;
-    }
-    if (!writer->linger_until_ms)
-        writer->linger_until_ms = now_ms + LINGER_MS;
-    if (now_ms >= writer->linger_until_ms || writer->winding_down)
-        return false;
-    alarm_set_within(writer->pump, writer->linger_until_ms - now_ms);
-    return true;
-}
-
 static bool has_turn(struct writer *writer, enum errand_need need, int turn)
 {
     if (TAILQ_EMPTY(&writer->ready[need]) || ++writer->passed_over[need] < turn)
@@ -300,7 +273,7 @@ static bool has_turn(struct writer *writer, enum errand_need need, int turn)
     return true;
 }
 
-static struct lane *next_lane(struct writer *writer, bool lingering)
+static struct lane *next_lane(struct writer *writer)
 {
     struct lane *placement = TAILQ_FIRST(&writer->ready[ERRAND_PLACEMENT]);
 
@@ -310,7 +283,7 @@ static struct lane *next_lane(struct writer *writer, bool lingering)
         return TAILQ_FIRST(&writer->ready[ERRAND_AWAITED]);
     if (placement && has_turn(writer, ERRAND_PHASE, PHASE_TURN))
         return TAILQ_FIRST(&writer->ready[ERRAND_PHASE]);
-    for (enum errand_need need = 0; need <= (lingering ? ERRAND_AWAITED : ERRAND_REPORT); need++)
+    for (enum errand_need need = 0; need <= ERRAND_REPORT; need++)
         if (!TAILQ_EMPTY(&writer->ready[need]))
             return TAILQ_FIRST(&writer->ready[need]);
     return NULL;
@@ -333,13 +306,13 @@ static bool launch_event(struct writer *writer, struct api_request *request)
 /* False if there is nothing to do, or no room for it. */
 static bool launch_next(struct writer *writer)
 {
-    bool lingering = lingers(writer);
-    struct lane *lane = next_lane(writer, lingering);
+
+    struct lane *lane = next_lane(writer);
     struct api_request request = {0};
 
     arena_reset(&writer->scratch);
     if (!lane)
-        return !lingering && launch_event(writer, &request);
+        return launch_event(writer, &request);
     if (errand_prepare(&lane->errand, &writer->world, &writer->scratch, &request)) {
         lane_move(lane, NULL);
         lane->flying = true;
