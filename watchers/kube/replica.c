@@ -31,7 +31,9 @@ struct replica {
     struct buffer held_conf;
     struct node_usage *node_usage;
 
-    bool fit; /* The core can decide. */
+    bool attended;      /* The core has read its journal. */
+    bool fit;           /* It can decide. */
+    bool queues_listed; /* In this term. */
     bool leading;
     int64_t term;
     struct writer *writer;
@@ -101,7 +103,15 @@ static int64_t close_writer(struct replica *replica)
         queue_maker_close(replica->queue_maker);
     replica->writer = NULL;
     replica->queue_maker = NULL;
+    replica->queues_listed = false;
     return doubt_ms;
+}
+
+static void make_queues_if_due(struct replica *replica)
+{
+    if (replica->fit && replica->queues_listed && !replica->queue_maker)
+        replica->queue_maker = queue_maker_open(&replica->api, replica->depot,
+                                                replica->options.settings, may_write, replica);
 }
 
 static void follow(struct replica *replica)
@@ -173,6 +183,7 @@ void replica_set_trouble(struct replica *replica, const char *trouble)
 {
     if (replica->finished)
         return;
+    replica->attended = true;
     replica->fit = !trouble;
     if (trouble && replica->leading)
         log_warning("giving up the lead: %s", trouble);
@@ -180,6 +191,7 @@ void replica_set_trouble(struct replica *replica, const char *trouble)
         yield_lead(replica);
     else if (replica->mirror)
         seek_lead(replica);
+    make_queues_if_due(replica);
 }
 
 void replica_write(struct replica *replica, struct write *write, int64_t term)
@@ -261,9 +273,8 @@ static void on_listed(void *context, enum kind kind)
     if (!replica->writer)
         return;
     writer_review_kind(replica->writer, kind);
-    if (kind == KIND_QUEUE && !replica->queue_maker)
-        replica->queue_maker = queue_maker_open(&replica->api, replica->depot,
-                                                replica->options.settings, may_write, replica);
+    replica->queues_listed |= kind == KIND_QUEUE;
+    make_queues_if_due(replica);
 }
 
 void replica_resync(struct replica *replica)
@@ -325,7 +336,8 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
     });
     if (replica->held_conf.size)
         post_held_conf(replica);
-    if (replica->fit && !replica->finished)
+    /* With no Lease to hold, the lists are fetched while the journal is still being read. */
+    if ((replica->fit || (!replica->attended && !replica->lease)) && !replica->finished)
         seek_lead(replica);
 }
 
