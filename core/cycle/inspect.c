@@ -84,18 +84,18 @@ static bool takes_part(const struct instance *instance, enum hook hook)
 
 /* False if the plugin has no say. */
 static bool score_alone(struct instance *self, const struct task *task,
-                        const struct node_list *nodes, struct scores sums)
+                        const struct candidates *group, struct scores sums)
 {
     const struct plugin *plugin = self->plugin;
     const bool locally = takes_part(self, HOOK_LOCAL_SCORE);
 
-    for (uint32_t i = 0; locally && i < nodes->count; i++)
-        plugin->local_score(self, task->pod.shape, span_of_one(nodes->items[i]->index),
+    for (uint32_t i = 0; locally && i < group->nodes.count; i++)
+        plugin->local_score(self, task->pod.shape, span_of_one(group->indexes[i]),
                             (struct scores){sums.node + i, sums.batch + i});
 
     const bool freely = takes_part(self, HOOK_SCORE) &&
                         (!plugin->scores || plugin->scores(self, task)) &&
-                        plugin->score(self, task, nodes, sums);
+                        plugin->score(self, task, group, sums);
 
     return locally || freely;
 }
@@ -104,12 +104,13 @@ struct score_sheet inspect_scores(const struct task *task, const struct node_lis
                                   struct arena *arena)
 {
     struct score_sheet sheet = {.totals = ARENA_ARRAY(arena, double, nodes->count)};
+    const struct candidates group = candidates_of(nodes, arena);
 
     ARRAY_EACH (instance, &job_policy(task->job)->instances) {
         const struct scores sums = {ARENA_ARRAY(arena, double, nodes->count),
                                     ARENA_ARRAY(arena, double, nodes->count)};
 
-        if (!nodes->count || !score_alone(*instance, task, nodes, sums))
+        if (!nodes->count || !score_alone(*instance, task, &group, sums))
             continue;
         for (uint32_t i = 0; i < nodes->count; i++) {
             sums.node[i] += sums.batch[i];

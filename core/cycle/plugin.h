@@ -44,6 +44,12 @@ struct complaint {
     const char *text;   /* In Volcano's words, since tools match on them. */
 };
 
+/* Nodes in name order, with their indexes beside them so that loops need not visit the nodes. */
+struct candidates {
+    struct node_list nodes;
+    uint32_t *indexes;
+};
+
 /* A node's score is `node` + `batch`, each summed separately, as Volcano sums its two kinds. */
 struct scores {
     double *node;
@@ -180,8 +186,8 @@ struct plugin {
                                       const struct node *node);
     /* Whether score() has anything to add for the task. It is called before each score(). */
     bool (*scores)(struct instance *self, const struct task *task);
-    /* Adds to the sums, which are indexed like `nodes`. False: scoring failed. */
-    bool (*score)(struct instance *self, const struct task *task, const struct node_list *nodes,
+    /* Adds to the sums, which are indexed like the group. False: scoring failed. */
+    bool (*score)(struct instance *self, const struct task *task, const struct candidates *group,
                   struct scores scores);
 };
 

@@ -80,6 +80,16 @@ static void add_candidate(struct candidates *candidates, struct node *node, uint
     candidates->nodes.items[candidates->nodes.count++] = node;
 }
 
+/* The ranks that any of them has, as bits. */
+static unsigned ranks_among(const struct scan *scan, const struct candidates *candidates)
+{
+    unsigned bits = 0;
+
+    for (uint32_t i = 0; i < candidates->nodes.count; i++)
+        bits |= 1U << scan->view->ranks[candidates->indexes[i]];
+    return bits;
+}
+
 static void filter_freely(const struct scan *scan, struct instance *self,
                           struct candidates *candidates)
 {
@@ -106,13 +116,18 @@ static struct candidates gather(const struct scan *scan)
     const struct node_list *within = scan->search->within;
     uint32_t count = scan->view->passing ? (within ? within : all)->count : 0;
     struct candidates candidates = scan->cycle->searcher->passing;
+    const uint8_t *ranks = scan->view->ranks;
+    struct node *const *nodes = all->items;
+    uint32_t kept = 0;
 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = within ? within->items[i]->index : i;
 
-        if (scan->view->ranks[index])
-            add_candidate(&candidates, all->items[index], index);
+        candidates.indexes[kept] = index;
+        candidates.nodes.items[kept] = nodes[index];
+        kept += ranks[index] != RANK_REFUSED;
     }
+    candidates.nodes.count = kept;
     ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER])
         if (candidates.nodes.count && is_filtering(scan, instance))
             filter_freely(scan, *instance, &candidates);
@@ -124,6 +139,12 @@ static struct candidates of_rank(const struct scan *scan, const struct candidate
 {
     const uint8_t *ranks = scan->view->ranks;
     struct candidates group = scan->cycle->searcher->group;
+    unsigned present = ranks_among(scan, candidates);
+
+    if (present == 1U << rank)
+        return *candidates;
+    if (!(present & 1U << rank))
+        return group;
 
     for (uint32_t i = 0, count = candidates->nodes.count; i < count; i++)
         if (ranks[candidates->indexes[i]] == rank)
@@ -143,7 +164,7 @@ static const double *score(const struct scan *scan, const struct candidates *gro
     }
     EACH_PARTICIPANT (scan->policy, HOOK_SCORE)
         if (scan->scores_freely && scores(self, scan->search->task) &&
-            !self->plugin->score(self, scan->search->task, &group->nodes, sums))
+            !self->plugin->score(self, scan->search->task, group, sums))
             return NULL;
     for (uint32_t i = 0; i < group->nodes.count; i++)
         sums.node[i] += sums.batch[i];
@@ -189,10 +210,11 @@ static struct node *best_of_group(const struct scan *scan, const struct candidat
     uint32_t count = group->nodes.count;
     const double *totals = count > 1 ? score(scan, group) : NULL;
     uint32_t best = 0;
+    double highest = totals ? totals[0] : 0;
 
     for (uint32_t i = 1; totals && i < count; i++)
-        if (totals[i] > totals[best])
-            best = i;
+        if (totals[i] > highest)
+            highest = totals[best = i];
     return totals || count == 1 ? group->nodes.items[best] : NULL;
 }
 

@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+struct candidates candidates_of(const struct node_list *nodes, struct arena *arena)
+{
+    struct candidates candidates = {*nodes, ARENA_ARRAY(arena, uint32_t, nodes->count)};
+
+    for (uint32_t i = 0; i < nodes->count; i++)
+        candidates.indexes[i] = nodes->items[i]->index;
+    return candidates;
+}
+
 static void candidates_init(struct candidates *candidates, uint32_t capacity)
 {
     *candidates = (struct candidates){{NEW_ARRAY(struct node *, capacity), 0, capacity},

@@ -5,12 +5,6 @@
 #include "core/cycle/cache.h"
 #include "core/cycle/cycle.h"
 
-/* Nodes in name order, with their indexes beside them so that loops need not visit the nodes. */
-struct candidates {
-    struct node_list nodes;
-    uint32_t *indexes;
-};
-
 struct searcher {
     uint64_t epoch; /* Of the columns. */
     struct cache views;
@@ -23,6 +17,8 @@ struct searcher {
     const struct complaint **complaints;
     struct scores scores;
 };
+
+struct candidates candidates_of(const struct node_list *nodes, struct arena *arena);
 
 struct searcher *searcher_create(void);
 /* Forgets everything, as it must when the conf changes. */

@@ -361,13 +361,14 @@ static bool extender_scores(struct instance *self, const struct task *task)
 }
 
 static bool extender_score(struct instance *self, const struct task *task,
-                           const struct node_list *nodes, struct scores scores)
+                           const struct candidates *group, struct scores scores)
 {
     struct response response =
-        consult(self, (struct question){VERB_PRIORITIZE, task, .nodes = nodes});
+        consult(self, (struct question){VERB_PRIORITIZE, task, .nodes = &group->nodes});
     const struct doc *given = &response.answer;
 
-    for (uint32_t i = 0; doc_is(given, DOC_LIST) && i < MINIMUM(given->count, nodes->count); i++)
+    for (uint32_t i = 0; doc_is(given, DOC_LIST) && i < MINIMUM(given->count, group->nodes.count);
+         i++)
         scores.batch[i] += doc_real(&given->items[i], 0);
     if (response.objection)
         ask_again_soon(self->cycle);

@@ -334,12 +334,12 @@ static bool network_scores(struct instance *self, const struct task *task)
 }
 
 static bool network_score(struct instance *self, const struct task *task,
-                          const struct node_list *nodes, struct scores scores)
+                          const struct candidates *group, struct scores scores)
 {
     if (task->sub_job->reach.specified)
-        score_nearness(self, task, nodes, scores.batch);
+        score_nearness(self, task, &group->nodes, scores.batch);
     else
-        score_packing(self, task, nodes, scores.batch);
+        score_packing(self, task, &group->nodes, scores.batch);
     return true;
 }
 

@@ -262,13 +262,13 @@ static double stance_score(const struct stance *stance, const struct queue_group
 }
 
 static bool nodegroup_score(struct instance *self, const struct task *task,
-                            const struct node_list *nodes, struct scores scores)
+                            const struct candidates *group, struct scores scores)
 {
     const struct nodegroup *state = self->state;
     const struct queue_groups *groups = groups_of(self, task);
 
-    for (uint32_t i = 0; i < nodes->count; i++) {
-        const struct stance *stance = find_stance(groups, group_of(state, nodes->items[i]));
+    for (uint32_t i = 0; i < group->nodes.count; i++) {
+        const struct stance *stance = find_stance(groups, group_of(state, group->nodes.items[i]));
 
         if (stance)
             scores.node[i] += stance_score(stance, groups, state->ordered);

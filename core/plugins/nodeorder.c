@@ -101,7 +101,7 @@ static double scaled(int64_t value, int64_t highest)
 }
 
 static bool score_fixed(struct instance *self, const struct task *task,
-                        const struct node_list *nodes, double *sums)
+                        const struct candidates *group, double *sums)
 {
     const struct nodeorder *weights = self->settings;
     const struct fixed_scores *fixed = fixed_scores_get(self, task->pod.shape->constraints);
@@ -109,12 +109,13 @@ static bool score_fixed(struct instance *self, const struct task *task,
 
     if (!fixed->any_preference && !fixed->any_taint)
         return !fixed->invalid || weights->node_affinity == 0;
-    ARRAY_EACH (node, nodes) {
-        highest.preference = MAXIMUM(highest.preference, fixed->nodes[(*node)->index].preference);
-        highest.taints = MAXIMUM(highest.taints, fixed->nodes[(*node)->index].taints);
+    for (uint32_t i = 0; i < group->nodes.count; i++) {
+        highest.preference =
+            MAXIMUM(highest.preference, fixed->nodes[group->indexes[i]].preference);
+        highest.taints = MAXIMUM(highest.taints, fixed->nodes[group->indexes[i]].taints);
     }
-    for (uint32_t i = 0; i < nodes->count; i++) {
-        const struct fixed_score *raw = &fixed->nodes[nodes->items[i]->index];
+    for (uint32_t i = 0; i < group->nodes.count; i++) {
+        const struct fixed_score *raw = &fixed->nodes[group->indexes[i]];
 
         sums[i] += weights->node_affinity * scaled(raw->preference, highest.preference) -
                    weights->taints * scaled(raw->taints, highest.taints);
@@ -123,17 +124,17 @@ static bool score_fixed(struct instance *self, const struct task *task,
 }
 
 static bool nodeorder_score(struct instance *self, const struct task *task,
-                            const struct node_list *nodes, struct scores scores)
+                            const struct candidates *group, struct scores scores)
 {
     struct nodeorder *nodeorder = self->settings;
 
     if (nodeorder->credits.count)
-        affinity_score(&nodeorder->survey, &nodeorder->credits, nodes, nodeorder->pod_affinity,
+        affinity_score(&nodeorder->survey, &nodeorder->credits, group, nodeorder->pod_affinity,
                        scores.batch);
     if (nodeorder->spread_plan.counts.count)
-        spread_score(&nodeorder->survey, &nodeorder->spread_plan, nodes, nodeorder->spread,
+        spread_score(&nodeorder->survey, &nodeorder->spread_plan, group, nodeorder->spread,
                      scores.batch);
-    return score_fixed(self, task, nodes, scores.batch);
+    return score_fixed(self, task, group, scores.batch);
 }
 
 static const struct argument ARGUMENTS[] = {

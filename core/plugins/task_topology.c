@@ -162,7 +162,7 @@ static bool task_topology_scores(struct instance *self, const struct task *task)
 }
 
 static bool task_topology_score(struct instance *self, const struct task *task,
-                                const struct node_list *nodes, struct scores scores)
+                                const struct candidates *group, struct scores scores)
 {
     const struct task_topology *topology = self->state;
     const struct member *member = member_of(self, task);
@@ -175,9 +175,9 @@ static bool task_topology_score(struct instance *self, const struct task *task,
     ARRAY_EACH (other, &member->bucket->members)
         if (*other != member && !(*other)->home && !(*other)->task->at.node)
             add_step(self->cycle, &ladders, *other);
-    for (uint32_t i = 0; i < nodes->count; i++) {
-        int64_t fitting = steps_that_fit(&ladders, nodes->items[i]);
-        int64_t together = fitting + topology->company[nodes->items[i]->index];
+    for (uint32_t i = 0; i < group->nodes.count; i++) {
+        int64_t fitting = steps_that_fit(&ladders, group->nodes.items[i]);
+        int64_t together = fitting + topology->company[group->nodes.items[i]->index];
 
         if (fitting)
             scores.node[i] +=

@@ -135,11 +135,12 @@ static bool tdm_scores(struct instance *self, const struct task *task)
     return task->pod.revocable && ((const struct loans *)self->state)->any_open;
 }
 
-static bool tdm_score(struct instance *self, const struct task *task, const struct node_list *nodes,
-                      struct scores scores)
+static bool tdm_score(struct instance *self, const struct task *task,
+                      const struct candidates *group, struct scores scores)
 {
-    for (uint32_t i = 0; i < nodes->count; i++)
-        if (node_loan(self, nodes->items[i]) && !tdm_filter(self, task, nodes->items[i]))
+    for (uint32_t i = 0; i < group->nodes.count; i++)
+        if (node_loan(self, group->nodes.items[i]) &&
+            !tdm_filter(self, task, group->nodes.items[i]))
             scores.node[i] += 100;
     return true;
 }

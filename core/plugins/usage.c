@@ -342,13 +342,13 @@ static bool usage_scores(struct instance *self, const struct task *task)
 }
 
 static bool usage_score(struct instance *self, const struct task *task,
-                        const struct node_list *nodes, struct scores scores)
+                        const struct candidates *group, struct scores scores)
 {
     const struct loads *loads = self->state;
 
     (void)task;
-    for (uint32_t i = 0; i < nodes->count; i++)
-        scores.node[i] += loads->scores[nodes->items[i]->index];
+    for (uint32_t i = 0; i < group->nodes.count; i++)
+        scores.node[i] += loads->scores[group->nodes.items[i]->index];
     return true;
 }
 

@@ -254,15 +254,24 @@ struct headcounts affinity_credits(struct survey *survey, const struct task *tas
 }
 
 void affinity_score(struct survey *survey, const struct headcounts *credits,
-                    const struct node_list *nodes, int64_t weight, double *sums)
+                    const struct candidates *group, int64_t weight, double *sums)
 {
+    const struct node_list *nodes = &group->nodes;
     int64_t *totals = ARENA_ARRAY(&survey->scratch, int64_t, nodes->count);
     int64_t lowest = INT64_MAX;
     int64_t highest = INT64_MIN;
 
+    ARRAY_EACH (headcount, credits) {
+        const uint32_t *of_node = (*headcount)->map->of_node;
+        const int64_t *by_domain = (*headcount)->by_domain;
+
+        for (uint32_t i = 0; i < nodes->count; i++) {
+            uint32_t domain = of_node[group->indexes[i]];
+
+            totals[i] += domain == NO_DOMAIN ? 0 : by_domain[domain];
+        }
+    }
     for (uint32_t i = 0; i < nodes->count; i++) {
-        ARRAY_EACH (headcount, credits)
-            totals[i] += headcount_at(*headcount, nodes->items[i]);
         lowest = MINIMUM(lowest, totals[i]);
         highest = MAXIMUM(highest, totals[i]);
     }

@@ -22,8 +22,8 @@ const struct complaint *affinity_complaint(const struct affinity_plan *plan,
 /* The weights that each domain has for the task, its own preferences' and those of others. Empty
  * if all nodes would score 0. */
 struct headcounts affinity_credits(struct survey *survey, const struct task *task);
-/* Adds `weight` times a score from 0 to 100 to the sums, which are indexed like `nodes`. */
+/* Adds `weight` times a score from 0 to 100 to the sums, which are indexed like the group. */
 void affinity_score(struct survey *survey, const struct headcounts *credits,
-                    const struct node_list *nodes, int64_t weight, double *sums);
+                    const struct candidates *group, int64_t weight, double *sums);
 
 #endif

@@ -1,7 +1,6 @@
 #include "core/plugins/nodes/spread.h"
 
 #include "core/base/text.h"
-#include "core/plugins/nodes/logarithm.h"
 
 #define HOSTNAME_KEY "kubernetes.io/hostname"
 #define ZONE_KEY "topology.kubernetes.io/zone"
@@ -282,106 +281,4 @@ bool spread_plan_score(struct survey *survey, const struct task *task, struct sp
             count_peers(survey, count->per_node ? survey_map(survey, NULL) : count->map, peers);
     }
     return plan->counts.count > 0;
-}
-
-/* The nodes being scored that are not ignored. */
-struct entrants {
-    struct entrant {
-        uint32_t place; /* In the list of nodes. */
-        uint32_t index;
-        double crowding;
-    } * items;
-    uint32_t count;
-};
-
-static struct entrants find_entrants(struct survey *survey, const struct spread_plan *plan,
-                                     const struct node_list *nodes)
-{
-    struct entrant *items = ARENA_ARRAY(&survey->scratch, struct entrant, nodes->count);
-    uint32_t count = 0;
-
-    for (uint32_t i = 0; i < nodes->count; i++)
-        if (has_needed_keys(plan, nodes->items[i]))
-            items[count++] = (struct entrant){i, nodes->items[i]->index, 0};
-    return (struct entrants){items, count};
-}
-
-static uint32_t count_domains(struct survey *survey, const struct domain_map *map,
-                              struct entrants entrants)
-{
-    bool *seen = ARENA_ARRAY(&survey->scratch, bool, map->count + 1);
-    const uint32_t *of_node = map->of_node;
-    uint32_t blank = map->blank == NO_DOMAIN ? map->count : map->blank;
-    uint32_t count = 0;
-
-    ARRAY_EACH (entrant, &entrants)
-        seen[of_node[entrant->index] == NO_DOMAIN ? blank : of_node[entrant->index]] = true;
-    for (uint32_t domain = 0; domain <= map->count; domain++)
-        count += seen[domain];
-    return count;
-}
-
-static void add_crowding(struct survey *survey, const struct spread_count *count,
-                         struct entrants entrants)
-{
-    const uint32_t *of_node = count->map->of_node;
-    const int64_t *pods = count->pods->by_domain;
-    bool per_node = count->per_node;
-    uint32_t size = per_node ? entrants.count : count_domains(survey, count->map, entrants);
-    double factor = logarithm(size + 2);
-    double slack = (double)(count->max_skew - 1);
-
-    ARRAY_EACH (entrant, &entrants) {
-        uint32_t domain = of_node[entrant->index];
-
-        if (domain != NO_DOMAIN)
-            entrant->crowding += (double)pods[per_node ? entrant->index : domain] * factor + slack;
-    }
-}
-
-/* Halves go away from zero. */
-static int64_t nearest_integer(double value)
-{
-    int64_t whole = (int64_t)value;
-    double rest = value - (double)whole;
-
-    return whole + (rest >= 0.5) - (rest <= -0.5);
-}
-
-static int64_t scaled(double crowding, int64_t lowest, int64_t highest)
-{
-    return highest ? 100 * (highest + lowest - nearest_integer(crowding)) / highest : 100;
-}
-
-void spread_score(struct survey *survey, const struct spread_plan *plan,
-                  const struct node_list *nodes, int64_t weight, double *sums)
-{
-    struct entrants entrants = find_entrants(survey, plan, nodes);
-
-    if (!entrants.count)
-        return;
-    ARRAY_EACH (count, &plan->counts)
-        add_crowding(survey, count, entrants);
-
-    double least = entrants.items[0].crowding;
-    double most = 0;
-    ARRAY_EACH (entrant, &entrants) {
-        if (entrant->crowding < least)
-            least = entrant->crowding;
-        if (entrant->crowding > most)
-            most = entrant->crowding;
-    }
-
-    /* Most nodes are as crowded as the one before, which saves a division. */
-    int64_t lowest = nearest_integer(least);
-    int64_t highest = nearest_integer(most);
-    double crowding = least;
-    double score = (double)weight * (double)scaled(least, lowest, highest);
-    ARRAY_EACH (entrant, &entrants) {
-        if (entrant->crowding != crowding) {
-            crowding = entrant->crowding;
-            score = (double)weight * (double)scaled(crowding, lowest, highest);
-        }
-        sums[entrant->place] += score;
-    }
 }

@@ -23,8 +23,8 @@ bool spread_plan_filter(struct survey *survey, const struct task *task, struct s
 bool spread_plan_score(struct survey *survey, const struct task *task, struct spread_plan *plan);
 
 const struct complaint *spread_complaint(const struct spread_plan *plan, const struct node *node);
-/* Adds `weight` times a score from 0 to 100 to the sums, which are indexed like `nodes`. */
+/* Adds `weight` times a score from 0 to 100 to the sums, which are indexed like the group. */
 void spread_score(struct survey *survey, const struct spread_plan *plan,
-                  const struct node_list *nodes, int64_t weight, double *sums);
+                  const struct candidates *group, int64_t weight, double *sums);
 
 #endif

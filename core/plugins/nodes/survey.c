@@ -113,6 +113,7 @@ static void number_domains(struct survey *survey, struct domain_map *map, const 
                 map->blank = domain->number;
         }
         map->of_node[(*node)->index] = domain ? domain->number : NO_DOMAIN;
+        map->has_unlabelled |= !domain;
     }
     table_deinit(&seen);
 }

@@ -33,6 +33,7 @@ struct domain_map {
     uint32_t *of_node; /* By node index; NO_DOMAIN if it lacks the label. */
     uint32_t count;
     uint32_t blank; /* The domain of the value "", or NO_DOMAIN. */
+    bool has_unlabelled;
 };
 
 struct headcount {

@@ -3,6 +3,7 @@
 #include "conf/yaml.h"
 #include "core/cycle/hooks.h"
 #include "core/cycle/search.h"
+#include "core/cycle/searcher.h"
 
 struct probe {
     const char *pod;
@@ -64,6 +65,7 @@ static void ask_complaints(struct cycle *cycle, const struct task *task, struct 
 static void ask_scores(struct cycle *cycle, const struct task *task, struct buffer *answer)
 {
     const struct node_list *nodes = &cycle->columns->nodes;
+    const struct candidates group = candidates_of(nodes, cycle->arena);
     struct scores sums = {ARENA_ARRAY(cycle->arena, double, cycle->columns->padded_count),
                           ARENA_ARRAY(cycle->arena, double, cycle->columns->padded_count)};
 
@@ -72,7 +74,7 @@ static void ask_scores(struct cycle *cycle, const struct task *task, struct buff
                                   sums);
     EACH_PARTICIPANT (cycle->global, HOOK_SCORE)
         if (self->plugin->scores(self, task))
-            ck_assert(self->plugin->score(self, task, nodes, sums));
+            ck_assert(self->plugin->score(self, task, &group, sums));
     for (uint32_t i = 0; i < nodes->count; i++)
         buffer_printf(answer, "%s%g", i ? " " : "", sums.node[i] + sums.batch[i]);
 }
