@@ -100,7 +100,7 @@ static struct pod_list read_pods(struct run *run)
         const struct doc *container = doc_find(doc_path(&document, "spec.containers"), "name", "c");
         struct pod pod = {
             *entry,
-            annotation_get(&document, GROUP_ANNOTATION),
+            annotation_get(&document, GROUP_NAME_ANNOTATION),
             field_text(&document, "spec.nodeName"),
             (int64_t)(amount_milli(doc_path(container, "resources.requests.cpu")) / 1000),
         };

@@ -49,7 +49,7 @@ static void write_pod_group(struct run *run, struct buffer *out, const struct ga
     for (int64_t index = 0; index < gang->replicas; index++)
         buffer_printf(out,
                       "---\napiVersion: v1\nkind: Pod\nmetadata: {name: %s-%" PRId64
-                      ", annotations: {" GROUP_ANNOTATION ": %s, tephra.sim/at: %" PRId64
+                      ", annotations: {" GROUP_NAME_ANNOTATION ": %s, tephra.sim/at: %" PRId64
                       "ms%s}}\nspec: %s\n",
                       gang->name, index, gang->name, gang->at_ms, gang->run_for,
                       pod_spec(run, gang));
