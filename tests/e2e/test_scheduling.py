@@ -157,6 +157,20 @@ def test_the_queues_root_and_default_are_created_when_missing(cluster, start):
     assert cluster.get("Queue", "root")["spec"]["reclaimable"] is False
 
 
+def test_an_awaited_admission_gets_a_turn_among_binds_and_other_phases_follow(cluster, start):
+    [awaited] = gang("awaited", 0, minimum=1)
+    awaited["metadata"]["ownerReferences"] = [
+        {"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job", "name": "awaited", "uid": "1"}]
+    cluster.create([node(name, cpu=100) for name in "abc"], gang("big", 240), awaited)
+    scheduler = start()
+
+    cluster.wait_phase("big", "Running")
+    cluster.wait_phase("awaited", "Inqueue")
+    writes = cluster.writes(scheduler.user)
+    assert writes.index("update podgroups awaited") < 120 < writes.index("update podgroups big")
+    assert scheduler.metric("tephra_journal_cpu_seconds_total") > 0
+
+
 def test_a_waiting_backlog_costs_no_journal_and_no_write(cluster, start):
     cluster.create(node("a"), [item for i in range(5) for item in gang(f"big{i}", 2, cpu=9)])
     scheduler = start("--leader-elect-renew-deadline=1s", "--leader-elect-retry-period=200ms")

@@ -31,8 +31,12 @@ static void script_send(struct cluster *cluster, struct write *write)
 {
     struct script *script = script_of(cluster);
 
-    if (write->type == WRITE_BIND) {
+    if (write->intent.cycle)
         ck_assert_int_ge(info_of(script->journal.text).last.cycle, write->intent.cycle);
+    if (write->intent.cycle && write->kind == KIND_POD_GROUP)
+        buffer_printf(&script->phases, "%s %s\n", write->name,
+                      doc_text(doc_path(&write->changes, "status.phase")));
+    if (write->type == WRITE_BIND) {
         buffer_printf(&script->sent, "bind %s\n", write->name);
         script->last_bind = write->intent;
     }
@@ -80,6 +84,7 @@ void script_destroy(struct script *script)
     scratch_remove(script->journal.text);
     scheduler_conf_deinit(&script->conf);
     buffer_deinit(&script->sent);
+    buffer_deinit(&script->phases);
     arena_deinit(&script->arena);
     free(script);
 }

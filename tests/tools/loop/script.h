@@ -21,8 +21,9 @@ struct script {
     int64_t now_ms;
     struct ARRAY_OF(struct cluster_event) events; /* For the next poll. */
 
-    int64_t wake_ms;    /* What the last poll was to wait for. */
-    struct buffer sent; /* "bind NAME" for each bind, on a line. */
+    int64_t wake_ms;      /* What the last poll was to wait for. */
+    struct buffer sent;   /* "bind NAME" for each bind, on a line. */
+    struct buffer phases; /* "NAME PHASE" for each decided phase, likewise. */
     struct decision_id last_bind;
     const char *trouble;
     int resyncs;
