@@ -1,7 +1,6 @@
 #include "replay/recorder.h"
 
 #include "core/base/text.h"
-
 #include "replay/subject.h"
 
 static void tag(struct journal_writer *writer, enum subject_type type, const char *namespace,

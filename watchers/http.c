@@ -184,7 +184,8 @@ static void watch_sockets(uv_timer_t *timer)
         watch_socket(socket);
 }
 
-/* A backlog of input is never left waiting, or a long list would crawl. */
+/* A backlog of input is never left waiting, or a long list would crawl. Nor is there any rest
+ * among several connections, where the busiest would starve the others. */
 static void pace_reads(struct http_socket *socket)
 {
     struct http_client *client = socket->client;
@@ -195,8 +196,9 @@ static void pace_reads(struct http_socket *socket)
         MINIMUM(MAXIMUM(client->next_read_ms, now_ms - (int64_t)READ_CREDIT * READ_GAP_MS),
                 now_ms) +
         READ_GAP_MS;
-    if (client->next_read_ms <= now_ms || uv_is_closing((uv_handle_t *)&socket->poll) ||
-        ioctl(socket->descriptor, FIONREAD, &unread_bytes) || unread_bytes >= BACKLOG_BYTES)
+    if (client->next_read_ms <= now_ms || LIST_FIRST(&client->sockets) != socket ||
+        LIST_NEXT(socket, link) || ioctl(socket->descriptor, FIONREAD, &unread_bytes) ||
+        unread_bytes >= BACKLOG_BYTES)
         return;
     uv_timer_start(&client->rest_timer, watch_sockets, (uint64_t)(client->next_read_ms - now_ms),
                    0);

@@ -9,10 +9,14 @@
  * are short and most differ at once, so a plain loop beats calls to libc. */
 static inline struct doc *find_member(const struct doc *map, const char **key, char end)
 {
-    for (uint32_t i = 0; doc_is(map, DOC_MAP) && i < map->count; i++) {
+    const char initial = **key == end ? '\0' : **key;
+
+    for (uint32_t i = 0, count = doc_is(map, DOC_MAP) ? map->count : 0; i < count; i++) {
         const char *name = map->members[i].key;
         const char *wanted = *key;
 
+        if (*name != initial)
+            continue;
         for (; *name && *name == *wanted && *wanted != end; name++)
             wanted++;
         if (!*name && (!*wanted || *wanted == end)) {

@@ -104,6 +104,7 @@ struct decision *cycle_set_phase(struct cycle *cycle, struct job *job, enum deci
     struct decision *decision = cycle_decide(cycle, type, job, NULL);
     struct stamp stamp = stamp_of(type, cycle->time_ms);
 
+    roster_stir(cycle->model, job);
     ARENA_PUSH(cycle->arena, &cycle->phase_steps, {job, job->phase, job->stamp});
     job->phase = decision->phase = phase;
     if (stamp.type != STAMP_NONE)

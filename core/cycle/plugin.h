@@ -97,7 +97,8 @@ struct plugin {
     /* Then, if someone observes: calls cycle_gauge(). */
     void (*measure)(struct instance *self);
 
-    /* Orders. Negative puts `left` first; 0 passes the question on. */
+    /* Orders. Negative puts `left` first; 0 passes the question on. A job order must be
+     * transitive, and read no other job than the two: lines of jobs are sorted once. */
     int (*queue_order)(struct instance *self, const struct queue *left, const struct queue *right);
     int (*victim_queue_order)(struct instance *self, const struct queue *left,
                               const struct queue *right, const struct queue *claimant);

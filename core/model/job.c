@@ -60,8 +60,10 @@ int job_id_order(const void *left, const void *right)
 
 static int by_id(const void *context, const void *left, const void *right)
 {
+    const struct job *jobs[] = {left, right};
+
     (void)context;
-    return strcmp(((const struct job *)left)->id, ((const struct job *)right)->id);
+    return job_id_order(&jobs[0], &jobs[1]);
 }
 
 void job_list_sort(struct job_list *jobs)

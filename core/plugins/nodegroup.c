@@ -157,7 +157,7 @@ static void charge_queue(struct instance *self, const struct queue *queue)
         ARRAY_EACH (task, &(*job)->tasks) {
             struct position at = (*task)->at;
 
-            if (at.node && (status_holds(at.status) || at.status == TASK_PIPELINED))
+            if (at.node && status_is_charged(at.status))
                 charge(self, *task, at.node, 1);
         }
 }

@@ -94,14 +94,16 @@ static size_t pack_struct(struct buffer *out, const struct kept_field *fields,
                           const struct doc *map)
 {
     size_t begun = pack_map_begin(out);
+    uint32_t unseen = doc_count(map);
     size_t count = 0;
 
-    for (const struct kept_field *field = fields; field->key; field++) {
+    for (const struct kept_field *field = fields; field->key && unseen; field++) {
         const struct doc *value = doc_get(map, field->key);
         size_t before = out->size;
 
         if (!value)
             continue;
+        unseen--;
         pack_text(out, field->key);
         if (pack_field(out, field, value) || field->even_if_empty)
             count++;
@@ -195,8 +197,12 @@ static bool check_struct(struct check *check, const struct kept_field *fields,
 {
     if (map->type != DOC_MAP)
         return fail(check, map, "a map");
-    for (const struct kept_field *field = fields; field->key; field++) {
+
+    uint32_t unseen = map->count;
+    for (const struct kept_field *field = fields; field->key && unseen; field++) {
         const struct doc *value = doc_get(map, field->key);
+
+        unseen -= value != NULL;
 
         if (value && !check_field(check, field, value))
             return fail_within(check, field->key);

@@ -20,6 +20,7 @@ struct intent {
     struct intent *next;      /* Of the same object. */
     enum outcome outcome;     /* OUTCOME_PENDING until it is settled. */
     bool stale;               /* Of an earlier term, and so never sent again. */
+    bool lingers;             /* Unsent, because it can wait. */
 };
 
 struct intent_list ARRAY_OF(struct intent *);

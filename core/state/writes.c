@@ -63,8 +63,18 @@ static bool can_wait(const struct intent *intent)
         return false;
 
     const struct job *job = intent->object->job;
+    int32_t live = members_holding(&job->members) + job->members.by_status[TASK_PENDING];
     return intent->type != DECISION_ENQUEUE || !job->group.owned ||
-           job->members.total >= MAXIMUM(job->group.minimum, 1);
+           live >= MAXIMUM(job->group.minimum, 1);
+}
+
+/* A group's later phases go with its first: they may not overtake it, and if left behind could be
+ * taken for applied before it lands. */
+static bool lingers(const struct intent *intent)
+{
+    const struct intent *first = intent->object->intents;
+
+    return intent == first ? can_wait(intent) : first->lingers;
 }
 
 static struct write *phase_write(const struct intent *intent, const struct decision *decision)
@@ -140,13 +150,12 @@ bool core_take_writes(struct core *core, enum haste haste, write_sink *sink, voi
 
     volume_gate_pass(&core->volume_gate, &core->intents, &core->model, sink, context);
     ARRAY_EACH (id, &core->intents.unsent) {
-        const struct intent *intent = intents_find(&core->intents, *id);
+        struct intent *intent = intents_find(&core->intents, *id);
 
         if (!intent || !intent->object)
             continue;
-        /* Nor may one overtake an earlier phase of its group. */
-        if (haste == WRITES_URGENT && intent->object->object.kind == KIND_POD_GROUP &&
-            (can_wait(intent) || intent->object->intents != intent)) {
+        intent->lingers = haste == WRITES_URGENT && lingers(intent);
+        if (intent->lingers) {
             core->intents.unsent.items[left++] = *id;
             continue;
         }

@@ -122,3 +122,50 @@ TEST(a_guard_stops_a_call_that_was_accepted_but_has_not_left)
     ck_assert(strstr(server.requests.items[0], "GET /"));
     end();
 }
+
+enum {
+    STREAMS = 8,
+    PIECES = 100,
+};
+
+static bool count_piece(void *pieces, struct bytes piece)
+{
+    (void)piece;
+    ++*(int *)pieces;
+    return true;
+}
+
+static void tell_peers(const char *text)
+{
+    ARRAY_EACH (peer, &server.peers) {
+        uv_buf_t buffer = uv_buf_init((char *)text, (unsigned)strlen(text));
+
+        ck_assert_int_eq(uv_try_write((uv_stream_t *)*peer, &buffer, 1), (int)buffer.len);
+    }
+}
+
+TEST(a_flood_on_one_connection_of_a_paced_client_starves_no_other)
+{
+    int pieces[STREAMS] = {0};
+    int fewest = 0;
+    int most = 0;
+
+    begin(NULL, 0);
+    http_client_pace(client);
+    for (int i = 0; i < STREAMS; i++)
+        submit((struct http_request){.on_data = count_piece, .context = &pieces[i]});
+    RUN_UNTIL(&loop, server.requests.count == STREAMS);
+    tell_peers(REPLY_OK);
+    while (most < PIECES) {
+        tell_peers("x");
+        uv_sleep(1);
+        uv_run(&loop, UV_RUN_NOWAIT);
+        fewest = PIECES;
+        for (int i = 0; i < STREAMS; i++) {
+            fewest = MINIMUM(fewest, pieces[i]);
+            most = MAXIMUM(most, pieces[i]);
+        }
+    }
+    ck_assert_int_gt(fewest, PIECES / 2);
+    end();
+}

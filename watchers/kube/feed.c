@@ -392,6 +392,11 @@ bool feed_is_watching(const struct feed *feed)
     return feed->step == STEP_WATCH && feed->call.http;
 }
 
+bool feed_is_paused(const struct feed *feed)
+{
+    return feed->paused;
+}
+
 int64_t feed_cursor(const struct feed *feed)
 {
     int64_t number;

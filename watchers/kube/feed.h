@@ -47,6 +47,8 @@ void feed_list(struct feed *feed);
 void feed_resume(struct feed *feed);
 
 bool feed_is_watching(const struct feed *feed);
+/* Whether it waits for feed_resume(). */
+bool feed_is_paused(const struct feed *feed);
 /* The resourceVersion that it has come to; 0 while it lists. */
 int64_t feed_cursor(const struct feed *feed);
 /* Of the steady clock: when the server last sent it anything. */

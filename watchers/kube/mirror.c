@@ -13,6 +13,7 @@ struct mirror {
     struct feed *feeds[KIND_COUNT]; /* NULL for a kind that no server has. */
     bool awaited[KIND_COUNT];
     bool syncing;
+    bool held;    /* CLUSTER_SYNCED waits for mirror_release(). */
     bool foreign; /* The server has become another cluster's. */
     struct buffer kept;
     struct buffer full;
@@ -95,6 +96,14 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
     mirror->options.on_object(mirror->options.context, event.object.uid);
 }
 
+static void sync_if_due(struct mirror *mirror)
+{
+    if (!mirror->syncing || mirror->held || mirror_is_listing(mirror))
+        return;
+    mirror->syncing = false;
+    post(mirror, &(struct cluster_event){.type = CLUSTER_SYNCED});
+}
+
 static void on_list_end(void *context, enum kind kind, bool complete)
 {
     struct mirror *mirror = context;
@@ -104,10 +113,7 @@ static void on_list_end(void *context, enum kind kind, bool complete)
         post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_END, .listed = kind});
     }
     mirror->awaited[kind] = false;
-    if (mirror->syncing && !mirror_is_listing(mirror)) {
-        mirror->syncing = false;
-        post(mirror, &(struct cluster_event){.type = CLUSTER_SYNCED});
-    }
+    sync_if_due(mirror);
     mirror->options.on_listed(mirror->options.context, kind);
 }
 
@@ -124,9 +130,9 @@ static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end
 
 static bool heard_since_probe(const struct mirror *mirror)
 {
-    EACH_FED_KIND(kind, mirror)
-    if (feed_heard_ms(mirror->feeds[kind]) > mirror->probe_sent_ms)
-        return true;
+    EACH_FED_KIND (kind, mirror)
+        if (feed_heard_ms(mirror->feeds[kind]) > mirror->probe_sent_ms)
+            return true;
     return false;
 }
 
@@ -140,8 +146,8 @@ static void on_probe_answer(void *context, const struct api_answer *answer)
         http_client_reset(mirror->options.client, "the API server has stopped answering");
     } else if (version && version < mirror->probe_cursor) {
         log_warning("the API server has gone back in time, as after a restore: listing again");
-        EACH_FED_KIND(kind, mirror)
-        mirror_list(mirror, kind);
+        EACH_FED_KIND (kind, mirror)
+            mirror_list(mirror, kind);
     }
 }
 
@@ -199,8 +205,8 @@ struct mirror *mirror_open(const struct mirror_options *options)
 
 void mirror_close(struct mirror *mirror)
 {
-    EACH_FED_KIND(kind, mirror)
-    feed_destroy(mirror->feeds[kind]);
+    EACH_FED_KIND (kind, mirror)
+        feed_destroy(mirror->feeds[kind]);
     alarm_destroy(mirror->next_probe);
     api_cancel(&mirror->probe);
     buffer_deinit(&mirror->kept);
@@ -231,10 +237,28 @@ void mirror_sync(struct mirror *mirror)
             mirror_list(mirror, kind);
 }
 
+void mirror_hold(struct mirror *mirror)
+{
+    mirror->held = true;
+}
+
+void mirror_release(struct mirror *mirror)
+{
+    if (!mirror->held)
+        return;
+    mirror->held = false;
+    /* Otherwise a watch that was closed catches up while the remaining lists are fetched. */
+    if (!mirror_is_listing(mirror))
+        EACH_FED_KIND (kind, mirror)
+            if (feed_is_paused(mirror->feeds[kind]))
+                mirror_list(mirror, kind);
+    sync_if_due(mirror);
+}
+
 void mirror_resume(struct mirror *mirror)
 {
-    EACH_FED_KIND(kind, mirror)
-    feed_resume(mirror->feeds[kind]);
+    EACH_FED_KIND (kind, mirror)
+        feed_resume(mirror->feeds[kind]);
 }
 
 bool mirror_is_listing(const struct mirror *mirror)
@@ -246,8 +270,7 @@ bool mirror_is_current(const struct mirror *mirror, struct buffer *reason)
 {
     size_t size_before = reason->size;
 
-    EACH_FED_KIND(kind, mirror)
-    {
+    EACH_FED_KIND (kind, mirror) {
         const char *trouble = feed_trouble(mirror->feeds[kind]);
         const char *separator = reason->size > size_before ? "; " : "";
 

@@ -34,6 +34,10 @@ void mirror_close(struct mirror *mirror);
 
 /* Lists every kind anew, and then posts CLUSTER_SYNCED. */
 void mirror_sync(struct mirror *mirror);
+/* Between these two CLUSTER_SYNCED is withheld, for a core that is not yet taking events. A kind
+ * whose watch has been closed meanwhile for lack of room is listed again first. */
+void mirror_hold(struct mirror *mirror);
+void mirror_release(struct mirror *mirror);
 /* Lists one kind anew. */
 void mirror_list(struct mirror *mirror, enum kind kind);
 /* The same, unless its feed already knows that it is behind. */

@@ -191,6 +191,8 @@ void replica_set_trouble(struct replica *replica, const char *trouble)
         yield_lead(replica);
     else if (replica->mirror)
         seek_lead(replica);
+    if (replica->mirror)
+        mirror_release(replica->mirror);
     make_queues_if_due(replica);
 }
 
@@ -337,7 +339,10 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
     if (replica->held_conf.size)
         post_held_conf(replica);
     /* With no Lease to hold, the lists are fetched while the journal is still being read. */
-    if ((replica->fit || (!replica->attended && !replica->lease)) && !replica->finished)
+    bool early = !replica->attended && !replica->lease;
+    if (early)
+        mirror_hold(replica->mirror);
+    if ((replica->fit || early) && !replica->finished)
         seek_lead(replica);
 }
 

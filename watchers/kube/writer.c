@@ -306,7 +306,6 @@ static bool launch_event(struct writer *writer, struct api_request *request)
 /* False if there is nothing to do, or no room for it. */
 static bool launch_next(struct writer *writer)
 {
-
     struct lane *lane = next_lane(writer);
     struct api_request request = {0};
 
