@@ -1,21 +1,15 @@
 #include "watchers/http.h"
 
 #include <curl/curl.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/queue.h>
 
 #include "core/base/text.h"
+#include "watchers/http_sockets.h"
 
 #define CONNECT_TIMEOUT_MS 10000L
 #define KEEPALIVE_SECONDS 30L
 #define SMALLEST_UPLOAD_BUFFER_BYTES 16384L
-/* Pacing: from this many calls on, reads are spaced out once a credit of them is spent. */
-#define PACED_FROM_CALLS 8
-#define READ_GAP_MS 10
-#define READ_CREDIT 32
-#define BACKLOG_BYTES 16384
 
 struct http_call {
     TAILQ_ENTRY(http_call) link;
@@ -34,27 +28,14 @@ struct http_call {
     char failure[CURL_ERROR_SIZE];
 };
 
-struct http_socket {
-    uv_poll_t poll;
-    LIST_ENTRY(http_socket) link;
-    struct http_client *client;
-    curl_socket_t descriptor;
-    int wanted; /* libuv's events. */
-    int watched;
-    bool corked;
-};
-
 struct http_client {
     uv_timer_t curl_timer;
     uv_timer_t delivery_timer;
-    uv_timer_t rest_timer; /* While it runs, no socket is watched for input. */
     int open_timers;
-    bool paced;
-    int64_t next_read_ms; /* Lies in the past by as much credit as there is. */
     CURLM *multi;
     TAILQ_HEAD(, http_call) running;
     TAILQ_HEAD(, http_call) ended;
-    LIST_HEAD(, http_socket) sockets;
+    struct http_sockets *sockets;
     bool (*allowed)(void *context);
     void *guard_context;
 };
@@ -142,9 +123,9 @@ void http_cancel(struct http_call *call)
 
 /* Joining libcurl to the loop. */
 
-/* Returns how many calls are under way. */
-static int drive(struct http_client *client, curl_socket_t descriptor, int events)
+static int drive(void *context, curl_socket_t descriptor, int events)
 {
+    struct http_client *client = context;
     int running;
     int count;
 
@@ -163,129 +144,15 @@ static int drive(struct http_client *client, curl_socket_t descriptor, int event
     return running;
 }
 
-static void on_ready(uv_poll_t *poll, int status, int events);
-
-static void watch_socket(struct http_socket *socket)
-{
-    bool rests = uv_is_active((uv_handle_t *)&socket->client->rest_timer);
-    int events = socket->wanted & ~(rests ? UV_READABLE : 0);
-
-    if (events != socket->watched)
-        uv_poll_start(&socket->poll, events, on_ready);
-    socket->watched = events;
-}
-
-static void watch_sockets(uv_timer_t *timer)
-{
-    const struct http_client *client = timer->data;
-
-    for (struct http_socket *socket = LIST_FIRST(&client->sockets); socket;
-         socket = LIST_NEXT(socket, link))
-        watch_socket(socket);
-}
-
-/* A backlog of input is never left waiting, or a long list would crawl. Nor is there any rest
- * among several connections, where the busiest would starve the others. */
-static void pace_reads(struct http_socket *socket)
-{
-    struct http_client *client = socket->client;
-    int64_t now_ms = (int64_t)uv_now(client->rest_timer.loop);
-    int unread_bytes;
-
-    client->next_read_ms =
-        MINIMUM(MAXIMUM(client->next_read_ms, now_ms - (int64_t)READ_CREDIT * READ_GAP_MS),
-                now_ms) +
-        READ_GAP_MS;
-    if (client->next_read_ms <= now_ms || LIST_FIRST(&client->sockets) != socket ||
-        LIST_NEXT(socket, link) || ioctl(socket->descriptor, FIONREAD, &unread_bytes) ||
-        unread_bytes >= BACKLOG_BYTES)
-        return;
-    uv_timer_start(&client->rest_timer, watch_sockets, (uint64_t)(client->next_read_ms - now_ms),
-                   0);
-    watch_sockets(&client->rest_timer);
-}
-
-static void on_ready(uv_poll_t *poll, int status, int events)
-{
-    struct http_socket *socket = poll->data;
-
-    /* libuv stops watching after an error. */
-    socket->watched = status < 0 ? 0 : socket->watched;
-
-    int running =
-        drive(socket->client, socket->descriptor,
-              (status < 0 ? CURL_CSELECT_ERR : 0) | (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
-                  (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
-
-    if (socket->client->paced && running >= PACED_FROM_CALLS && (events & UV_READABLE))
-        pace_reads(socket);
-}
-
-static void set_cork(struct http_socket *socket, bool corked)
-{
-    if (socket->corked != corked)
-        setsockopt(socket->descriptor, IPPROTO_TCP, TCP_CORK, &(int){corked}, sizeof(int));
-    socket->corked = corked;
-}
-
-static void cork_sockets(const struct http_client *client, bool corked)
-{
-    for (struct http_socket *socket = LIST_FIRST(&client->sockets); socket;
-         socket = LIST_NEXT(socket, link))
-        set_cork(socket, corked);
-}
-
 /* New calls start here. libcurl sends each one's header and body apart, and every packet costs
  * both ends a wake-up. */
 static void on_due(uv_timer_t *timer)
 {
     struct http_client *client = timer->data;
 
-    cork_sockets(client, client->paced);
+    http_sockets_cork(client->sockets, true);
     drive(client, CURL_SOCKET_TIMEOUT, 0);
-    cork_sockets(client, false);
-}
-
-static void socket_free(uv_handle_t *handle)
-{
-    free(handle->data);
-}
-
-static void socket_close(struct http_socket *socket)
-{
-    set_cork(socket, false);
-    LIST_REMOVE(socket, link);
-    uv_close((uv_handle_t *)&socket->poll, socket_free);
-}
-
-static int on_socket_change(CURL *easy, curl_socket_t descriptor, int wanted, void *context,
-                            void *assigned)
-{
-    struct http_client *client = context;
-    struct http_socket *socket = assigned;
-
-    (void)easy;
-    if (wanted == CURL_POLL_REMOVE) {
-        if (socket)
-            socket_close(socket);
-        return 0;
-    }
-    if (!socket) {
-        socket = NEW(struct http_socket);
-        if (uv_poll_init_socket(client->curl_timer.loop, &socket->poll, descriptor)) {
-            free(socket);
-            return -1;
-        }
-        socket->poll.data = socket;
-        socket->client = client;
-        socket->descriptor = descriptor;
-        LIST_INSERT_HEAD(&client->sockets, socket, link);
-        curl_multi_assign(client->multi, descriptor, socket);
-    }
-    socket->wanted =
-        (wanted & CURL_POLL_IN ? UV_READABLE : 0) | (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0);
-    watch_socket(socket);
-    return 0;
+    http_sockets_cork(client->sockets, false);
 }
 
 static int on_timer_change(CURLM *multi, long timeout_ms, void *context)
@@ -309,8 +176,7 @@ static void multi_open(struct http_client *client)
 {
     client->multi = curl_multi_init();
     ASSERT(client->multi);
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    http_sockets_attach(client->sockets, client->multi);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
 }
@@ -319,9 +185,7 @@ static void multi_close(struct http_client *client, const char *why)
 {
     while (!TAILQ_EMPTY(&client->running))
         call_fail(TAILQ_FIRST(&client->running), why);
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, NULL);
-    while (!LIST_EMPTY(&client->sockets))
-        socket_close(LIST_FIRST(&client->sockets));
+    http_sockets_detach(client->sockets);
     curl_multi_cleanup(client->multi);
     uv_timer_stop(&client->curl_timer);
 }
@@ -341,9 +205,9 @@ struct http_client *http_client_create(uv_loop_t *loop)
     uv_once(&once, start_libcurl);
     uv_timer_init(loop, &client->curl_timer);
     uv_timer_init(loop, &client->delivery_timer);
-    uv_timer_init(loop, &client->rest_timer);
-    client->curl_timer.data = client->delivery_timer.data = client->rest_timer.data = client;
-    client->open_timers = 3;
+    client->sockets = http_sockets_create(loop, drive, client);
+    client->curl_timer.data = client->delivery_timer.data = client;
+    client->open_timers = 2;
     TAILQ_INIT(&client->running);
     TAILQ_INIT(&client->ended);
     multi_open(client);
@@ -367,7 +231,7 @@ void http_client_destroy(struct http_client *client)
     }
     uv_close((uv_handle_t *)&client->curl_timer, on_timer_closed);
     uv_close((uv_handle_t *)&client->delivery_timer, on_timer_closed);
-    uv_close((uv_handle_t *)&client->rest_timer, on_timer_closed);
+    http_sockets_destroy(client->sockets);
 }
 
 void http_client_reset(struct http_client *client, const char *why)
@@ -384,7 +248,7 @@ void http_client_guard(struct http_client *client, bool (*allowed)(void *context
 
 void http_client_pace(struct http_client *client)
 {
-    client->paced = true;
+    http_sockets_pace(client->sockets);
 }
 
 /* Sending. */

@@ -69,7 +69,8 @@ void http_client_reset(struct http_client *client, const char *why);
 void http_client_guard(struct http_client *client, bool (*allowed)(void *context), void *context);
 
 /* For a client with many calls on one connection. libcurl visits them all whenever anything
- * arrives, so in a sustained flood this client reads only every few milliseconds, in batches. */
+ * arrives, so in a sustained flood this client reads only every few milliseconds, in batches. It
+ * also sends the calls that start together in shared packets. */
 void http_client_pace(struct http_client *client);
 
 /* The call is valid until its on_done begins. */

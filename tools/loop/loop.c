@@ -4,6 +4,7 @@
 #include "core/base/timestamp.h"
 #include "core/oracle.h"
 #include "tools/loop/intake.h"
+#include "tools/loop/outbox.h"
 #include "tools/loop/pace.h"
 #include "tools/metrics/metrics.h"
 #include "watchers/clock.h"
@@ -20,10 +21,8 @@ struct loop {
     struct pace pace;
     struct buffer verdict;
     struct arena scratch;
-    struct ARRAY_OF(struct write *) outbox; /* Held back until the batch is committed. */
-    int64_t reports_allowed_ms;
-    int64_t linger_until_ms; /* TIME_NEVER while nothing is held back. */
-    bool clock_is_stale;     /* A poll may have slept since it was last read. */
+    struct outbox outbox;
+    bool clock_is_stale; /* A poll may have slept since it was last read. */
 
     /* What a term begins with, as packed records: a term may have to begin again. */
     struct buffer start;
@@ -54,10 +53,14 @@ static bool is_recording(const struct loop *loop)
 static int64_t read_clock(struct loop *loop)
 {
     int64_t now_ms = loop->cluster->methods->now_ms(loop->cluster);
-    int64_t *times[] = {
-        &loop->pace.next_allowed_ms,  &loop->reports_allowed_ms, &loop->ledger.commit_due_ms,
-        &loop->ledger.prune_due_ms,   &loop->retry_ms,           &loop->stop_by_ms,
-        &loop->intake.doubt_until_ms, &loop->linger_until_ms};
+    int64_t *times[] = {&loop->pace.next_allowed_ms,
+                        &loop->outbox.reports_allowed_ms,
+                        &loop->ledger.commit_due_ms,
+                        &loop->ledger.prune_due_ms,
+                        &loop->retry_ms,
+                        &loop->stop_by_ms,
+                        &loop->intake.doubt_until_ms,
+                        &loop->outbox.linger_until_ms};
 
     for (size_t i = 0; now_ms < loop->ledger.now_ms && i < COUNT_OF(times); i++)
         if (*times[i] != TIME_NEVER)
@@ -287,17 +290,11 @@ static int64_t cycle_due_ms(const struct loop *loop)
     return MAXIMUM(due_ms, loop->pace.next_allowed_ms);
 }
 
-static int64_t reports_due_ms(const struct loop *loop)
+static enum licence licence_of(const struct loop *loop)
 {
-    bool waiting =
-        may_act(loop) && loop->stop_by_ms == TIME_NEVER && core_has_reports(loop->ledger.core);
-
-    return waiting ? loop->reports_allowed_ms : TIME_NEVER;
-}
-
-static int64_t unhurried_due_ms(const struct loop *loop)
-{
-    return loop->linger_until_ms != TIME_NEVER ? loop->linger_until_ms : reports_due_ms(loop);
+    if (!may_act(loop))
+        return LICENCE_NONE;
+    return loop->stop_by_ms == TIME_NEVER ? LICENCE_ALL : LICENCE_INTENTS;
 }
 
 static void run_cycle(struct loop *loop)
@@ -325,47 +322,14 @@ static void run_cycle(struct loop *loop)
     ledger->totals.last_cycle_us = duration_us;
 }
 
-static void hold_write(void *context, struct write *write)
-{
-    struct loop *loop = context;
-
-    ARRAY_PUSH(&loop->outbox, write);
-}
-
-static void take_writes(struct loop *loop)
-{
-    struct core *core = loop->ledger.core;
-    int64_t now_ms = loop->ledger.now_ms;
-    int64_t until_ms = MINIMUM(loop->linger_until_ms, now_ms + loop->options.linger_ms);
-    enum haste haste = now_ms >= until_ms ? WRITES_ALL : WRITES_URGENT;
-    bool held = may_act(loop) && core_take_writes(core, haste, hold_write, loop);
-    bool reports_are_due = now_ms >= reports_due_ms(loop);
-
-    if (reports_are_due && haste == WRITES_ALL) {
-        core_take_reports(core, now_ms, hold_write, loop);
-        loop->reports_allowed_ms = now_ms + loop->options.settings.period_ms;
-    }
-    loop->linger_until_ms =
-        haste == WRITES_URGENT && (held || reports_are_due) ? until_ms : TIME_NEVER;
-}
-
 /* The only way out for a write. Taking them first spares a commit when there are none. */
 static void commit_and_send(struct loop *loop)
 {
     struct ledger *ledger = &loop->ledger;
 
-    take_writes(loop);
-    if (!loop->outbox.count && ledger->now_ms < ledger->commit_due_ms)
-        return;
-
-    bool durable = commit(loop);
-    ARRAY_EACH (entry, &loop->outbox) {
-        if (durable)
-            loop->cluster->methods->send(loop->cluster, *entry);
-        else
-            write_destroy(*entry);
-    }
-    ARRAY_DEINIT(&loop->outbox);
+    outbox_collect(&loop->outbox, ledger->core, &loop->options, licence_of(loop), ledger->now_ms);
+    if (loop->outbox.writes.count || ledger->now_ms >= ledger->commit_due_ms)
+        outbox_empty(&loop->outbox, commit(loop) ? loop->cluster : NULL);
 }
 
 static void work(struct loop *loop)
@@ -412,7 +376,8 @@ static int64_t wake_ms(const struct loop *loop)
         is_recording(loop) ? core_settle_due_ms(loop->ledger.core) : TIME_NEVER,
         is_recording(loop) ? intake_due_ms(&loop->intake) : TIME_NEVER,
         is_recording(loop) ? cycle_due_ms(loop) : TIME_NEVER,
-        is_recording(loop) ? unhurried_due_ms(loop) : TIME_NEVER,
+        is_recording(loop) ? outbox_due_ms(&loop->outbox, loop->ledger.core, licence_of(loop))
+                           : TIME_NEVER,
     };
     int64_t earliest_ms = TIME_NEVER;
 
@@ -492,7 +457,7 @@ struct loop *loop_open(struct cluster *cluster, const struct loop_options *optio
     loop->cluster = cluster;
     loop->options = *options;
     loop->pace = (struct pace){options->settings.period_ms, .fixed = options->fixed_period};
-    loop->stop_by_ms = loop->linger_until_ms = TIME_NEVER;
+    loop->stop_by_ms = loop->outbox.linger_until_ms = TIME_NEVER;
     if (prepare(loop, error))
         return loop;
     loop_close(loop);
