@@ -39,6 +39,12 @@
 
 #define ARRAY_PUSH(array, ...) ARENA_PUSH(NULL, array, __VA_ARGS__)
 
+/* Gives an empty array room on the heap. Room that is never used costs nothing, whereas growing
+ * by copies touches twice the memory. */
+#define ARRAY_RESERVE(array, room)                                            \
+    ((array)->capacity = (uint32_t)MINIMUM(MAXIMUM(room, 1), UINT32_MAX / 4), \
+     (void)((array)->items = memory_resize(NULL, (array)->capacity, sizeof((array)->items[0]))))
+
 /* Moves the last item into the gap, so order is lost. */
 #define ARRAY_SWAP_REMOVE(array, index) \
     ((array)->items[index] = (array)->items[(array)->count - 1], (void)(array)->count--)

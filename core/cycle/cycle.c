@@ -94,7 +94,7 @@ struct decision *cycle_decide(struct cycle *cycle, enum decision_type type, cons
                            .queue = job->group.queue,
                            .action = cycle->action ? cycle->action->name : NULL,
                            .policy = job->queue ? job_policy(job)->name : NULL});
-    ARENA_PUSH(cycle->arena, &cycle->subjects, job);
+    ARRAY_PUSH(&cycle->subjects, job);
     return &decisions->items[decisions->count - 1];
 }
 
@@ -105,7 +105,7 @@ struct decision *cycle_set_phase(struct cycle *cycle, struct job *job, enum deci
     struct stamp stamp = stamp_of(type, cycle->time_ms);
 
     roster_stir(cycle->model, job);
-    ARENA_PUSH(cycle->arena, &cycle->phase_steps, {job, job->phase, job->stamp});
+    ARRAY_PUSH(&cycle->phase_steps, {job, job->phase, job->stamp});
     job->phase = decision->phase = phase;
     if (stamp.type != STAMP_NONE)
         job->stamp = stamp;

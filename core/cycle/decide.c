@@ -64,6 +64,18 @@ static void open_jobs(struct cycle *cycle)
         ARENA_PUSH(cycle->arena, &(*job)->queue->waiting, *job);
 }
 
+/* Enough, as a rule, to place all that waits. */
+static void reserve_logs(struct cycle *cycle)
+{
+    size_t tasks = cycle->model->pending_tasks;
+    size_t phases = 2 * (size_t)cycle->waiting.count;
+
+    ARRAY_RESERVE(&cycle->steps, 2 * tasks);
+    ARRAY_RESERVE(&cycle->phase_steps, phases);
+    ARRAY_RESERVE(&cycle->verdict.decisions, tasks + phases);
+    ARRAY_RESERVE(&cycle->subjects, tasks + phases);
+}
+
 static void open_plugins(struct cycle *cycle)
 {
     ARRAY_EACH (policy, &cycle->policies)
@@ -86,6 +98,7 @@ static void open_cycle(struct cycle *cycle, struct core *core)
     searcher_open(cycle->searcher, cycle->columns);
     open_queues(cycle, core->policies);
     open_jobs(cycle);
+    reserve_logs(cycle);
     open_plugins(cycle);
     tell_stage(cycle, STAGE_OPEN, "", false);
     TRACE(opened, cycle);
@@ -143,6 +156,8 @@ static void restore(struct cycle *cycle)
         step->job->stamp = step->stamp;
     }
     ARRAY_DEINIT(&cycle->steps);
+    ARRAY_DEINIT(&cycle->phase_steps);
+    ARRAY_DEINIT(&cycle->subjects);
     ARRAY_DEINIT(&cycle->verdict.decisions);
     table_deinit(&cycle->memory_changes);
     holder_release(&cycle->holder);

@@ -2,6 +2,10 @@
 
 #include "core/record/schema.h"
 
+enum {
+    USUAL_DECISION_BYTES = 256
+};
+
 const char *const DECISION_TYPE_NAMES[DECISION_TYPE_COUNT] = {
     [DECISION_UNKNOWN] = "",
     [DECISION_ENQUEUE] = "enqueue",
@@ -99,6 +103,7 @@ bool decision_is_intent(const struct decision *decision)
 
 void verdict_pack(struct buffer *out, const struct verdict *verdict)
 {
+    buffer_reserve(out, (size_t)USUAL_DECISION_BYTES * verdict->decisions.count);
     schema_pack(out, &verdict_schema, verdict);
 }
 

@@ -17,13 +17,15 @@ def bench(tephra, root, tmp_path):
 
 
 def test_the_table_and_the_file_hold_each_measure(bench, tmp_path):
-    done = bench("--scale", "0.01", "cycle:gangs", "settled", "scale:gangs", "topology")
+    done = bench("--scale", "0.01", "cycle:gangs", "settled", "scale:gangs", "topology",
+                 "services", "reading")
     assert done.returncode == 0, done.stderr
     measures = json.loads((tmp_path / "bench.json").read_text())["measures"]
-    parts = ["cycle:gangs", "settled", "scale:gangs", "scale:gangs", "topology"]
+    parts = ["cycle:gangs", "settled", "scale:gangs", "scale:gangs", "topology", "services",
+             "reading"]
     assert [measure["part"] for measure in measures] == parts
     assert [line.split()[1] for line in done.stdout.splitlines()[4:]] == parts
-    cycle, _, _, memory, _ = measures
+    cycle, _, _, memory, *_ = measures
     assert (cycle["note"], cycle["ratio"], cycle["met"]) == ("100 bound, 0 evicted", None, None)
     assert memory["ratio"] == memory["value"] / memory["against"]["value"]
     assert memory["met"] == (memory["ratio"] <= 11)

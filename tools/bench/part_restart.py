@@ -18,7 +18,7 @@ from stage import Stage, staged
 from workloads import SMALL_POD, gangs
 
 SIMULATED_CLUSTER = "embedded"  # A journal is refused on any cluster but its own.
-RESTARTS = 3
+RESTARTS = 7
 HISTORY_FACTOR = 100
 ROUND_SECONDS = 6
 
