@@ -74,12 +74,13 @@ static void demote_short(struct cycle *cycle, const struct amounts *request, boo
     struct span_room room;
     struct span_room slack;
 
-    ARRAY_EACH (amount, request) {
+    for (uint32_t i = 0; i < request->count; i++) {
+        const struct amount *amount = &request->items[i];
         const struct column *column = columns_get(cycle->columns, amount->dimension);
 
         lower_slack(cycle, span.count,
                     span_values(span, now ? column->idle : column->future, &room),
-                    (double)amount->value, amount == request->items, slack.values);
+                    (double)amount->value, i == 0, slack.values);
     }
     if (request->count)
         demote(cycle, span.count, slack.values, steps, ranks);

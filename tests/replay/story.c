@@ -149,7 +149,8 @@ void story_cycle(struct story *story, struct verdict verdict)
     struct buffer packed = {0};
 
     verdict_pack(&packed, &verdict);
-    story_record(story, (struct record){.type = RECORD_CYCLE, .cycle = {buffer_bytes(&packed), 1}});
+    story_record(story, (struct record){.type = RECORD_CYCLE,
+                                        .cycle = {buffer_bytes(&packed), .duration_us = 1}});
     buffer_deinit(&packed);
 }
 

@@ -311,8 +311,8 @@ static void run_cycle(struct loop *loop)
     core_decide(ledger->core, &request, &loop->verdict);
 
     int64_t duration_us = clock_steady_us() - began_us;
-    ledger_record(ledger, &(struct record){RECORD_CYCLE,
-                                           .cycle = {buffer_bytes(&loop->verdict), duration_us}});
+    ledger_record(ledger, &(struct record){RECORD_CYCLE, .cycle = {buffer_bytes(&loop->verdict),
+                                                                   .duration_us = duration_us}});
     /* Extenders are written for Volcano's cadence. */
     loop->pace.fixed =
         loop->options.fixed_period || config_has_extender(core_status(ledger->core).config);
