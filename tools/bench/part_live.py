@@ -19,20 +19,24 @@ from stage import Stage, staged
 from workloads import backlog, gangs
 
 GANGS_SCALE = 0.2
+DRAINS = 3
 MANY_PROBES, FEW_PROBES = 51, 5
 IDLE_SECONDS = 10
 
 
 class Figures:
     def __init__(self) -> None:
-        self.values: dict[str, dict[str, float]] = {}  # By measure, then by scheduler.
+        self.values: dict[str, dict[str, list[float]]] = {}  # By measure, then by scheduler.
 
     def record(self, measure: str, contender: Contender, value: float) -> None:
-        self.values.setdefault(measure, {})[contender.name] = value
+        self.values.setdefault(measure, {}).setdefault(contender.name, []).append(value)
         say(f"{contender.name}: {measure}: {value:.4g}")
 
+    def medians(self, measure: str) -> dict[str, float]:
+        return {name: statistics.median(values) for name, values in self.values[measure].items()}
+
     def compare(self, measure: str, unit: str, peer: str, target: Target) -> Measure:
-        found = self.values[measure]
+        found = self.medians(measure)
         return Measure(measure, unit, found[TEPHRA], target,
                        Reference(peer, found[peer]) if peer in found else None)
 
@@ -84,17 +88,21 @@ def drain_gangs(setting: Setting, contender: Contender, figures: Figures,
     seconds = scheduler.wait_bound(binds, pods) - scheduler.started
     figures.record("CPU to drain", contender, scheduler.cpu_seconds())
     figures.record("Throughput", contender, len(pods) / seconds)
-    stage.settle()
     return Entrant(contender, scheduler, stage, binds)
 
 
 def measure_gangs(setting: Setting) -> Iterator[Measure]:
     figures = Figures()
-    # Volcano is never idle, so it has the machine to itself.
+    for contender in contenders(setting, VOLCANO, KUBE_SCHEDULER, TEPHRA) * (DRAINS - 1):
+        with ExitStack() as stack:
+            drain_gangs(setting, contender, figures, stack)
+    # The last drains go on to the single jobs. Volcano is never idle, so it has the machine alone.
     for names, probe_count in (([VOLCANO], FEW_PROBES), ([KUBE_SCHEDULER, TEPHRA], MANY_PROBES)):
         with ExitStack() as stack:
-            entrants = [drain_gangs(setting, contender, figures, stack)
-                        for contender in contenders(setting, *names)]
+            entrants = []
+            for contender in contenders(setting, *names):
+                entrants.append(drain_gangs(setting, contender, figures, stack))
+                entrants[-1].stage.settle()
             probe_in_turns(entrants, probe_count, figures)
             for entrant in entrants:
                 figures.record("Peak RSS", entrant.contender, entrant.scheduler.peak_rss_mib())
@@ -141,4 +149,4 @@ def measure_backlog(setting: Setting) -> Iterator[Measure]:
     yield figures.compare("Idle CPU", "millicores", VOLCANO, times_less(100))
     yield figures.compare("Submit to bound", "ms", VOLCANO, times_less(100))
     for name, unit in (("API writes while idle", ""), ("Journal growth while idle", "records")):
-        yield Measure(name, unit, figures.values[name][TEPHRA], at_most(0))
+        yield Measure(name, unit, figures.medians(name)[TEPHRA], at_most(0))
