@@ -1,6 +1,8 @@
 """A job's way through a real API server, and what the journal knows of it."""
 
 import json
+import os
+import shutil
 
 from cluster import condition
 from objects import conf, gang, node, pod, priority_class
@@ -212,3 +214,14 @@ def test_a_second_process_on_the_same_journal_is_refused(start):
     second = start()
     assert second.wait_exit() == 2
     assert str(second.journal) in second.log().splitlines()[-1]
+
+
+def test_no_start_waits_for_other_traffic_to_see_the_end_of_a_long_list(cluster, start, tmp_path):
+    """It is a race, lost by about one start in a hundred unless a probe is sent early."""
+    full = "TEPHRA_FULL" in os.environ
+    cluster.create([pod(f"p{i}", schedulerName="other") for i in range(2000 if full else 150)])
+    for index in range(500 if full else 5):
+        # The first regular probe comes only after the renew deadline.
+        start("--dry-run", "--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m",
+              journal=f"journal{index}").wait_ready().kill()
+        shutil.rmtree(tmp_path / f"journal{index}")

@@ -13,6 +13,7 @@
 #define SHORTEST_WATCH_SECONDS 300
 #define WATCH_GRACE_MS (30 * SECOND_MS)
 #define FIRST_BACKOFF_MS 50
+#define FIRST_SILENCE_MS 100
 /* Knocking on a closed port costs a server nothing; a list that fails may cost it much. */
 #define LONGEST_KNOCK_GAP_MS (2 * SECOND_MS)
 #define LONGEST_BACKOFF_MS (20 * SECOND_MS)
@@ -31,6 +32,8 @@ struct feed {
     enum feed_step step; /* The request that is under way, or is next. */
     struct api_call call;
     struct alarm *next;
+    struct alarm *silence; /* Set while the rest of something is due. */
+    int64_t silence_ms;
     bool paused;
     bool populated; /* The server has given a list, and has not disowned the kind since. */
     bool withdrawn; /* It has been forbidden since. */
@@ -61,6 +64,26 @@ static void remember(struct buffer *text, const struct doc *value)
     buffer_clear(text);
     buffer_append_text(text, doc_text(value));
     buffer_text(text);
+}
+
+static void expect_more(struct feed *feed, bool expected)
+{
+    feed->silence_ms = FIRST_SILENCE_MS;
+    if (expected)
+        alarm_set(feed->silence, feed->silence_ms);
+    else
+        alarm_cancel(feed->silence);
+}
+
+static void on_silence(void *context)
+{
+    struct feed *feed = context;
+
+    if (!feed->call.http)
+        return;
+    feed->silence_ms = MINIMUM(2 * feed->silence_ms, LONGEST_BACKOFF_MS);
+    alarm_set(feed->silence, feed->silence_ms);
+    feed->options->sink->on_stuck(feed->options->context);
 }
 
 /* Reading. */
@@ -129,6 +152,8 @@ static bool on_data(void *context, struct bytes piece)
     feed->received = true;
     feed->knocks = 0;
     feed->heard_ms = clock_steady_ms();
+    expect_more(feed,
+                feed->step != STEP_WATCH || (piece.size && piece.data[piece.size - 1] != '\n'));
     if (!json_stream_feed(feed->stream, piece, &feed->error))
         return false;
     feed->paused = feed->step == STEP_WATCH && options->sink->is_full(options->context);
@@ -332,6 +357,7 @@ static void ask(struct feed *feed)
         http_escape(&query, buffer_text(&feed->next_page));
     }
     request.query = query.size ? buffer_text(&query) : NULL;
+    expect_more(feed, feed->step != STEP_WATCH);
     open_stream(feed);
     api_send(feed->options->api, feed->options->client, &feed->call, &request);
     buffer_deinit(&query);
@@ -358,6 +384,7 @@ struct feed *feed_create(const struct feed_options *options, enum kind kind, enu
     feed->kind = kind;
     feed->need = need;
     feed->next = alarm_create(options->api->loop, proceed, feed);
+    feed->silence = alarm_create(options->api->loop, on_silence, feed);
     return feed;
 }
 
@@ -365,6 +392,7 @@ void feed_destroy(struct feed *feed)
 {
     api_cancel(&feed->call);
     alarm_destroy(feed->next);
+    alarm_destroy(feed->silence);
     json_stream_destroy(feed->stream);
     buffer_deinit(&feed->cursor);
     buffer_deinit(&feed->next_page);

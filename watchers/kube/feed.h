@@ -19,6 +19,9 @@ struct feed_sink {
     void (*list_end)(void *context, enum kind kind, bool complete);
     /* While it is, nothing more is asked of the server. */
     bool (*is_full)(void *context);
+    /* A list or an event has stopped halfway. On a shared HTTP/2 connection libcurl 7.88 can take
+     * in the rest and forget it until more arrives, so it helps to ask the server anything. */
+    void (*on_stuck)(void *context);
 };
 
 /* Shared by the feeds, and outlasts them. */

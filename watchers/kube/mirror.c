@@ -124,7 +124,16 @@ static bool is_full(void *context)
     return inbox_is_full(mirror->options.inbox);
 }
 
-static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end, is_full};
+static void on_stuck(void *context)
+{
+    struct mirror *mirror = context;
+
+    if (!mirror->probe.http)
+        alarm_set(mirror->next_probe, 0);
+}
+
+static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end, is_full,
+                                           on_stuck};
 
 /* Probing. */
 

@@ -19,6 +19,7 @@ static struct feed_options options;
 static struct feed *feed;
 static struct inbox *inbox;
 static struct buffer trace;
+static int times_stuck;
 
 static void on_list_begin(void *context, enum kind kind)
 {
@@ -46,6 +47,12 @@ static bool is_full(void *context)
     return inbox_is_full(inbox);
 }
 
+static void on_stuck(void *context)
+{
+    (void)context;
+    times_stuck++;
+}
+
 static void on_room(void *context)
 {
     (void)context;
@@ -61,7 +68,7 @@ static void on_ready(void *context, const struct error *error)
 
 static void begin(const char *const *replies, size_t count, size_t inbox_bytes)
 {
-    static const struct feed_sink sink = {on_list_begin, on_object, on_list_end, is_full};
+    static const struct feed_sink sink = {on_list_begin, on_object, on_list_end, is_full, on_stuck};
     struct error error;
 
     uv_loop_init(&loop);
@@ -142,5 +149,13 @@ TEST(a_flood_closes_the_watch_until_the_inbox_is_emptied_and_loses_nothing)
     ck_assert_int_eq(delivered, 2);
     then_request_has(2, "resourceVersion=9 ");
     ck_assert_str_eq(buffer_text(&trace), "[]+a+b");
+    end();
+}
+
+TEST(a_list_that_falls_silent_is_reported_again_and_again_and_not_abandoned)
+{
+    begin(NULL, 0, SIZE_MAX);
+    RUN_UNTIL(&loop, times_stuck == 2);
+    ck_assert_uint_eq(server.requests.count, 1);
     end();
 }
