@@ -56,16 +56,17 @@ def test_a_closed_watch_is_resumed_from_its_cursor_without_a_list(cluster, start
     {"status": 200, "body": json.dumps({"type": "ERROR", "object": status(410)}) + "\n"},
     {"status": 200, "body": '{"type": "ADDED", "object": {"metadata": ]\n'},
     {"status": 503, "body": "<html>Bad gateway</html>"},
-    {"status": 0, "times": 2},  # libcurl itself tries once more on a connection that it had kept.
+    {"status": 0, "times": FOR_EVER},  # libcurl itself tries again on each kept connection.
 ], ids=["410", "410 as an event", "broken JSON", "503", "hang-up"])
 def test_a_watch_that_fails_is_made_good_by_a_new_list(cluster, start, proxy, reply):
     cluster.create(node("a", cpu=1), gang("old"))
     start(server=proxy.fields)
     cluster.wait_bound("old-0")
-    proxy.fail(POD_WATCH, **reply)
+    fault = proxy.fail(POD_WATCH, **reply)
     listing = proxy.hold(POD_LIST)
     wait_until(lambda: proxy.end_watches(POD_WATCH))
     wait_until(lambda: listing.hits)
+    fault.times = fault.hits
     cluster.delete("Pod", "old-0")
     cluster.create(gang("new"))
     listing.gate.set()
