@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 #include "replay/rebuild.h"
+#include "replay/subject.h"
 
 struct comparison {
     struct journal_reader *reader;
@@ -76,8 +77,7 @@ static bool forget_admission(struct comparison *comparison, const char *uid)
  * any later, the group's own pods would count against it. */
 static void infer_admission(struct comparison *comparison, const struct change *pod)
 {
-    const struct doc *annotations = doc_path(&pod->before, "metadata.annotations");
-    const char *name = doc_text(doc_get(annotations, GROUP_NAME_ANNOTATION));
+    const char *name = pod_group_name(&pod->before);
     const struct object *group =
         core_find(comparison->core, KIND_POD_GROUP, pod->now.namespace, name);
 

@@ -177,7 +177,7 @@ static bool task_topology_score(struct instance *self, const struct task *task,
             add_step(self->cycle, &ladders, *other);
     for (uint32_t i = 0; i < group->nodes.count; i++) {
         int64_t fitting = steps_that_fit(&ladders, group->nodes.items[i]);
-        int64_t together = fitting + topology->company[group->nodes.items[i]->index];
+        int64_t together = fitting + topology->company[group->indexes[i]];
 
         if (fitting)
             scores.node[i] +=

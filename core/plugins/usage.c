@@ -348,7 +348,7 @@ static bool usage_score(struct instance *self, const struct task *task,
 
     (void)task;
     for (uint32_t i = 0; i < group->nodes.count; i++)
-        scores.node[i] += loads->scores[group->nodes.items[i]->index];
+        scores.node[i] += loads->scores[group->indexes[i]];
     return true;
 }
 

@@ -36,16 +36,20 @@ static void observe_stage(struct metrics *metrics, const char *stage, int64_t cr
                          age_ms(created_ms, now_ms));
 }
 
-static void observe_group(struct metrics *metrics, const struct settings *settings,
-                          struct bytes kept)
+static const struct doc *applied_doc(struct metrics *metrics, const struct object_record *object)
 {
-    arena_reset(&metrics->one_object);
+    struct error unused; /* The core has just applied it. */
 
-    struct doc group = unpack_trusted(&metrics->one_object, kept);
-    struct owner job = {doc_text(doc_path(&group, "metadata.namespace")),
-                        doc_text(doc_path(&group, "metadata.name"))};
-    const char *queue = doc_text(doc_path(&group, "spec.queue"));
-    int64_t created_ms = creation_ms(&group);
+    return object_record_doc(&metrics->scratch, object, &unused);
+}
+
+static void observe_group(struct metrics *metrics, const struct settings *settings,
+                          const struct doc *group)
+{
+    struct owner job = {doc_text(doc_path(group, "metadata.namespace")),
+                        doc_text(doc_path(group, "metadata.name"))};
+    const char *queue = doc_text(doc_path(group, "spec.queue"));
+    int64_t created_ms = creation_ms(group);
 
     if (created_ms != TIME_UNKNOWN)
         registry_set(metrics->registry,
@@ -57,8 +61,7 @@ static void observe_group(struct metrics *metrics, const struct settings *settin
 static void observe_new_pod(struct metrics *metrics, const struct settings *settings,
                             const struct record *record)
 {
-    struct error unused; /* The core has just applied it. */
-    const struct doc *pod = object_record_doc(&metrics->scratch, &record->object, &unused);
+    const struct doc *pod = applied_doc(metrics, &record->object);
 
     if (!*doc_text(doc_path(pod, "spec.nodeName")) &&
         text_list_has(&settings->scheduler_names, doc_text(doc_path(pod, "spec.schedulerName"))))
@@ -80,7 +83,7 @@ static void observe_object(struct metrics *metrics, const struct core *core,
         if (object->kind == KIND_POD_GROUP || object->kind == KIND_QUEUE)
             registry_forget(metrics->registry, (struct owner){object->namespace, object->name});
     } else if (object->kind == KIND_POD_GROUP && object->change != OBJECT_TOUCHED) {
-        observe_group(metrics, &start->settings, object->kept);
+        observe_group(metrics, &start->settings, applied_doc(metrics, object));
     } else if (object->kind == KIND_POD && object->change == OBJECT_ADDED) {
         observe_new_pod(metrics, &start->settings, record);
     }
@@ -93,8 +96,12 @@ static void observe_every_group(struct metrics *metrics, const struct core *core
     const struct start_record *start = core_status(core).start;
 
     if (start)
-        ARRAY_EACH (group, &groups)
-            observe_group(metrics, &start->settings, (*group)->kept);
+        ARRAY_EACH (group, &groups) {
+            arena_reset(&metrics->one_object);
+
+            struct doc doc = unpack_trusted(&metrics->one_object, (*group)->kept);
+            observe_group(metrics, &start->settings, &doc);
+        }
 }
 
 /* The PodGroup of the previous bind: a gang's binds are neighbours. */
