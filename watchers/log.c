@@ -1,5 +1,6 @@
 #include "watchers/log.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -13,7 +14,10 @@ static const char *const LEVEL_NAMES[] = {"error", "warning", "info", "debug"};
 
 static _Atomic enum log_format current_format = LOG_FORMAT_PLAIN;
 static _Atomic enum log_level current_level = LOG_LEVEL_INFO;
-static bool status_is_shown; /* Guarded by the lock of stderr. */
+
+/* Not flockfile(): ThreadSanitizer cannot see a stream's lock, and would report a race. */
+static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool status_is_shown;
 
 void log_configure(enum log_format format, enum log_level level)
 {
@@ -69,12 +73,12 @@ static void append_line(struct buffer *line, enum log_level level, const char *m
 
 static void emit(const char *text, bool is_status)
 {
-    flockfile(stderr);
+    pthread_mutex_lock(&output_lock);
     if (status_is_shown)
         fputs(ERASE_LINE, stderr);
     fputs(text, stderr);
     status_is_shown = is_status;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&output_lock);
 }
 
 void log_write(enum log_level level, const char *format, ...)

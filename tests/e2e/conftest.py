@@ -1,5 +1,6 @@
 """Fixtures for the tests against a real API server: one control plane, emptied for each test."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -99,3 +100,6 @@ def start(cluster, kubeconfig, tmp_path):
             scheduler.process.kill()
             scheduler.process.wait()
             print(f"--- {scheduler.user} ---\n{scheduler.log()[-6000:]}")
+    # The status of one that was killed, or was meant to fail, does not show a finding.
+    for scheduler in schedulers:
+        assert not re.search(r"(?m)^SUMMARY: \w+Sanitizer", scheduler.log()), scheduler.log()
