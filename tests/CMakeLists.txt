@@ -1,4 +1,5 @@
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(libssl REQUIRED IMPORTED_TARGET libssl)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tephra_test_support STATIC ${support_sources})
@@ -12,6 +13,7 @@ foreach(folder core conf journal replay watchers tools)
   target_link_libraries(test_${folder} PRIVATE tephra_test_support)
   add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
+target_link_libraries(test_watchers PRIVATE PkgConfig::libssl)
 
 add_test(NAME links
          COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_links.py

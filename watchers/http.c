@@ -10,6 +10,11 @@
 #define CONNECT_TIMEOUT_MS 10000L
 #define KEEPALIVE_SECONDS 30L
 #define SMALLEST_UPLOAD_BUFFER_BYTES 16384L
+/* On a shared HTTP/2 connection, libcurl 7.88 pauses nghttp2 when a call's buffer is full, and
+ * resumes it only with new input. If that happens in a reply's last frame, the call does not end
+ * until the server sends something else. A reply that fits in the buffer is safe. This size holds
+ * nearly any object, and stays below the one from which malloc() maps memory. */
+#define RECEIVE_BUFFER_BYTES (120 * 1024L)
 
 struct http_call {
     TAILQ_ENTRY(http_call) link;
@@ -333,6 +338,7 @@ static void set_exchange(struct http_call *call, const struct http_request *requ
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SMALLEST_UPLOAD_BUFFER_BYTES);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, RECEIVE_BUFFER_BYTES);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->failure);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);

@@ -19,8 +19,8 @@ struct feed_sink {
     void (*list_end)(void *context, enum kind kind, bool complete);
     /* While it is, nothing more is asked of the server. */
     bool (*is_full)(void *context);
-    /* A list or an event has stopped halfway. On a shared HTTP/2 connection libcurl 7.88 can take
-     * in the rest and forget it until more arrives, so it helps to ask the server anything. */
+    /* A list or an event has stopped halfway. libcurl can hold back the end of a long reply until
+     * more arrives (see RECEIVE_BUFFER_BYTES), so it helps to ask the server anything. */
     void (*on_stuck)(void *context);
 };
 
