@@ -31,11 +31,16 @@ bool object_view(struct arena *arena, const struct object_record *object, struct
     return true;
 }
 
+static bool decode_verdict(struct history_entry *entry, struct error *error)
+{
+    entry->record.cycle.decoded = &entry->verdict;
+    return verdict_unpack(entry->arena, entry->record.cycle.verdict, &entry->verdict, error);
+}
+
 static bool decode(struct journal_reader *reader, struct history_entry *entry, struct error *error)
 {
     if (record_unpack(entry->arena, entry->payload, &entry->record, error) &&
-        (entry->record.type != RECORD_CYCLE ||
-         verdict_unpack(entry->arena, entry->record.cycle.verdict, &entry->verdict, error)))
+        (entry->record.type != RECORD_CYCLE || decode_verdict(entry, error)))
         return true;
     error->kind = ERROR_CORRUPT;
     return error_wrap(error, "%s: record %" PRIu64, journal_reader_directory(reader),

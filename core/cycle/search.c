@@ -134,12 +134,12 @@ static struct candidates gather(const struct scan *scan)
     return candidates;
 }
 
+/* `present` is their ranks_among(). */
 static struct candidates of_rank(const struct scan *scan, const struct candidates *candidates,
-                                 enum rank rank)
+                                 unsigned present, enum rank rank)
 {
     const uint8_t *ranks = scan->view->ranks;
     struct candidates group = scan->cycle->searcher->group;
-    unsigned present = ranks_among(scan, candidates);
 
     if (present == 1U << rank)
         return *candidates;
@@ -244,8 +244,9 @@ struct node *search_best(struct cycle *cycle, const struct search *search, struc
         return best;
 
     struct candidates passing = gather(&scan);
+    unsigned present = ranks_among(&scan, &passing);
     for (enum rank rank = RANK_IDLE; !best && rank > RANK_REFUSED; rank--) {
-        struct candidates group = of_rank(&scan, &passing, rank);
+        struct candidates group = of_rank(&scan, &passing, present, rank);
 
         best = best_of_group(&scan, &group);
     }
@@ -290,8 +291,9 @@ static bool visit_nodes(struct cycle *cycle, const struct search *search, bool b
         return view_visit(cycle, scan.view, visit, context);
 
     struct candidates passing = gather(&scan);
+    unsigned present = ranks_among(&scan, &passing);
     for (enum rank rank = RANK_IDLE; rank > RANK_REFUSED; rank--) {
-        struct candidates group = of_rank(&scan, &passing, rank);
+        struct candidates group = of_rank(&scan, &passing, present, rank);
 
         if (by_score && group.nodes.count && visit_by_score(&scan, &group, visit, context))
             return true;

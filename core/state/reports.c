@@ -132,9 +132,11 @@ static void report_queues(const struct reporter *reporter)
     struct tally *total = ARENA_ARRAY(scratch, struct tally, queues.count);
     uint32_t *reached_from = ARENA_ARRAY(scratch, uint32_t, queues.count);
 
-    for (uint32_t i = 0; i < queues.count; i++)
+    for (uint32_t i = 0; i < queues.count; i++) {
         queues.items[i]->queue->index = i;
-    ARRAY_EACH (job, &model->jobs) {
+        tally_add_tally(scratch, &own[i], &queues.items[i]->queue->resting_held, 1);
+    }
+    ARRAY_EACH (job, &model->active) {
         const struct queue *queue = model_queue(model, (*job)->group.queue);
 
         if (queue)

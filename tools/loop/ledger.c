@@ -138,12 +138,11 @@ static void append(struct ledger *ledger, const struct record *record)
 static void publish(struct ledger *ledger, const struct record *record)
 {
     const struct loop_options *options = ledger->options;
-    const struct verdict *verdict = record->type == RECORD_CYCLE ? record->cycle.decoded : NULL;
 
     metrics_observe_record(options->metrics, ledger->core, record);
-    narrate(record, verdict, options->simulated);
+    narrate(record, options->simulated);
     if (options->listener)
-        options->listener(options->context, ledger->core, record, verdict);
+        options->listener(options->context, ledger->core, record);
 }
 
 /* Once, for the index, the core and all who listen. The core reports what is garbled. */

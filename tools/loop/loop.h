@@ -16,9 +16,8 @@
 struct loop;
 struct metrics;
 
-/* Sees each record once the core has applied it. `verdict` is a cycle's, decoded; else NULL. */
-typedef void loop_listener(void *context, const struct core *core, const struct record *record,
-                           const struct verdict *verdict);
+/* Sees each record once the core has applied it. A cycle's `decoded` is set. */
+typedef void loop_listener(void *context, const struct core *core, const struct record *record);
 
 /* All that it points to must outlast the loop. */
 struct loop_options {

@@ -53,7 +53,7 @@ static void narrate_closures(const struct closure_list *closures, enum log_level
                       closure->message);
 }
 
-void narrate(const struct record *record, const struct verdict *verdict, bool quiet)
+void narrate(const struct record *record, bool quiet)
 {
     enum log_level usual = quiet ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
 
@@ -70,7 +70,7 @@ void narrate(const struct record *record, const struct verdict *verdict, bool qu
         log_write(usual, "the journal has caught up with the cluster");
         break;
     case RECORD_CYCLE:
-        narrate_cycle(verdict, usual);
+        narrate_cycle(record->cycle.decoded, usual);
         break;
     case RECORD_OUTCOME:
         narrate_closures(&record->outcome.closures, usual);

@@ -4,9 +4,8 @@
 
 #include "core/record/record.h"
 
-/* `verdict` is a cycle's, else NULL. If `quiet`, all that is no warning is logged at debug level.
- */
-void narrate(const struct record *record, const struct verdict *verdict, bool quiet);
+/* A cycle's `decoded` must be set. If `quiet`, all that is no warning is logged at debug level. */
+void narrate(const struct record *record, bool quiet);
 
 /* Appends what a decision adds to its type and subject: "to node-1", "for ml/big: ...". */
 void narrate_detail(struct buffer *out, const struct decision *decision);

@@ -223,14 +223,13 @@ static void take_cycle(struct summary *summary, const struct decision_list *deci
     }
 }
 
-void summary_listen(void *context, const struct core *core, const struct record *record,
-                    const struct verdict *verdict)
+void summary_listen(void *context, const struct core *core, const struct record *record)
 {
     struct summary *summary = context;
 
     (void)core;
-    if (verdict)
-        take_cycle(summary, &verdict->decisions, record->time_ms);
+    if (record->type == RECORD_CYCLE)
+        take_cycle(summary, &record->cycle.decoded->decisions, record->time_ms);
     else if (record->type == RECORD_OBJECT)
         take_object(summary, &record->object, record->time_ms);
     arena_reset(&summary->scratch);

@@ -6,14 +6,10 @@ static void count_job(struct ledger *ledger, struct account *account, const stru
     if (job->members.by_status[TASK_PENDING])
         row_add_tally(account->request, &job->pending);
 
-    bool falls_short = false;
-    ARRAY_EACH (minimum, &job->group.min_resources) {
-        int128 held = tally_get(&job->charged, minimum->dimension);
-
-        account->elastic[minimum->dimension] -= MINIMUM(held, minimum->value);
-        falls_short |= held < minimum->value;
-    }
-    if (falls_short && (job->phase == PHASE_INQUEUE || job_runs_in_full(job))) {
+    ARRAY_EACH (minimum, &job->group.min_resources)
+        account->elastic[minimum->dimension] -=
+            MINIMUM(tally_get(&job->charged, minimum->dimension), minimum->value);
+    if ((job->phase == PHASE_INQUEUE || job_runs_in_full(job)) && job_lacks_min_resources(job)) {
         struct amounts owed = reservations_make(&ledger->reservations, job, PROMISE_OWED);
 
         row_add(account->inqueue, &owed, 1);

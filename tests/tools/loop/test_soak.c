@@ -86,12 +86,11 @@ static struct sim *given_cluster(int64_t seconds)
     return sim;
 }
 
-static void count_binds(void *context, const struct core *core, const struct record *record,
-                        const struct verdict *verdict)
+static void count_binds(void *context, const struct core *core, const struct record *record)
 {
-    (void)core, (void)record;
-    if (verdict)
-        ARRAY_EACH (decision, &verdict->decisions)
+    (void)core;
+    if (record->type == RECORD_CYCLE)
+        ARRAY_EACH (decision, &record->cycle.decoded->decisions)
             *(int64_t *)context += decision->type == DECISION_BIND;
 }
 
