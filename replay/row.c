@@ -171,6 +171,7 @@ bool row_of_event(struct arena *arena, const struct history_entry *entry, uint32
     case RECORD_LEADER:
         doc_add(arena, &detail, "leading", doc_of_boolean(record->leader.leading));
         row_add_text(arena, &detail, "holder", record->leader.holder);
+        row_add_text(arena, &detail, "predecessor", record->leader.predecessor);
         break;
     case RECORD_CYCLE:
         doc_add(arena, &detail, "duration_us", doc_of_integer(record->cycle.duration_us));

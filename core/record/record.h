@@ -73,6 +73,7 @@ struct object_record {
 struct leader_record {
     bool leading;
     const char *holder;
+    const char *predecessor; /* On a win: who else last held the Lease; empty if unknown. */
 };
 
 struct cycle_record {

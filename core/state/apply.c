@@ -76,11 +76,26 @@ static void apply_start(struct core *core, const struct record *record)
             (*job)->standing->announced = true;
 }
 
+/* 0 for nobody. */
+static int64_t identity_digest(const char *identity)
+{
+    if (!identity || !*identity)
+        return 0;
+    return (int64_t)digest_of((struct bytes){identity, strlen(identity)}, "leader");
+}
+
 static void apply_leader(struct core *core, const struct record *record)
 {
+    struct progress *progress = &core->progress;
+    int64_t predecessor = identity_digest(record->leader.predecessor);
+
     end_term(core, record->time_ms);
-    core->progress.leading = record->leader.leading;
-    core->progress.synced &= !record->leader.leading;
+    progress->leading = record->leader.leading;
+    if (!progress->leading)
+        return;
+    progress->synced = false;
+    progress->superseded |= predecessor && predecessor != progress->leader_digest;
+    progress->leader_digest = identity_digest(record->leader.holder);
 }
 
 static void apply_synced(struct core *core, const struct record *record)
@@ -240,6 +255,7 @@ static bool apply_cycle(struct core *core, const struct record *record, struct e
         return error_set(error, ERROR_CORRUPT, "a cycle has no valid number");
     progress->cycle = verdict->cycle;
     progress->decided_in_term = true;
+    progress->superseded = false;
     progress->deadline_ms = verdict->deadline_ms;
     progress->changed = doc_count(&verdict->memory) > 0;
     memory_change(&core->memory, &verdict->memory);

@@ -45,6 +45,8 @@ static const struct field saved_state_fields[] = {
     FIELD_AS(struct saved_state, progress.changed, "changed"),
     FIELD_AS(struct saved_state, progress.deadline_ms, "deadline_ms"),
     FIELD_AS(struct saved_state, progress.stale_since_ms, "stale_since_ms"),
+    FIELD_AS(struct saved_state, progress.leader_digest, "leader_digest"),
+    FIELD_AS(struct saved_state, progress.superseded, "superseded"),
     LIST_FIELD(struct saved_state, intents, saved_decision_schema),
     LIST_FIELD(struct saved_state, notes, saved_decision_schema),
     FIELD(struct saved_state, memory),

@@ -4,10 +4,12 @@
 #include "core/state/state.h"
 
 /* A write of an earlier term may still land for a while. Only a bind could then overbook a node,
- * so a new leader waits for binds alone, and decides the rest again at once. */
+ * so a new leader waits for binds alone, and decides the rest again at once. If another replica
+ * has led meanwhile, that one has waited for them, and their room may be owed to its gangs. */
 static int64_t expiry_ms(const struct core *core, const struct intent *intent)
 {
-    bool waits = intent->type == DECISION_BIND || !core->progress.leading;
+    bool waits =
+        !core->progress.leading || (intent->type == DECISION_BIND && !core->progress.superseded);
 
     if (!intent->object || !intent->stale || !core->progress.synced)
         return TIME_NEVER;

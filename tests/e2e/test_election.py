@@ -1,5 +1,6 @@
 """Two replicas and one Lease."""
 
+import math
 import re
 import resource
 import time
@@ -53,6 +54,23 @@ def test_a_standby_follows_without_writing_and_takes_over_from_a_dead_leader(
     wait_until(lambda: len(cluster.events("volcano", "LeaderElection")) >= 1)
     standby.stop()
     tephra("replay", "--journal", standby.journal)
+
+
+def test_binds_that_another_leader_has_outlasted_hold_no_room(cluster, start, proxy, tephra):
+    long_doubt = [*QUICK, "--leader-elect-lease-duration=10m"]
+    cluster.create(node("a"), gang("train", cpu=4))
+    lost = proxy.fail("/binding", times=math.inf)
+    first = start(*long_doubt, server=proxy.fields)
+    wait_until(lambda: lost.hits)
+    first.kill()
+    rewrite_lease(cluster, holderIdentity="other", leaseDurationSeconds=1)
+
+    second = start(*long_doubt)
+    assert cluster.wait_bound("train-0") == ["a"]
+    second.stop()
+    assert '"predecessor":"other"' in tephra("export", "--journal", second.journal,
+                                             "--events").stdout.replace(" ", "")
+    tephra("replay", "--journal", second.journal)
 
 
 def test_a_standby_binds_within_a_second_of_winning(cluster, start):

@@ -220,8 +220,9 @@ def test_no_start_waits_for_other_traffic_to_see_the_end_of_a_long_list(cluster,
     """It is a race, lost by about one start in a hundred unless a probe is sent early."""
     full = "TEPHRA_FULL" in os.environ
     cluster.create([pod(f"p{i}", schedulerName="other") for i in range(2000 if full else 150)])
+    user = cluster.plane.new_user("schedulers")
     for index in range(500 if full else 5):
         # The first regular probe comes only after the renew deadline.
         start("--dry-run", "--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m",
-              journal=f"journal{index}").wait_ready().kill()
+              journal=f"journal{index}", user=user).wait_ready().kill()
         shutil.rmtree(tmp_path / f"journal{index}")

@@ -100,15 +100,18 @@ static bool may_lead(const struct run *run, const struct replica *replica)
 
 static void elect(struct run *run, struct replica *replica)
 {
+    const char *predecessor = run->holder ? run->holder->name : "";
+
     promises_count_cut_gangs(run);
     run->result.counters.failovers += run->term && replica->disk != run->last_leading_disk;
     run_trace(run, "%s wins the lead", replica->name);
-    run->leader = replica;
+    run->leader = run->holder = replica;
     run->last_leading_disk = replica->disk;
     run->term++;
     run->term_began_ms = run->world->now_ms;
-    watch_post(replica, KIND_UNKNOWN, 0,
-               &(struct cluster_event){CLUSTER_LEADER, .leader = {true, replica->name}});
+    watch_post(
+        replica, KIND_UNKNOWN, 0,
+        &(struct cluster_event){CLUSTER_LEADER, .leader = {true, replica->name, predecessor}});
     watch_resync(replica);
 }
 

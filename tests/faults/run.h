@@ -96,6 +96,7 @@ struct run {
     int replica_count;
     struct ARRAY_OF(struct disk *) disks;
     struct replica *leader;
+    struct replica *holder; /* Of the Lease, which names it until the next is elected. */
     struct disk *last_leading_disk;
     int64_t term;
     int64_t term_began_ms; /* Or ended, if there is no leader. */

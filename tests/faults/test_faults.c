@@ -76,6 +76,8 @@ TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK)
 /* Each once broke a promise, and does again if its fix is taken out. */
 static const uint64_t REVEALING_SEEDS[] = {
     2109, /* A gang's spare pod was bound on the strength of binds that never landed. */
+    2162, /* Binds that had expired under another leader took the room of a gang that it had cut. */
+    7353, /* Likewise. */
     2373, /* A refused repeat of a bind freed the room, and then the first one landed. */
 };
 

@@ -143,12 +143,14 @@ static void take_ready(struct loop *loop, const struct cluster_event *event)
 
 static void take_leader(struct loop *loop, const struct leader_record *leader)
 {
-    remember(&loop->leader, &(struct record){RECORD_LEADER, .leader = *leader});
+    /* If the term has to begin again, its predecessor is the term itself. */
+    remember(&loop->leader,
+             &(struct record){RECORD_LEADER, .leader = {leader->leading, leader->holder, ""}});
     if (!is_recording(loop))
         return;
     if (leader->leading)
         intake_reset(&loop->intake);
-    record_remembered(loop, &loop->leader);
+    ledger_record(&loop->ledger, &(struct record){RECORD_LEADER, .leader = *leader});
 }
 
 static void take_event(void *context, const struct cluster_event *event)

@@ -126,6 +126,7 @@ static void keep(struct batch *batch, struct cluster_event *event)
         break;
     case CLUSTER_LEADER:
         keep_text(batch, &event->leader.holder);
+        keep_text(batch, &event->leader.predecessor);
         break;
     case CLUSTER_OUTCOME:
         keep_text(batch, &event->outcome.message);

@@ -21,10 +21,11 @@ struct lease {
     struct alarm *next;
     struct alarm *expiry;
 
-    struct arena arena; /* Holds the record. */
-    struct doc record;  /* As last seen; null if there is none. */
-    bool current;       /* It came from our own last request, so it can be renewed unread. */
-    int64_t changed_ms; /* When its spec was first seen. */
+    struct arena arena;        /* Holds the record. */
+    struct doc record;         /* As last seen; null if there is none. */
+    bool current;              /* It came from our own last request, so it can be renewed unread. */
+    int64_t changed_ms;        /* When its spec was first seen. */
+    struct buffer predecessor; /* The last other holder seen since our last win. */
 
     bool seeking;
     bool leading;
@@ -54,6 +55,11 @@ bool lease_is_held(const struct lease *lease)
     return lease->leading && clock_steady_ms() < lease->deadline_ms;
 }
 
+const char *lease_predecessor(struct lease *lease)
+{
+    return buffer_text(&lease->predecessor);
+}
+
 static void tell(struct lease *lease)
 {
     const char *name = lease->leading || !names_us(lease) ? holder(lease) : "";
@@ -66,6 +72,8 @@ static void tell(struct lease *lease)
     buffer_clear(&lease->told_holder);
     buffer_append_text(&lease->told_holder, name);
     lease->listener(lease->context, lease->leading, name);
+    if (lease->leading)
+        buffer_clear(&lease->predecessor);
 }
 
 static void check_deadline(void *context)
@@ -88,6 +96,10 @@ static void observe(struct lease *lease, const struct doc *record)
         lease->changed_ms = clock_steady_ms();
     arena_reset(&lease->arena);
     lease->record = doc_copy(&lease->arena, record);
+    if (*holder(lease) && !names_us(lease)) {
+        buffer_clear(&lease->predecessor);
+        buffer_append_text(&lease->predecessor, holder(lease));
+    }
 }
 
 /* Requests. */
@@ -278,6 +290,7 @@ void lease_close(struct lease *lease)
     alarm_destroy(lease->expiry);
     arena_deinit(&lease->arena);
     buffer_deinit(&lease->told_holder);
+    buffer_deinit(&lease->predecessor);
     free(lease);
 }
 

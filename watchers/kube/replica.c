@@ -120,17 +120,16 @@ static void follow(struct replica *replica)
     mirror_sync(replica->mirror);
 }
 
-static void post_leader(struct replica *replica, bool leading, const char *holder)
+static void post_leader(struct replica *replica, struct leader_record leader)
 {
-    replica->leading = leading;
-    inbox_post(replica->inbox,
-               &(struct cluster_event){.type = CLUSTER_LEADER, .leader = {leading, holder}});
+    replica->leading = leader.leading;
+    inbox_post(replica->inbox, &(struct cluster_event){.type = CLUSTER_LEADER, .leader = leader});
 }
 
-static void begin_term(struct replica *replica)
+static void begin_term(struct replica *replica, const char *predecessor)
 {
     replica->term++;
-    post_leader(replica, true, replica->identity);
+    post_leader(replica, (struct leader_record){true, replica->identity, predecessor});
     if (!replica->options.settings->dry_run)
         open_writer(replica);
     announce(replica, "became leader");
@@ -140,7 +139,7 @@ static void begin_term(struct replica *replica)
 static int64_t end_term(struct replica *replica, const char *holder)
 {
     if (replica->leading)
-        post_leader(replica, false, holder);
+        post_leader(replica, (struct leader_record){false, holder, ""});
     return close_writer(replica);
 }
 
@@ -151,7 +150,7 @@ static void on_lease(void *context, bool leading, const char *holder)
 
     if (leading) {
         log_info("won the Lease as %s", holder);
-        begin_term(replica);
+        begin_term(replica, lease_predecessor(replica->lease));
         return;
     }
     if (replica->leading)
@@ -168,7 +167,7 @@ static void seek_lead(struct replica *replica)
     if (replica->lease)
         lease_seek(replica->lease);
     else if (!replica->leading)
-        begin_term(replica);
+        begin_term(replica, "");
 }
 
 static void yield_lead(struct replica *replica)

@@ -93,6 +93,59 @@ TEST(binds_of_an_earlier_term_keep_their_room_for_the_late_write_window)
     scenario_destroy(scenario);
 }
 
+static void when_lease_is_won(struct scenario *scenario, const char *holder,
+                              const char *predecessor)
+{
+    scenario_apply(scenario, (struct record){RECORD_LEADER, .leader = {true, holder, predecessor}});
+}
+
+static void load_part(void *core, const struct record *record)
+{
+    struct error error;
+
+    CHECK_OK(core_apply(core, record, &error), error);
+}
+
+/* Also from a checkpoint. */
+static void then_binds_expire(struct scenario *scenario, bool at_once)
+{
+    struct core *cold = core_create();
+    struct record record;
+
+    core_checkpoint(scenario->core, scenario->now_ms, load_part, cold);
+    load_part(cold, &(struct record){.type = RECORD_SYNCED, .time_ms = scenario->now_ms});
+    scenario_apply(scenario, (struct record){.type = RECORD_SYNCED});
+    ck_assert_str_eq(settled(scenario), at_once ? "0+4 abandoned\n" : "0+1 abandoned\n");
+    ck_assert(core_settle(cold, scenario->now_ms, false, &scenario->arena, &record));
+    ck_assert_int_eq(record.outcome.closures.items[0].count, at_once ? 4 : 1);
+    core_destroy(cold);
+}
+
+TEST_EACH(binds_expire_at_once_only_if_another_replica_has_led_since, 3)
+{
+    static const char *const predecessors[] = {"other", "second", ""};
+    struct scenario *scenario = binds_in_flight();
+
+    when_lease_is_won(scenario, "second", "");
+    when_lease_is_won(scenario, "third", predecessors[_i]);
+    then_binds_expire(scenario, _i == 0);
+    scenario_destroy(scenario);
+}
+
+TEST(a_term_that_decides_nothing_does_not_forget_that_another_has_led)
+{
+    struct scenario *scenario = binds_in_flight();
+
+    when_lease_is_won(scenario, "second", "other");
+    when_lease_is_won(scenario, "third", "second");
+    then_binds_expire(scenario, true);
+
+    when_cycle_runs(scenario);
+    when_lease_is_won(scenario, "fourth", "third");
+    then_binds_expire(scenario, false);
+    scenario_destroy(scenario);
+}
+
 TEST(a_gang_cut_by_a_crash_is_completed_at_once_on_the_same_nodes)
 {
     struct scenario *scenario = binds_in_flight();

@@ -265,6 +265,40 @@ static void limit_file_size(rlim_t bytes)
     ASSERT(!setrlimit(RLIMIT_FSIZE, &limit));
 }
 
+TEST(a_term_that_begins_again_waits_for_its_own_binds_whoever_led_before_it)
+{
+    struct script *script = script_create();
+    struct error error;
+
+    when_running(script);
+    given_event(script, (struct cluster_event){CLUSTER_LEADER, .leader = {true, "me", "other"}});
+    given_other_lists(script, KIND_UNKNOWN);
+    given_node(script, "a", "a1", 4);
+    given_job(script, "job", "");
+    when_turning(script, SECOND_MS);
+    ck_assert_str_eq(buffer_text(&script->sent), "bind job\n");
+
+    struct decision_id bind = script->last_bind;
+    given_job(script, "unrecorded", "");
+    script->now_ms += SECOND_MS;
+    limit_file_size(0);
+    bool turned = loop_turn(script->loop, &error);
+    limit_file_size(RLIM_INFINITY);
+    CHECK_OK(turned, error);
+    when_turning(script, SECOND_MS);
+    ck_assert_int_eq(script->resyncs, 1);
+
+    given_list_begins(script, KIND_POD);
+    given_job(script, "job", "");
+    given_list_ends(script, KIND_POD);
+    given_other_lists(script, KIND_POD);
+    when_turning(script, 0);
+    ck_assert(core_intent_is_open(loop_core(script->loop), bind));
+    when_turning(script, script->options.settings.late_write_ms);
+    ck_assert(!core_intent_is_open(loop_core(script->loop), bind));
+    script_destroy(script);
+}
+
 TEST(a_full_disk_stops_decisions_until_there_is_room)
 {
     struct script *script = script_create();
