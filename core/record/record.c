@@ -82,6 +82,7 @@ static const struct field object_fields[] = {
 static const struct field leader_fields[] = {
     FIELD(struct leader_record, leading),
     FIELD(struct leader_record, holder),
+    FIELD(struct leader_record, elected),
     FIELD(struct leader_record, predecessor),
 };
 

@@ -73,7 +73,8 @@ struct object_record {
 struct leader_record {
     bool leading;
     const char *holder;
-    const char *predecessor; /* On a win: who else last held the Lease; empty if unknown. */
+    bool elected;            /* It has won a Lease, which now names `holder`. */
+    const char *predecessor; /* Then: who else last held the Lease; empty if unknown. */
 };
 
 struct cycle_record {

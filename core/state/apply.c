@@ -95,7 +95,7 @@ static void apply_leader(struct core *core, const struct record *record)
         return;
     progress->synced = false;
     progress->superseded |= predecessor && predecessor != progress->leader_digest;
-    progress->leader_digest = identity_digest(record->leader.holder);
+    progress->leader_digest = record->leader.elected ? identity_digest(record->leader.holder) : 0;
 }
 
 static void apply_synced(struct core *core, const struct record *record)

@@ -37,6 +37,8 @@ static const struct field saved_decision_fields[] = {
 static const struct schema saved_decision_schema =
     SCHEMA(struct saved_decision, saved_decision_fields);
 
+/* Replay compares checkpoints with the fold of the records before them. So a field that is added
+ * here must stay zero under every record that an earlier release wrote. */
 static const struct field saved_state_fields[] = {
     FIELD_AS(struct saved_state, progress.cycle, "cycle"),
     FIELD_AS(struct saved_state, progress.leading, "leading"),

@@ -16,7 +16,7 @@ struct progress {
     bool changed;           /* Since the last cycle, or by it. */
     int64_t deadline_ms;    /* 0: none. */
     int64_t stale_since_ms; /* When the lists were synced, or the lead was lost. */
-    int64_t leader_digest;  /* Of the identity under which this journal last led. */
+    int64_t leader_digest;  /* Of the name on the Lease when this journal last led; or 0. */
     bool superseded;        /* Another replica has led since the last cycle. */
 };
 

@@ -86,7 +86,7 @@ void run_depose(struct replica *replica)
     run->leader = NULL;
     run->term_began_ms = run->world->now_ms;
     watch_post(replica, KIND_UNKNOWN, 0,
-               &(struct cluster_event){CLUSTER_LEADER, .leader = {false, ""}});
+               &(struct cluster_event){CLUSTER_LEADER, .leader = {false, .holder = ""}});
 }
 
 /* A journal knows its own late writes. Any other waits them out, as a Lease makes it. */
@@ -111,7 +111,8 @@ static void elect(struct run *run, struct replica *replica)
     run->term_began_ms = run->world->now_ms;
     watch_post(
         replica, KIND_UNKNOWN, 0,
-        &(struct cluster_event){CLUSTER_LEADER, .leader = {true, replica->name, predecessor}});
+        &(struct cluster_event){CLUSTER_LEADER, .leader = {true, replica->name, .elected = true,
+                                                           .predecessor = predecessor}});
     watch_resync(replica);
 }
 

@@ -188,7 +188,7 @@ void story_play(const struct doc *objects, struct buffer *records)
           (struct record){.type = RECORD_START,
                           .start = {"fuzz", "fuzz", "fuzz", RULES_REVISION, settings_default()}});
     apply_conf(&story, NULL);
-    apply(&story, (struct record){.type = RECORD_LEADER, .leader = {true, "fuzz"}});
+    apply(&story, (struct record){.type = RECORD_LEADER, .leader = {true, .holder = "fuzz"}});
     for (int cycle = 0; cycle < CYCLE_COUNT; cycle++) {
         apply_objects(&story, objects, cycle);
         if (!cycle)

@@ -31,7 +31,7 @@ struct story *story_create(int64_t rules_revision)
                                         .start = {"test", "one", "cluster", rules_revision,
                                                   settings_default()}});
     story_record(story, (struct record){.type = RECORD_CONFIG, .config = conf.record});
-    story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, "one"}});
+    story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, .holder = "one"}});
     story_put(story, KIND_QUEUE, "a", "{spec: {weight: 1}, status: {state: Open}}");
     story_put(story, KIND_QUEUE, "b", "{spec: {weight: 1}, status: {state: Open}}");
     story_record(story, (struct record){.type = RECORD_SYNCED});

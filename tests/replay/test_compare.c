@@ -11,7 +11,7 @@ static void start_shadow(struct story *story)
     story_record(story,
                  (struct record){.type = RECORD_START,
                                  .start = {"test", "one", "cluster", RULES_REVISION, settings}});
-    story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, "one"}});
+    story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, .holder = "one"}});
 }
 
 static void record_conf(struct story *story, const char *text)

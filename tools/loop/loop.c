@@ -143,9 +143,10 @@ static void take_ready(struct loop *loop, const struct cluster_event *event)
 
 static void take_leader(struct loop *loop, const struct leader_record *leader)
 {
-    /* If the term has to begin again, its predecessor is the term itself. */
-    remember(&loop->leader,
-             &(struct record){RECORD_LEADER, .leader = {leader->leading, leader->holder, ""}});
+    struct record again = {RECORD_LEADER, .leader = *leader};
+
+    again.leader.predecessor = ""; /* A term that has to begin again follows itself. */
+    remember(&loop->leader, &again);
     if (!is_recording(loop))
         return;
     if (leader->leading)
@@ -361,7 +362,8 @@ static void finish_if_due(struct loop *loop)
     if (is_recording(loop)) {
         /* Without the lead or whole lists, it cannot tell what became of an intent. */
         settle(loop, may_act(loop));
-        ledger_record(&loop->ledger, &(struct record){RECORD_LEADER, .leader = {false, ""}});
+        ledger_record(&loop->ledger,
+                      &(struct record){RECORD_LEADER, .leader = {false, .holder = ""}});
         commit(loop);
     }
     loop->finished = true;

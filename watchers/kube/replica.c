@@ -126,10 +126,14 @@ static void post_leader(struct replica *replica, struct leader_record leader)
     inbox_post(replica->inbox, &(struct cluster_event){.type = CLUSTER_LEADER, .leader = leader});
 }
 
-static void begin_term(struct replica *replica, const char *predecessor)
+static void begin_term(struct replica *replica)
 {
+    struct lease *lease = replica->lease;
+
     replica->term++;
-    post_leader(replica, (struct leader_record){true, replica->identity, predecessor});
+    post_leader(replica,
+                (struct leader_record){true, replica->identity, .elected = lease != NULL,
+                                       .predecessor = lease ? lease_predecessor(lease) : ""});
     if (!replica->options.settings->dry_run)
         open_writer(replica);
     announce(replica, "became leader");
@@ -139,7 +143,7 @@ static void begin_term(struct replica *replica, const char *predecessor)
 static int64_t end_term(struct replica *replica, const char *holder)
 {
     if (replica->leading)
-        post_leader(replica, (struct leader_record){false, holder, ""});
+        post_leader(replica, (struct leader_record){.holder = holder});
     return close_writer(replica);
 }
 
@@ -150,7 +154,7 @@ static void on_lease(void *context, bool leading, const char *holder)
 
     if (leading) {
         log_info("won the Lease as %s", holder);
-        begin_term(replica, lease_predecessor(replica->lease));
+        begin_term(replica);
         return;
     }
     if (replica->leading)
@@ -167,7 +171,7 @@ static void seek_lead(struct replica *replica)
     if (replica->lease)
         lease_seek(replica->lease);
     else if (!replica->leading)
-        begin_term(replica, "");
+        begin_term(replica);
 }
 
 static void yield_lead(struct replica *replica)

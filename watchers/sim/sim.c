@@ -115,8 +115,8 @@ static void greet(struct sim *sim, struct audience *audience)
                           .type = CLUSTER_READY,
                           .ready = {"embedded", "simulate", KUBERNETES_MINOR_VERSION},
                       });
-    forward(audience,
-            &(struct cluster_event){.type = CLUSTER_LEADER, .leader = {true, "simulate"}});
+    forward(audience, &(struct cluster_event){.type = CLUSTER_LEADER,
+                                              .leader = {true, .holder = "simulate"}});
     sim->greeted = true;
 }
 

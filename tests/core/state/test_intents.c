@@ -96,7 +96,9 @@ TEST(binds_of_an_earlier_term_keep_their_room_for_the_late_write_window)
 static void when_lease_is_won(struct scenario *scenario, const char *holder,
                               const char *predecessor)
 {
-    scenario_apply(scenario, (struct record){RECORD_LEADER, .leader = {true, holder, predecessor}});
+    scenario_apply(scenario,
+                   (struct record){RECORD_LEADER, .leader = {true, holder, .elected = true,
+                                                             .predecessor = predecessor}});
 }
 
 static void load_part(void *core, const struct record *record)

@@ -182,7 +182,7 @@ bool try_start(struct script *script, const char *cluster, struct error *error)
     script->events.count = 0;
     script->loop = loop_open(&script->cluster, &script->options, error);
     given_event(script, (struct cluster_event){CLUSTER_READY, .ready = {cluster, "me", 34}});
-    given_event(script, (struct cluster_event){CLUSTER_LEADER, .leader = {true, "me"}});
+    given_event(script, (struct cluster_event){CLUSTER_LEADER, .leader = {true, .holder = "me"}});
     return script->loop;
 }
 

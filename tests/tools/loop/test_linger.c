@@ -91,7 +91,8 @@ TEST(a_phase_that_lingers_is_not_sent_once_the_lead_is_lost)
 {
     struct script *script = given_new_group("", NULL);
 
-    given_event(script, (struct cluster_event){CLUSTER_LEADER, .leader = {false, "other"}});
+    given_event(script,
+                (struct cluster_event){CLUSTER_LEADER, .leader = {false, .holder = "other"}});
     when_turning(script, LINGER_MS);
     when_turning(script, 0);
     ck_assert_str_eq(buffer_text(&script->phases), "");

@@ -271,7 +271,9 @@ TEST(a_term_that_begins_again_waits_for_its_own_binds_whoever_led_before_it)
     struct error error;
 
     when_running(script);
-    given_event(script, (struct cluster_event){CLUSTER_LEADER, .leader = {true, "me", "other"}});
+    given_event(script,
+                (struct cluster_event){CLUSTER_LEADER, .leader = {true, "me", .elected = true,
+                                                                  .predecessor = "other"}});
     given_other_lists(script, KIND_UNKNOWN);
     given_node(script, "a", "a1", 4);
     given_job(script, "job", "");
