@@ -86,8 +86,8 @@ def start(cluster, kubeconfig, tmp_path):
             "--enable-healthz", "--healthz-address=127.0.0.1:0",
             "--enable-metrics", "--listen-address=127.0.0.1:0",
             *(["--scheduler-conf", conf] if conf else []), *flags]
-        schedulers.append(
-            Scheduler(command, user, tmp_path / journal, tmp_path / f"{user}.log", env))
+        log_path = tmp_path / f"{user}.{len(schedulers)}.log"  # Several may share a user.
+        schedulers.append(Scheduler(command, user, tmp_path / journal, log_path, env))
         return schedulers[-1]
 
     try:
