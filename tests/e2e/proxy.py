@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from control_plane import HOST
 
+FOR_EVER = float("inf")
+
 
 @dataclass
 class Fault:

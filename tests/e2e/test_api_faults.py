@@ -9,6 +9,7 @@ import pytest
 import objects
 from cluster import WRITING_VERBS
 from objects import conf, gang, make, node, priority_class
+from proxy import FOR_EVER
 from waiting import wait_until
 
 # Without an election these still say how long a silence is borne, and a write may take.
@@ -18,7 +19,6 @@ PATIENT = ["--leader-elect-lease-duration=2m", "--leader-elect-renew-deadline=1m
 POD_LIST = r"^GET /api/v1/pods(\?limit=\d+)?$"
 POD_WATCH = r"/api/v1/pods\?watch=true"
 BINDING = "^POST .*/binding"
-FOR_EVER = float("inf")
 
 
 def status(code, message="injected"):

@@ -1,12 +1,12 @@
 """Two replicas and one Lease."""
 
-import math
 import re
 import resource
 import time
 from datetime import datetime, timezone
 
 from objects import gang, make, node
+from proxy import FOR_EVER
 from waiting import wait_until
 
 # A renewal may take 3 s before the lead is lost, which leaves room for a busy machine.
@@ -59,7 +59,7 @@ def test_a_standby_follows_without_writing_and_takes_over_from_a_dead_leader(
 def test_binds_that_another_leader_has_outlasted_hold_no_room(cluster, start, proxy, tephra):
     long_doubt = [*QUICK, "--leader-elect-lease-duration=10m"]
     cluster.create(node("a"), gang("train", cpu=4))
-    lost = proxy.fail("/binding", times=math.inf)
+    lost = proxy.fail("/binding", times=FOR_EVER)
     first = start(*long_doubt, server=proxy.fields)
     wait_until(lambda: lost.hits)
     first.kill()

@@ -130,6 +130,14 @@ static void load_part(void *core, const struct record *part)
     arena_deinit(&arena);
 }
 
+struct core *scenario_reload(struct scenario *scenario)
+{
+    struct core *loaded = core_create();
+
+    core_checkpoint(scenario->core, scenario->now_ms, load_part, loaded);
+    return loaded;
+}
+
 static void expect_same_verdict(struct core *core, struct cycle_request request, struct bytes warm,
                                 const char *how)
 {
@@ -144,7 +152,6 @@ void when_cycle_runs(struct scenario *scenario)
 {
     struct cycle_request request = {scenario->now_ms, scenario->oracle,
                                     .observer = scenario->observer};
-    struct core *cold = core_create();
     struct buffer packed = {0};
     struct record outcome;
     struct error error;
@@ -157,7 +164,8 @@ void when_cycle_runs(struct scenario *scenario)
     buffer_deinit(&packed);
     CHECK_OK(verdict_unpack(&scenario->arena, verdict, &scenario->verdict, &error), error);
     request = (struct cycle_request){scenario->now_ms, .answers = &scenario->verdict.answers};
-    core_checkpoint(scenario->core, scenario->now_ms, load_part, cold);
+
+    struct core *cold = scenario_reload(scenario);
     expect_same_verdict(cold, request, verdict, "from a checkpoint");
     request.plain = true;
     expect_same_verdict(cold, request, verdict, "when evaluated plainly");

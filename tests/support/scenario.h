@@ -29,6 +29,8 @@ struct scenario {
 struct scenario *scenario_create(const char *actions, const char *tiers);
 void scenario_destroy(struct scenario *scenario);
 void scenario_apply(struct scenario *scenario, struct record record);
+/* A new core, loaded from a checkpoint of the scenario's. The caller destroys it. */
+struct core *scenario_reload(struct scenario *scenario);
 /* The object as last observed, with its kind; the test fails if there is none. */
 struct doc scenario_object(struct scenario *scenario, enum kind kind, const char *name);
 /* A whole conf as YAML, from the same notation. */

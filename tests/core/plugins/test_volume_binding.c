@@ -275,20 +275,13 @@ TEST(after_a_restart_the_selected_node_leads_the_gang_back)
     scenario_destroy(scenario);
 }
 
-static void load_part(void *core, const struct record *part)
-{
-    struct error error;
-
-    CHECK_OK(core_apply(core, part, &error), error);
-}
-
 TEST_EACH(a_core_loaded_from_a_checkpoint_goes_on_waiting, 2)
 {
     struct scenario *scenario = train_scenario("cloud");
-    struct core *loaded = core_create();
 
     then_cycle_writes(scenario, "data on a1");
-    core_checkpoint(scenario->core, scenario->now_ms, load_part, loaded);
+
+    struct core *loaded = scenario_reload(scenario);
     core_destroy(scenario->core);
     scenario->core = loaded;
     if (_i) {

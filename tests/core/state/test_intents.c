@@ -101,22 +101,16 @@ static void when_lease_is_won(struct scenario *scenario, const char *holder,
                                                              .predecessor = predecessor}});
 }
 
-static void load_part(void *core, const struct record *record)
-{
-    struct error error;
-
-    CHECK_OK(core_apply(core, record, &error), error);
-}
-
 /* Also from a checkpoint. */
 static void then_binds_expire(struct scenario *scenario, bool at_once)
 {
-    struct core *cold = core_create();
+    const struct record synced = {.type = RECORD_SYNCED, .time_ms = scenario->now_ms};
+    struct core *cold = scenario_reload(scenario);
     struct record record;
+    struct error error;
 
-    core_checkpoint(scenario->core, scenario->now_ms, load_part, cold);
-    load_part(cold, &(struct record){.type = RECORD_SYNCED, .time_ms = scenario->now_ms});
-    scenario_apply(scenario, (struct record){.type = RECORD_SYNCED});
+    CHECK_OK(core_apply(cold, &synced, &error), error);
+    scenario_apply(scenario, synced);
     ck_assert_str_eq(settled(scenario), at_once ? "0+4 abandoned\n" : "0+1 abandoned\n");
     ck_assert(core_settle(cold, scenario->now_ms, false, &scenario->arena, &record));
     ck_assert_int_eq(record.outcome.closures.items[0].count, at_once ? 4 : 1);
