@@ -65,12 +65,12 @@ tephra_library(tools tools EXCEPT "^tools/main\\.c$"
 
 # The report's page is built in: each file becomes a list of bytes that page.c includes.
 foreach(name page.html page.css common.js charts.js groups.js page.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tools/report/${name})
-  file(READ tools/report/${name} digits HEX)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tools/cli/report/${name})
+  file(READ tools/cli/report/${name} digits HEX)
   string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")
   file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${bytes}\n")
 endforeach()
-set_source_files_properties(tools/report/page.c PROPERTIES
+set_source_files_properties(tools/cli/report/page.c PROPERTIES
                             INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/embedded)
 
 set_source_files_properties(tools/cli/catalog.c PROPERTIES

@@ -52,15 +52,15 @@ void json_write_text(struct buffer *out, const char *text)
     write_string(out, (struct bytes){text, strlen(text)});
 }
 
-struct decimal {
+struct json_decimal {
     char digits[32]; /* Without trailing zeros. */
     int count;
     int exponent; /* Of the first digit. */
 };
 
-static struct decimal shortest_decimal(double magnitude)
+static struct json_decimal shortest_decimal(double magnitude)
 {
-    struct decimal decimal = {0};
+    struct json_decimal decimal = {0};
     char text[32];
 
     /* Any shorter form of a normal number shows at DBL_DIG digits, as trailing zeros. */
@@ -89,7 +89,7 @@ void json_write_real(struct buffer *out, double real)
         return;
     }
 
-    struct decimal decimal = shortest_decimal(fabs(real));
+    struct json_decimal decimal = shortest_decimal(fabs(real));
     const char *digits = decimal.digits;
     int whole = decimal.exponent + 1;
 

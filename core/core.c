@@ -1,7 +1,7 @@
 #include "core/core.h"
 
 #include "core/base/timestamp.h"
-#include "core/cycle/searcher.h"
+#include "core/search/searcher.h"
 #include "core/state/status.h"
 
 struct core *core_create(void)
@@ -23,7 +23,7 @@ void core_destroy(struct core *core)
     model_deinit(&core->model);
     intents_deinit(&core->intents);
     volume_gate_clear(&core->volume_gate);
-    memory_deinit(&core->memory);
+    plugin_memory_deinit(&core->memory);
     arena_deinit(&core->start_arena);
     arena_deinit(&core->cycle_arena);
     arena_deinit(&core->scratch);
@@ -92,7 +92,8 @@ struct object_list core_list(const struct core *core, enum kind kind, struct are
     return list;
 }
 
-struct doc core_view(const struct core *core, const struct object *object, struct arena *arena)
+struct doc core_effective_doc(const struct core *core, const struct object *object,
+                              struct arena *arena)
 {
     const struct stored *stored =
         store_find(&core->model.store, object->kind, object->namespace, object->name);

@@ -13,8 +13,8 @@
 #include "core/write.h"
 
 struct core;
-struct observer; /* core/observer.h */
-struct oracle;   /* core/oracle.h */
+struct observer;        /* core/observer.h */
+struct extender_client; /* core/extender_client.h */
 
 struct core *core_create(void);
 void core_destroy(struct core *core);
@@ -32,7 +32,8 @@ int64_t core_cycle_due_ms(const struct core *core);
 
 struct cycle_request {
     int64_t time_ms;
-    const struct oracle *oracle;     /* Asks extenders. NULL: look in `answers` instead. */
+    const struct extender_client
+        *extender_client;            /* Asks extenders. NULL: look in `answers` instead. */
     const struct doc *answers;       /* Of the recorded verdict, in a replay. */
     int64_t *unanswered;             /* Optional: counts the questions that `answers` lacks. */
     const struct observer *observer; /* Optional: timing, metrics and tracing. */
@@ -47,14 +48,14 @@ void core_decide(struct core *core, const struct cycle_request *request, struct 
 /* Takes ownership of the write. */
 typedef void write_sink(void *context, struct write *write);
 
-enum haste {
+enum urgency {
     WRITES_URGENT, /* Leave the phases that nobody is waiting for. */
     WRITES_ALL,
 };
 
 /* Hands over each write that this term's open intents call for, once, and returns whether it has
  * left any. Send none before every applied record is on disk. */
-bool core_take_writes(struct core *core, enum haste haste, write_sink *sink, void *context);
+bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink, void *context);
 /* Hands over the status reports and Events that have become due. Call it at most once a period. */
 void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context);
 bool core_has_reports(const struct core *core);
@@ -114,6 +115,7 @@ const struct object *core_find(const struct core *core, enum kind kind, const ch
 struct object_list core_list(const struct core *core, enum kind kind, struct arena *arena);
 /* The object as the scheduler takes it to be: its kept form, with apiVersion and kind, and with
  * the effects of open intents. */
-struct doc core_view(const struct core *core, const struct object *object, struct arena *arena);
+struct doc core_effective_doc(const struct core *core, const struct object *object,
+                              struct arena *arena);
 
 #endif

@@ -12,7 +12,7 @@
 
 struct journal_reader {
     char *directory;
-    struct store *store;
+    struct journal_store *store;
     struct journal_state state;
     ZSTD_DCtx *decompressor;
     struct buffer blob;
@@ -56,7 +56,7 @@ struct journal_writer {
     bool unsynced;
     bool lacks_ballast;
     uint64_t ceiling_bytes; /* While it does: the used bytes at which the disk was full, or 0. */
-    struct store *store;
+    struct journal_store *store;
     ZSTD_CCtx *compressor;
     struct journal_state state; /* As committed. */
 

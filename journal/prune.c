@@ -107,7 +107,7 @@ struct sweep {
     bool done;
 };
 
-static void sweep_some(struct store *store, void *context)
+static void sweep_some(struct journal_store *store, void *context)
 {
     struct sweep *sweep = context;
 

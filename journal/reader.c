@@ -18,13 +18,13 @@
 #define UNWRITTEN_LIMIT_BYTES ((uint64_t)64 << 20)
 
 /* The file as seen from outside LMDB. */
-struct survey {
+struct journal_scan {
     struct witness witness; /* Zeroed if there is none. */
     struct pages_root root;
     struct stat status;
 };
 
-static bool survey_take(const char *directory, struct survey *survey, struct error *error)
+static bool survey_take(const char *directory, struct journal_scan *survey, struct error *error)
 {
     /* In this order, a running writer can only make the file look ahead of what describes it. */
     if (!witness_read(directory, &survey->witness))
@@ -47,7 +47,7 @@ static bool survey_take(const char *directory, struct survey *survey, struct err
     return taken;
 }
 
-static bool survey_judge(const struct survey *survey, struct error *error)
+static bool domain_counts_evaluate(const struct journal_scan *survey, struct error *error)
 {
     const struct witness *witness = &survey->witness;
     uint64_t size = (uint64_t)survey->status.st_size;
@@ -119,7 +119,7 @@ static bool is_same_file(const struct journal_reader *reader, const struct stat 
 
 static bool refresh(struct journal_reader *reader, struct error *error)
 {
-    struct survey survey;
+    struct journal_scan survey;
     bool sound = survey_take(reader->directory, &survey, error);
 
     if (sound && reader->store && !is_same_file(reader, &survey.status))
@@ -127,7 +127,7 @@ static bool refresh(struct journal_reader *reader, struct error *error)
     if (sound) {
         struct error open_error;
 
-        sound = survey_judge(&survey, error);
+        sound = domain_counts_evaluate(&survey, error);
         /* Also if it is not sound, to see how much is left. */
         if (!reader->store && !store_open(reader->directory, FOLDER_DATA, STORE_READ,
                                           &reader->store, sound ? error : &open_error))

@@ -7,7 +7,7 @@
 
 #define LOAD_ATTEMPTS 3
 
-void state_put(struct store *store, const struct journal_state *state)
+void state_put(struct journal_store *store, const struct journal_state *state)
 {
     const struct journal_info *info = &state->info;
     struct buffer out = {0};
@@ -54,7 +54,7 @@ static bool decode(struct decoder *in, uint64_t transaction, struct journal_stat
            state->sealed <= info->last.sequence && info->last.sequence < INT64_MAX;
 }
 
-bool state_load(struct store *store, struct journal_state *state, struct error *error)
+bool state_load(struct journal_store *store, struct journal_state *state, struct error *error)
 {
     struct buffer blob = {0};
     uint64_t format = 0;

@@ -14,8 +14,9 @@ struct journal_state {
 };
 
 /* Leaves info.file_bytes at 0. */
-MUST_CHECK bool state_load(struct store *store, struct journal_state *state, struct error *error);
+MUST_CHECK bool state_load(struct journal_store *store, struct journal_state *state,
+                           struct error *error);
 /* Inside an edit. */
-void state_put(struct store *store, const struct journal_state *state);
+void state_put(struct journal_store *store, const struct journal_state *state);
 
 #endif

@@ -19,7 +19,7 @@
 /* The kernel maps 64 KiB around each page touched, and it counts as ours until it is unmapped. */
 #define USES_PER_MAP 64
 
-struct store {
+struct journal_store {
     const char *directory;
     struct path marker;
     MDB_env *environment;
@@ -77,11 +77,11 @@ static bool translate(int code, const char *verb, struct error *error)
 }
 
 bool store_open(const char *directory, const char *name, enum store_access access,
-                struct store **store, struct error *error)
+                struct journal_store **store, struct error *error)
 {
     unsigned flags = MDB_NOSUBDIR | MDB_NOLOCK | (access == STORE_READ ? MDB_RDONLY : 0) |
                      (access == STORE_WRITE_UNSYNCED ? MDB_NOSYNC : 0);
-    struct store *opened = NEW(struct store);
+    struct journal_store *opened = NEW(struct journal_store);
     int code = mdb_env_create(&opened->environment);
 
     opened->directory = directory;
@@ -101,7 +101,7 @@ bool store_open(const char *directory, const char *name, enum store_access acces
     return true;
 }
 
-void store_close(struct store *store)
+void store_close(struct journal_store *store)
 {
     if (!store)
         return;
@@ -109,7 +109,7 @@ void store_close(struct store *store)
     free(store);
 }
 
-int store_descriptor(const struct store *store)
+int store_descriptor(const struct journal_store *store)
 {
     int descriptor = -1;
 
@@ -117,13 +117,13 @@ int store_descriptor(const struct store *store)
     return descriptor;
 }
 
-uint64_t store_transaction(const struct store *store)
+uint64_t store_transaction(const struct journal_store *store)
 {
     return store->transaction_number;
 }
 
 /* Maps the file afresh, which both grows the map and drops the pages that we have touched. */
-static int remap(struct store *store, size_t wanted_bytes)
+static int remap(struct journal_store *store, size_t wanted_bytes)
 {
     MDB_envinfo info;
     MDB_stat statistics;
@@ -140,7 +140,7 @@ static int remap(struct store *store, size_t wanted_bytes)
     return code;
 }
 
-static int begin(struct store *store, unsigned flags, size_t wanted_bytes)
+static int begin(struct journal_store *store, unsigned flags, size_t wanted_bytes)
 {
     MDB_dbi table;
     int code = store->unmapped ? ENOMEM : 0;
@@ -158,7 +158,7 @@ static int begin(struct store *store, unsigned flags, size_t wanted_bytes)
     return code;
 }
 
-static void end(struct store *store)
+static void end(struct journal_store *store)
 {
     mdb_cursor_close(store->cursor);
     mdb_txn_abort(store->transaction);
@@ -166,8 +166,8 @@ static void end(struct store *store)
     store->transaction = NULL;
 }
 
-struct reading {
-    struct store *store;
+struct store_reading {
+    struct journal_store *store;
     struct blob_name name;
     uint32_t piece;
     char *room; /* For PIECES_PER_READ pieces. */
@@ -178,7 +178,7 @@ struct reading {
 
 static int read_pieces(void *context)
 {
-    struct reading *reading = context;
+    struct store_reading *reading = context;
     struct key wanted = key_make(reading->name, reading->piece);
     MDB_val key = {KEY_BYTES, wanted.bytes};
     MDB_val value;
@@ -205,7 +205,7 @@ static int read_pieces(void *context)
 
 static int check_overtaken(void *context)
 {
-    struct reading *reading = context;
+    struct store_reading *reading = context;
     MDB_envinfo info;
 
 #ifndef __SANITIZE_THREAD__ /* It has no model of fences, and does not see the writer's side. */
@@ -217,10 +217,10 @@ static int check_overtaken(void *context)
 }
 
 /* Reads the next few pieces from one commit, however fast the writer goes. */
-static bool read_steadily(struct reading *reading)
+static bool read_steadily(struct store_reading *reading)
 {
-    for (struct store *store = reading->store;;) {
-        struct reading attempt = *reading;
+    for (struct journal_store *store = reading->store;;) {
+        struct store_reading attempt = *reading;
         int code = guard_reading(read_pieces, &attempt);
         bool began = store->cursor != NULL;
 
@@ -238,9 +238,9 @@ static bool read_steadily(struct reading *reading)
     }
 }
 
-bool store_get(struct store *store, struct blob_name *name, struct buffer *out)
+bool store_get(struct journal_store *store, struct blob_name *name, struct buffer *out)
 {
-    struct reading reading = {.store = store, .name = *name};
+    struct store_reading reading = {.store = store, .name = *name};
     struct journal_hash stored;
 
     for (buffer_clear(out); !reading.whole; out->size += reading.size) {
@@ -275,7 +275,7 @@ uint64_t store_cost_bytes(size_t size)
     return cost;
 }
 
-void store_put(struct store *store, struct blob_name name, struct bytes blob)
+void store_put(struct journal_store *store, struct blob_name name, struct bytes blob)
 {
     struct journal_hash hash = blob_hash(name, blob);
     size_t total = blob.size + sizeof(hash);
@@ -300,8 +300,8 @@ void store_put(struct store *store, struct blob_name name, struct bytes blob)
     }
 }
 
-bool store_delete(struct store *store, enum store_table table, uint64_t first, uint64_t last,
-                  size_t limit)
+bool store_delete(struct journal_store *store, enum store_table table, uint64_t first,
+                  uint64_t last, size_t limit)
 {
     struct key start = key_make((struct blob_name){table, first, 0}, 0);
 
@@ -320,7 +320,7 @@ bool store_delete(struct store *store, enum store_table table, uint64_t first, u
 }
 
 struct writing {
-    struct store *store;
+    struct journal_store *store;
     store_edit *edit;
     void *context;
     size_t wanted_bytes;
@@ -329,7 +329,7 @@ struct writing {
 static int write_once(void *context)
 {
     struct writing *writing = context;
-    struct store *store = writing->store;
+    struct journal_store *store = writing->store;
 
     store->failure = begin(store, 0, writing->wanted_bytes);
     if (!store->failure)
@@ -344,7 +344,7 @@ static int write_once(void *context)
     return store->failure;
 }
 
-bool store_commit(struct store *store, store_edit *edit, void *context, size_t size,
+bool store_commit(struct journal_store *store, store_edit *edit, void *context, size_t size,
                   struct error *error)
 {
     struct writing writing = {store, edit, context, size + size / 4};

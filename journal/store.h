@@ -12,7 +12,7 @@
 
 #include "journal/journal.h"
 
-struct store;
+struct journal_store;
 
 /* These are on disk. Frames sort last, so that appending fills their pages. */
 enum store_table {
@@ -35,28 +35,28 @@ enum store_access {
 
 /* `directory` must outlast the store. */
 MUST_CHECK bool store_open(const char *directory, const char *name, enum store_access access,
-                           struct store **store, struct error *error);
+                           struct journal_store **store, struct error *error);
 /* Takes NULL. */
-void store_close(struct store *store);
-int store_descriptor(const struct store *store);
+void store_close(struct journal_store *store);
+int store_descriptor(const struct journal_store *store);
 
 /* Replaces `out` with the first blob of name->table at or after `name`, and updates name->number.
  * False if there is none or it is damaged, or if a writer replaced it meanwhile. */
-MUST_CHECK bool store_get(struct store *store, struct blob_name *name, struct buffer *out);
+MUST_CHECK bool store_get(struct journal_store *store, struct blob_name *name, struct buffer *out);
 /* The commit that the last store_get() saw, or that the running edit will become. */
-uint64_t store_transaction(const struct store *store);
+uint64_t store_transaction(const struct journal_store *store);
 
 /* Calls store_put() and store_delete(). It may be run more than once. */
-typedef void store_edit(struct store *store, void *context);
+typedef void store_edit(struct journal_store *store, void *context);
 
 /* One atomic commit that adds about `size` bytes. */
-MUST_CHECK bool store_commit(struct store *store, store_edit *edit, void *context, size_t size,
-                             struct error *error);
+MUST_CHECK bool store_commit(struct journal_store *store, store_edit *edit, void *context,
+                             size_t size, struct error *error);
 /* A failure is kept for store_commit() to report. A frame must sort after all others. */
-void store_put(struct store *store, struct blob_name name, struct bytes blob);
+void store_put(struct journal_store *store, struct blob_name name, struct bytes blob);
 /* Deletes blobs numbered `first` to `last`, but at most `limit` pieces. True if none is left. */
-bool store_delete(struct store *store, enum store_table table, uint64_t first, uint64_t last,
-                  size_t limit);
+bool store_delete(struct journal_store *store, enum store_table table, uint64_t first,
+                  uint64_t last, size_t limit);
 
 /* About what a blob of that size takes in the file. */
 uint64_t store_cost_bytes(size_t size);

@@ -8,7 +8,7 @@ struct summary_edit {
     struct buffer compressed;
 };
 
-static void put_summary(struct store *store, void *context)
+static void put_summary(struct journal_store *store, void *context)
 {
     const struct summary_edit *edit = context;
 

@@ -4,7 +4,7 @@
 #include "journal/internal.h"
 #include "journal/pages.h"
 
-struct audit {
+struct verification {
     struct journal_reader *reader;
     const struct journal_hash *head; /* NULL if none is sought, or once it has been found. */
     struct journal_verified *verified;
@@ -12,7 +12,7 @@ struct audit {
     uint64_t checkpoint;
 };
 
-static void look_for_head(struct audit *audit)
+static void look_for_head(struct verification *audit)
 {
     if (!audit->head || !journal_hash_equal(audit->head, &audit->mark.head))
         return;
@@ -27,7 +27,7 @@ static bool marks_equal(const struct journal_mark *left, const struct journal_ma
 }
 
 /* A frame that was sealed under us begins before audit->mark, and may end after `last`. */
-static bool audit_frame(struct audit *audit, const struct frame *frame, uint64_t last)
+static bool audit_frame(struct verification *audit, const struct frame *frame, uint64_t last)
 {
     struct frame_walk walk = frame_walk(frame);
 
@@ -50,7 +50,7 @@ static bool audit_frame(struct audit *audit, const struct frame *frame, uint64_t
            (frame->after.sequence > last || marks_equal(&walk.mark, &frame->after));
 }
 
-static bool audit_records(struct audit *audit, struct error *error)
+static bool audit_records(struct verification *audit, struct error *error)
 {
     const struct journal_info *info = &audit->reader->state.info;
     struct frame frame = {0};
@@ -92,7 +92,7 @@ static bool audit_pages(const struct journal_reader *reader, struct error *error
                       reader->state.info.last.sequence);
 }
 
-static bool audit_head(const struct audit *audit, struct error *error)
+static bool audit_head(const struct verification *audit, struct error *error)
 {
     const struct journal_info *info = &audit->reader->state.info;
 
@@ -107,7 +107,7 @@ static bool audit_head(const struct audit *audit, struct error *error)
 bool journal_verify(struct journal_reader *reader, const struct journal_hash *head,
                     struct journal_verified *verified, struct error *error)
 {
-    struct audit audit = {reader, head, verified, .mark = reader->state.info.base};
+    struct verification audit = {reader, head, verified, .mark = reader->state.info.base};
     struct buffer summary = {0};
 
     *verified = (struct journal_verified){0};

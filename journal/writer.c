@@ -100,15 +100,15 @@ void writer_witness(struct journal_writer *writer)
                                         (uint64_t)MINIMUM(needed, status.st_size), root.hash});
 }
 
-struct change {
+struct journal_change {
     const struct journal_state *state;
     store_edit *edit;
     void *context;
 };
 
-static void apply_change(struct store *store, void *context)
+static void apply_change(struct journal_store *store, void *context)
 {
-    const struct change *change = context;
+    const struct journal_change *change = context;
 
     if (change->edit)
         change->edit(store, change->context);
@@ -118,7 +118,7 @@ static void apply_change(struct store *store, void *context)
 bool writer_change(struct journal_writer *writer, const struct journal_state *state,
                    store_edit *edit, void *context, size_t size, struct error *error)
 {
-    struct change change = {state, edit, context};
+    struct journal_change change = {state, edit, context};
 
     if (!store_commit(writer->store, apply_change, &change, size, error))
         return false;
@@ -133,7 +133,7 @@ struct batch {
     struct packed_frame loose; /* Zeroed if every record is sealed. */
 };
 
-static void put_frame(struct store *store, const struct packed_frame *packed)
+static void put_frame(struct journal_store *store, const struct packed_frame *packed)
 {
     store_put(store, (struct blob_name){STORE_FRAMES, packed->last, FRAME_HEADER},
               buffer_bytes(&packed->header));
@@ -141,7 +141,7 @@ static void put_frame(struct store *store, const struct packed_frame *packed)
               buffer_bytes(&packed->body));
 }
 
-static void put_batch(struct store *store, void *context)
+static void put_batch(struct journal_store *store, void *context)
 {
     const struct batch *batch = context;
     const struct journal_writer *writer = batch->writer;

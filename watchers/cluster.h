@@ -16,7 +16,7 @@
 #include "core/record/record.h"
 #include "core/write.h"
 
-struct oracle;
+struct extender_client;
 
 enum cluster_event_type {
     CLUSTER_READY,
@@ -57,7 +57,7 @@ typedef void cluster_sink(void *context, const struct cluster_event *event);
 
 struct cluster {
     const struct cluster_methods *methods;
-    const struct oracle *oracle; /* Reaches extenders; may be NULL. */
+    const struct extender_client *extender_client; /* Reaches extenders; may be NULL. */
 };
 
 struct cluster_methods {

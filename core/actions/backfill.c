@@ -24,7 +24,7 @@ void backfill_job(struct cycle *cycle, struct job *job)
         placed |= place_best_effort(cycle, task);
     if (!placed || !job_is_ready(job))
         return;
-    if (job_is_gang(job) && !job_musters(job, MUSTER_PLACED))
+    if (job_is_gang(job) && !job_has_minimums(job, COUNTED_PLACED))
         trial_undo(cycle, mark);
     else
         bind_allocated(cycle, job);

@@ -5,17 +5,17 @@
 
 #include "core/base/heap.h"
 
-static bool is_candidate(const struct gang_claim *claim, const struct task *task)
+static bool is_candidate(const struct gang_claim *asked, const struct task *task)
 {
     const struct job *job = task->job;
 
     if (!task->pod.preemptable || !task_is_in_cycle(task) || job->group.protected)
         return false;
-    if (claim->type == EVICTION_GANG_RECLAIM)
-        return task->at.status == TASK_RUNNING && job->queue != claim->job->queue &&
+    if (asked->type == EVICTION_GANG_RECLAIM)
+        return task->at.status == TASK_RUNNING && job->queue != asked->job->queue &&
                job->queue->reclaimable;
     return (task->at.status == TASK_RUNNING || task->at.status == TASK_BOUND) &&
-           job->queue == claim->job->queue && job->priority < claim->job->priority;
+           job->queue == asked->job->queue && job->priority < asked->job->priority;
 }
 
 static int by_job_then_importance(const void *left, const void *right)
@@ -44,7 +44,7 @@ static int32_t count_alike(const struct bundle *spare, const struct role *role,
 
 static bool stays_ready(const struct bundle *spare, const struct sub_job *sub_job)
 {
-    return members_count(&sub_job->members, MUSTER_READY) - count_alike(spare, NULL, sub_job) >=
+    return members_count(&sub_job->members, COUNTED_READY) - count_alike(spare, NULL, sub_job) >=
            sub_job->minimum;
 }
 
@@ -65,20 +65,20 @@ static bool can_spare(const struct bundle *spare, const struct task *task)
 {
     const struct job *job = spare->job;
     const struct role *role = task->role;
-    int64_t surplus = (int64_t)members_count(&job->members, MUSTER_PLACED) - job->group.minimum;
+    int64_t surplus = (int64_t)members_count(&job->members, COUNTED_PLACED) - job->group.minimum;
 
     if (surplus < 0 || surplus <= spare->tasks.count)
         return surplus < 0;
     if (job_counts_roles(job) && role->minimum > 0 &&
-        members_count(&role->members, MUSTER_READY) - count_alike(spare, role, NULL) <=
+        members_count(&role->members, COUNTED_READY) - count_alike(spare, role, NULL) <=
             role->minimum)
         return false;
     return policy_can_spare(spare, task->sub_job);
 }
 
-static double worth_of(const struct gang_claim *claim, const struct bundle *bundle)
+static double worth_of(const struct gang_claim *asked, const struct bundle *bundle)
 {
-    struct arena *arena = claim->cycle->arena;
+    struct arena *arena = asked->cycle->arena;
     struct tally freed = {0};
     struct tally whole = {0};
     double gain = 0;
@@ -88,8 +88,8 @@ static double worth_of(const struct gang_claim *claim, const struct bundle *bund
         tally_add(arena, &freed, task_request(*task), 1);
     ARRAY_EACH (task, &bundle->job->tasks)
         tally_add(arena, &whole, task_request(*task), 1);
-    ARRAY_EACH (dimension, &claim->cycle->model->dimensions.order) {
-        double need = tally_real(&claim->need, *dimension);
+    ARRAY_EACH (dimension, &asked->cycle->model->dimensions.order) {
+        double need = tally_real(&asked->need, *dimension);
 
         if (need > 0) {
             gain += MINIMUM(tally_real(&freed, *dimension), need) / need;
@@ -101,25 +101,25 @@ static double worth_of(const struct gang_claim *claim, const struct bundle *bund
 
 static int by_bundle_order(const void *context, const void *left, const void *right)
 {
-    const struct gang_claim *claim = context;
+    const struct gang_claim *asked = context;
     const struct bundle *first = left;
     const struct bundle *second = right;
     int order = first->breaks_gang - second->breaks_gang;
 
-    if (!order && claim->type == EVICTION_GANG_PREEMPT)
+    if (!order && asked->type == EVICTION_GANG_PREEMPT)
         order = job_order(second->job, first->job);
     else if (!order && first->job->queue != second->job->queue)
-        order = victim_queue_order(claim->cycle, first->job->queue, second->job->queue,
-                                   claim->job->queue);
+        order = victim_queue_order(asked->cycle, first->job->queue, second->job->queue,
+                                   asked->job->queue);
     if (!order)
         order = COMPARE(second->worth, first->worth);
     return order ? order : job_id_order(&first->job, &second->job);
 }
 
-static struct bundle_list group_candidates(const struct gang_claim *claim,
+static struct bundle_list group_candidates(const struct gang_claim *asked,
                                            const struct task_list *candidates)
 {
-    struct arena *arena = claim->cycle->arena;
+    struct arena *arena = asked->cycle->arena;
     struct bundle_list bundles = {0};
 
     for (uint32_t i = 0; i < candidates->count;) {
@@ -132,26 +132,26 @@ static struct bundle_list group_candidates(const struct gang_claim *claim,
 
             ARENA_PUSH(arena, &bundle->tasks, candidates->items[i]);
         }
-        pair[1].worth = worth_of(claim, &pair[1]);
+        pair[1].worth = worth_of(asked, &pair[1]);
         for (size_t which = 0; which < 2; which++)
             if (pair[which].tasks.count)
                 ARENA_PUSH(arena, &bundles, &pair[which]);
     }
-    sort_pointers(bundles.items, bundles.count, by_bundle_order, claim);
+    sort_pointers(bundles.items, bundles.count, by_bundle_order, asked);
     return bundles;
 }
 
 /* A bundle that breaks a gang goes whole or not at all. */
-static void keep_allowed(const struct gang_claim *claim, struct bundle_list *bundles)
+static void keep_allowed(const struct gang_claim *asked, struct bundle_list *bundles)
 {
-    struct claim question = {claim->type, .job = claim->job};
+    struct victim_request question = {asked->type, .job = asked->job};
     uint32_t next = 0;
     uint32_t kept = 0;
 
     ARRAY_EACH (bundle, bundles)
         ARRAY_EACH (task, &(*bundle)->tasks)
-            ARENA_PUSH(claim->cycle->arena, &question.candidates, *task);
-    choose_victims(claim->cycle, &question);
+            ARENA_PUSH(asked->cycle->arena, &question.candidates, *task);
+    choose_victims(asked->cycle, &question);
     ARRAY_EACH (entry, bundles) {
         struct bundle *bundle = *entry;
         uint32_t allowed = 0;
@@ -159,7 +159,7 @@ static void keep_allowed(const struct gang_claim *claim, struct bundle_list *bun
         ARRAY_EACH (task, &bundle->tasks)
             if (next < question.candidates.count && question.candidates.items[next] == *task)
                 bundle->tasks.items[allowed++] = question.candidates.items[next++];
-        if (bundle->breaks_gang ? claim->may_break_gangs && allowed == bundle->tasks.count
+        if (bundle->breaks_gang ? asked->may_break_gangs && allowed == bundle->tasks.count
                                 : allowed > 0)
             bundles->items[kept++] = bundle;
         bundle->tasks.count = allowed;
@@ -167,19 +167,19 @@ static void keep_allowed(const struct gang_claim *claim, struct bundle_list *bun
     bundles->count = kept;
 }
 
-struct bundle_list bundles_find(const struct gang_claim *claim, const struct domain *domain)
+struct bundle_list bundles_find(const struct gang_claim *asked, const struct domain *domain)
 {
     struct task_list candidates = {0};
 
     ARRAY_EACH (node, &domain->nodes)
         ARRAY_EACH (task, &(*node)->tasks)
-            if (is_candidate(claim, *task))
+            if (is_candidate(asked, *task))
                 ARRAY_PUSH(&candidates, *task);
     ARRAY_SORT(&candidates, by_job_then_importance);
 
-    struct bundle_list bundles = group_candidates(claim, &candidates);
+    struct bundle_list bundles = group_candidates(asked, &candidates);
     ARRAY_DEINIT(&candidates);
     if (bundles.count)
-        keep_allowed(claim, &bundles);
+        keep_allowed(asked, &bundles);
     return bundles;
 }

@@ -22,6 +22,6 @@ struct gang_claim {
 };
 
 /* Those that the plugins allow in the domain, in the order in which to evict them. */
-struct bundle_list bundles_find(const struct gang_claim *claim, const struct domain *domain);
+struct bundle_list bundles_find(const struct gang_claim *asked, const struct domain *domain);
 
 #endif

@@ -54,9 +54,10 @@ bool evictor_find_victims(struct evictor *evictor, const struct node *node)
     sort_pointers(victims->items, victims->count, by_name, NULL);
     sort_pointers(victims->items, victims->count, by_victim_order, evictor);
 
-    struct claim claim = {evictor->type, evictor->claimant->job, evictor->claimant, *victims};
-    choose_victims(evictor->cycle, &claim);
-    victims->count = claim.candidates.count;
+    struct victim_request asked = {evictor->type, evictor->claimant->job, evictor->claimant,
+                                   *victims};
+    choose_victims(evictor->cycle, &asked);
+    victims->count = asked.candidates.count;
     if (evictor->type == EVICTION_PREEMPT)
         evictor->cycle->preemption_victims = victims->count;
     return would_make_room(evictor, node);

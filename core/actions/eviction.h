@@ -3,7 +3,7 @@
 #define TEPHRA_CORE_ACTIONS_EVICTION_H
 
 #include "core/actions/lineup.h"
-#include "core/cycle/search.h"
+#include "core/search/search.h"
 
 struct evictor;
 

@@ -26,21 +26,21 @@ static bool may_claim(const struct task *task)
 }
 
 /* Fills in the need, and returns the request of just the tasks that the job's minimum lacks. */
-static struct tally measure_need(struct gang_claim *claim, const struct parts *parts)
+static struct tally measure_need(struct gang_claim *asked, const struct parts *parts)
 {
-    struct cycle *cycle = claim->cycle;
-    const struct job *job = claim->job;
+    struct cycle *cycle = asked->cycle;
+    const struct job *job = asked->job;
     int64_t lacking =
-        MAXIMUM((int64_t)job->group.minimum - members_count(&job->members, MUSTER_PIPELINED), 1);
+        MAXIMUM((int64_t)job->group.minimum - members_count(&job->members, COUNTED_PIPELINED), 1);
     struct heap waiting = parts_heap(cycle, parts);
     bool ready = job_is_ready(job);
     struct tally least = {0};
 
-    for (const struct part *part; (part = heap_pop(&waiting)) && !(ready && claim->need.width);) {
+    for (const struct part *part; (part = heap_pop(&waiting)) && !(ready && asked->need.width);) {
         struct heap tasks = heap_copy(&part->work.tasks, cycle->arena);
 
         for (const struct task *task; (task = heap_pop(&tasks)); lacking--) {
-            tally_add(cycle->arena, &claim->need, task_request(task), 1);
+            tally_add(cycle->arena, &asked->need, task_request(task), 1);
             if (lacking > 0)
                 tally_add(cycle->arena, &least, task_request(task), 1);
         }
@@ -57,14 +57,14 @@ static bool is_within_limit(const struct domain_list *domains, uint32_t index, i
 static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *job)
 {
     const struct gang_settings *settings = policy_action(job_policy(job), cycle->action)->state;
-    struct gang_claim claim = {cycle, type, job, .may_break_gangs = settings->may_break_gangs};
+    struct gang_claim asked = {cycle, type, job, .may_break_gangs = settings->may_break_gangs};
     const struct domains *tree = domains_get(cycle->model);
     uint32_t mark = trial_mark(cycle);
 
     reach_resolve(cycle, job);
 
     struct parts parts = parts_create(cycle, job, may_claim);
-    struct tally least = measure_need(&claim, &parts);
+    struct tally least = measure_need(&asked, &parts);
     if (!parts.count || (tree->fault && job_has_topology(job)) ||
         job_awaits_its_victims(cycle, job) ||
         (type == EVICTION_GANG_RECLAIM && !job_may_reclaim(cycle, job, &least)))
@@ -76,10 +76,10 @@ static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *
     struct domain_list domains = domains_to_try(cycle, job, &query);
     bool planned = false;
     ARRAY_EACH (domain, &domains)
-        planned = planned || resume_plan_in_domain(&claim, &parts, *domain);
+        planned = planned || resume_plan_in_domain(&asked, &parts, *domain);
     for (uint32_t i = 0;
          !planned && i < domains.count && is_within_limit(&domains, i, settings->most_domains); i++)
-        planned = plan_in_domain(&claim, &parts, &least, domains.items[i]);
+        planned = plan_in_domain(&asked, &parts, &least, domains.items[i]);
     settle_claim(cycle, job, mark);
 }
 

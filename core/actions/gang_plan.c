@@ -3,8 +3,8 @@
 #include "core/actions/gang_plan.h"
 
 #include "core/cycle/reach.h"
-#include "core/cycle/search.h"
 #include "core/cycle/trial.h"
+#include "core/search/search.h"
 
 /* Placing. */
 
@@ -73,10 +73,10 @@ static bool place_part(struct cycle *cycle, struct part *part, const struct doma
 }
 
 /* The placements that would pipeline the job as things are, or none. They are undone again. */
-static struct step_list find_placements(const struct gang_claim *claim, const struct parts *parts,
+static struct step_list find_placements(const struct gang_claim *asked, const struct parts *parts,
                                         const struct domain *domain)
 {
-    struct cycle *cycle = claim->cycle;
+    struct cycle *cycle = asked->cycle;
     struct parts copy = {
         arena_copy(cycle->arena, parts->items, parts->count * sizeof(*parts->items)), parts->count};
     struct heap waiting = parts_heap(cycle, &copy);
@@ -84,7 +84,7 @@ static struct step_list find_placements(const struct gang_claim *claim, const st
     struct step_list placements = {0};
 
     for (struct part *part; (part = heap_pop(&waiting)) && place_part(cycle, part, domain);) {
-        if (job_is_pipelined(claim->job)) {
+        if (job_is_pipelined(asked->job)) {
             placements = trial_save(cycle, mark);
             break;
         }
@@ -213,11 +213,11 @@ static bool makes_up_for(const struct tally *freed, const double *missing, uint3
     return true;
 }
 
-bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+bool plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
                     const struct tally *least, const struct domain *domain)
 {
-    struct cycle *cycle = claim->cycle;
-    struct bundle_list bundles = bundles_find(claim, domain);
+    struct cycle *cycle = asked->cycle;
+    struct bundle_list bundles = bundles_find(asked, domain);
     const double *missing = shortfall(cycle, least, domain);
     uint32_t mark = trial_mark(cycle);
     struct victim_list victims = {0};
@@ -232,7 +232,7 @@ bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
             trial_evict(cycle, *task, parts->items[0].work.tasks.items[0]);
         }
         if (makes_up_for(&freed, missing, least->width))
-            placements = find_placements(claim, parts, domain);
+            placements = find_placements(asked, parts, domain);
     }
     if (placements.count)
         spare_needless(cycle, &victims, &placements);
@@ -240,17 +240,17 @@ bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
     return placements.count && carry_out(cycle, &victims, &placements);
 }
 
-bool resume_plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+bool resume_plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
                            const struct domain *domain)
 {
     bool has_plan = false;
 
     ARRAY_EACH (part, parts)
         ARRAY_EACH (task, &part->work.tasks)
-            has_plan = has_plan || is_nominated_within(claim->cycle, *task, domain);
+            has_plan = has_plan || is_nominated_within(asked->cycle, *task, domain);
     if (!has_plan)
         return false;
 
-    struct step_list placements = find_placements(claim, parts, domain);
-    return placements.count && trial_redo(claim->cycle, &placements);
+    struct step_list placements = find_placements(asked, parts, domain);
+    return placements.count && trial_redo(asked->cycle, &placements);
 }

@@ -7,10 +7,10 @@
 
 /* On success the evictions and the job's placements are in effect, on trial. `least` is a request
  * that any plan must find room for. */
-bool plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+bool plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
                     const struct tally *least, const struct domain *domain);
 /* The same with no eviction, for a job that has had room made for it in the domain before. */
-bool resume_plan_in_domain(const struct gang_claim *claim, const struct parts *parts,
+bool resume_plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
                            const struct domain *domain);
 
 #endif

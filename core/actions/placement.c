@@ -1,8 +1,8 @@
 #include "core/actions/placement.h"
 
 #include "core/cycle/reach.h"
-#include "core/cycle/search.h"
 #include "core/cycle/trial.h"
+#include "core/search/search.h"
 
 bool task_needs_room(const struct task *task)
 {
@@ -27,7 +27,7 @@ static bool is_worth_going_on(const struct work *work, const struct sub_job *sub
 {
     const struct job *job = work->job;
     int32_t hopeful =
-        members_count(&job->members, MUSTER_PLACED) + job->members.by_status[TASK_PENDING];
+        members_count(&job->members, COUNTED_PLACED) + job->members.by_status[TASK_PENDING];
 
     if (job->group.minimum == job->members.total || sub_job->minimum >= sub_job->members.total)
         return false;
@@ -35,7 +35,7 @@ static bool is_worth_going_on(const struct work *work, const struct sub_job *sub
         return true;
     ARRAY_EACH (role, &work->failed_roles) {
         if (job_counts_roles(job) &&
-            members_count(&(*role)->members, MUSTER_READY) < (*role)->minimum)
+            members_count(&(*role)->members, COUNTED_READY) < (*role)->minimum)
             return false;
         hopeful -= (*role)->members.by_status[TASK_PENDING];
     }
@@ -156,17 +156,18 @@ bool place_best_effort(struct cycle *cycle, struct task *task)
 
 bool backfill_can_complete(struct cycle *cycle, struct job *job)
 {
-    if (!job->members.pending_best_effort || job_musters(job, MUSTER_PROMISED) || !job_is_gang(job))
+    if (!job->members.pending_best_effort || job_has_minimums(job, COUNTED_PROMISED) ||
+        !job_is_gang(job))
         return true;
     if (!cycle_serves(cycle, &backfill_action, job->queue))
         return false;
 
     struct heap tasks = task_heap(cycle, job, task_needs_no_room);
     uint32_t mark = trial_mark(cycle);
-    for (struct task *task; !job_musters(job, MUSTER_PROMISED) && (task = heap_pop(&tasks));)
+    for (struct task *task; !job_has_minimums(job, COUNTED_PROMISED) && (task = heap_pop(&tasks));)
         place_best_effort(cycle, task);
 
-    bool complete = job_musters(job, MUSTER_PROMISED);
+    bool complete = job_has_minimums(job, COUNTED_PROMISED);
     trial_undo(cycle, mark);
     return complete;
 }

@@ -28,7 +28,7 @@ static bool has_lost_its_room(struct cycle *cycle, const struct task *task)
 static void report_partly_bound(struct cycle *cycle, struct job *job)
 {
     struct reason why = {REASON_PARTLY_BOUND, .needed = job->group.minimum,
-                         .available = members_count(&job->members, MUSTER_PLACED), .detail = ""};
+                         .available = members_count(&job->members, COUNTED_PLACED), .detail = ""};
 
     if (job->why) {
         job->why->minimum = 0;
@@ -52,11 +52,11 @@ static void repair(struct cycle *cycle, struct job *job)
         else
             trial_bind(cycle, *task);
     }
-    if (!job_musters(job, MUSTER_READY))
+    if (!job_has_minimums(job, COUNTED_READY))
         take_turn(cycle, turns_create(cycle, job, true));
-    if (!job_musters(job, MUSTER_PLACED))
+    if (!job_has_minimums(job, COUNTED_PLACED))
         backfill_job(cycle, job);
-    if (job->members.by_status[TASK_ALLOCATED] || !job_musters(job, MUSTER_PLACED))
+    if (job->members.by_status[TASK_ALLOCATED] || !job_has_minimums(job, COUNTED_PLACED))
         report_partly_bound(cycle, job);
 }
 
@@ -70,7 +70,7 @@ static bool may_be_cut(const struct job *job)
     const int32_t *count = job->members.by_status;
 
     return count[TASK_BOUND] + count[TASK_RUNNING] + count[TASK_SUCCEEDED] > 0 &&
-           (count[TASK_BINDING] || !job_musters(job, MUSTER_PLACED)) && job_is_gang(job);
+           (count[TASK_BINDING] || !job_has_minimums(job, COUNTED_PLACED)) && job_is_gang(job);
 }
 
 void repair_gangs(struct cycle *cycle)
@@ -125,7 +125,7 @@ void withdraw_split_gangs(struct cycle *cycle)
 
         if (step.before.status == TASK_ALLOCATED && step.task->at.status == TASK_BINDING &&
             (job->members.pending_best_effort || job->members.by_status[TASK_PIPELINED]) &&
-            !job_musters(job, MUSTER_PLACED) && job_is_gang(job))
+            !job_has_minimums(job, COUNTED_PLACED) && job_is_gang(job))
             trial_withdraw(cycle, step.task);
     }
 }

@@ -20,7 +20,7 @@ static bool is_same_task(const void *item, const void *task)
 
 /* The last step of each task that is still pipelined, latest first. A promise can be withdrawn and
  * made again. */
-static struct step_list standing_promises(struct cycle *cycle)
+static struct step_list open_promises(struct cycle *cycle)
 {
     struct step_list promises = {0};
     struct table seen = {0};
@@ -43,7 +43,7 @@ static struct step_list standing_promises(struct cycle *cycle)
 
 static void record_promises(struct cycle *cycle)
 {
-    struct step_list promises = standing_promises(cycle);
+    struct step_list promises = open_promises(cycle);
 
     for (uint32_t i = promises.count; i-- > 0;) {
         const struct step *step = &promises.items[i];
@@ -141,11 +141,11 @@ static void record_reason(struct cycle *cycle, struct job *job, bool was_pending
 {
     struct reason reason = final_reason(cycle, job, was_pending);
 
-    if (job->standing && reason_same(&job->standing->reason, &reason))
+    if (job->wait_reason && reason_same(&job->wait_reason->reason, &reason))
         review_conditions(cycle, job);
     else if (reason.code)
         cycle_decide(cycle, DECISION_UNSCHEDULABLE, job, NULL)->reason = reason;
-    else if (job->standing)
+    else if (job->wait_reason)
         cycle_decide(cycle, DECISION_SCHEDULABLE, job, NULL);
 }
 
@@ -167,8 +167,8 @@ static void conclude_jobs(struct cycle *cycle)
         struct job *job = *entry;
         const int32_t *count = job->members.by_status;
 
-        if (job->standing || job->promised_count || job_is_waiting(job) || count[TASK_ALLOCATED] ||
-            count[TASK_PIPELINED] || next_phase(job) != job->phase)
+        if (job->wait_reason || job->promised_count || job_is_waiting(job) ||
+            count[TASK_ALLOCATED] || count[TASK_PIPELINED] || next_phase(job) != job->phase)
             ARENA_PUSH(cycle->arena, &jobs, job);
     }
     job_list_sort(&jobs);

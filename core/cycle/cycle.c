@@ -1,8 +1,8 @@
 /* cycle.c - what a cycle offers to actions and plugins. */
 #include "core/cycle/cycle.h"
 
+#include "core/model/plugin_memory.h"
 #include "core/state/intents.h"
-#include "core/state/memory.h"
 
 /* A replay takes no reports, so without a bound these would pile up. */
 enum {
@@ -37,7 +37,7 @@ void cycle_wake_at(struct cycle *cycle, int64_t time_ms)
 
 const struct doc *cycle_recall(const struct cycle *cycle, const char *key)
 {
-    return memory_get(cycle->memory, key);
+    return plugin_memory_get(cycle->memory, key);
 }
 
 void cycle_remember(struct cycle *cycle, const char *key, const struct doc *value)
@@ -54,7 +54,7 @@ void cycle_remember(struct cycle *cycle, const char *key, const struct doc *valu
 
 struct text_list cycle_recall_keys(const struct cycle *cycle, const char *prefix)
 {
-    return memory_keys(cycle->memory, prefix, cycle->arena);
+    return plugin_memory_keys(cycle->memory, prefix, cycle->arena);
 }
 
 void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task, const struct reason *why)
@@ -64,7 +64,7 @@ void cycle_refuse(struct cycle *cycle, struct job *job, struct task *task, const
         return;
     job->why = arena_copy(cycle->arena, why, sizeof(*why));
     if (task) {
-        job->why->placed = members_count(&job->members, MUSTER_PROMISED);
+        job->why->placed = members_count(&job->members, COUNTED_PROMISED);
         job->why->minimum = job->group.minimum;
     }
 }

@@ -17,8 +17,8 @@ struct cycle {
     bool onlooking;  /* An observer is asking, so an extender may only repeat what it has said. */
     bool vectorised; /* Use the widest instructions that the processor has. */
 
-    struct holder holder; /* For atoms and selectors. */
-    struct arena *arena;  /* Scratch that lasts until the cycle ends. */
+    struct interner interner; /* For atoms and selectors. */
+    struct arena *arena;      /* Scratch that lasts until the cycle ends. */
 
     struct policy *global;
     struct policy_list policies; /* The global conf, and those that some queue uses. */
@@ -38,7 +38,7 @@ struct cycle {
     int64_t preemption_attempts;
     int64_t preemption_victims; /* Allowed in the last attempt; -1 before the first. */
 
-    const struct memory *memory;
+    const struct plugin_memory *memory;
     struct table memory_changes;
     struct verdict verdict;
     struct ARRAY_OF(const struct job *) subjects; /* The job of each of its decisions. */

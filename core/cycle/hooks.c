@@ -307,13 +307,13 @@ static bool any_allowed(const bool *allowed, uint32_t count)
 }
 
 /* `answer` is scratch, as long as `allowed`. */
-static void policy_victims(const struct policy *policy, const struct claim *claim, bool *allowed,
-                           bool *answer)
+static void policy_victims(const struct policy *policy, const struct victim_request *asked,
+                           bool *allowed, bool *answer)
 {
-    enum hook hook = claim->type == EVICTION_PREEMPT   ? HOOK_PREEMPTABLE
-                     : claim->type == EVICTION_RECLAIM ? HOOK_RECLAIMABLE
+    enum hook hook = asked->type == EVICTION_PREEMPT   ? HOOK_PREEMPTABLE
+                     : asked->type == EVICTION_RECLAIM ? HOOK_RECLAIMABLE
                                                        : HOOK_GANG_EVICTABLE;
-    uint32_t count = claim->candidates.count;
+    uint32_t count = asked->candidates.count;
     uint32_t answered_tier = UINT32_MAX;
 
     memset(allowed, false, count);
@@ -326,7 +326,7 @@ static void policy_victims(const struct policy *policy, const struct claim *clai
             return;       /* The last one has decided. */
         }
         memset(answer, true, count);
-        if (!self->plugin->victims(self, claim, answer))
+        if (!self->plugin->victims(self, asked, answer))
             continue;
         for (uint32_t i = 0; i < count; i++)
             allowed[i] = answer[i] && (allowed[i] || !same_tier);
@@ -334,28 +334,28 @@ static void policy_victims(const struct policy *policy, const struct claim *clai
     }
 }
 
-static bool has_candidate_under(const struct claim *claim, const struct policy *policy)
+static bool has_candidate_under(const struct victim_request *asked, const struct policy *policy)
 {
-    ARRAY_EACH (candidate, &claim->candidates)
+    ARRAY_EACH (candidate, &asked->candidates)
         if (job_policy((*candidate)->job) == policy)
             return true;
     return false;
 }
 
-void choose_victims(const struct cycle *cycle, struct claim *claim)
+void choose_victims(const struct cycle *cycle, struct victim_request *asked)
 {
-    struct task_list *candidates = &claim->candidates;
+    struct task_list *candidates = &asked->candidates;
     size_t count = candidates->count;
     bool few[3 * 128];
     bool *allowed = 3 * count <= sizeof(few) ? few : NEW_ARRAY(bool, 3 * count);
     bool *by_own_policy = allowed + count;
     uint32_t kept = 0;
 
-    policy_victims(job_policy(claim->job), claim, allowed, allowed + 2 * count);
+    policy_victims(job_policy(asked->job), asked, allowed, allowed + 2 * count);
     ARRAY_EACH (policy, &cycle->policies) {
-        if (*policy == job_policy(claim->job) || !has_candidate_under(claim, *policy))
+        if (*policy == job_policy(asked->job) || !has_candidate_under(asked, *policy))
             continue;
-        policy_victims(*policy, claim, by_own_policy, allowed + 2 * count);
+        policy_victims(*policy, asked, by_own_policy, allowed + 2 * count);
         for (size_t i = 0; i < count; i++)
             allowed[i] &= by_own_policy[i] || job_policy(candidates->items[i]->job) != *policy;
     }

@@ -41,7 +41,7 @@ bool job_may_reclaim(const struct cycle *cycle, const struct job *job, const str
 /* Also refuses a pod that is set aside or uses something unsupported. */
 bool task_passes_pre_filter(struct cycle *cycle, const struct task *task, struct reason *why);
 
-/* Leaves in claim->candidates those that may be evicted, in the same order. */
-void choose_victims(const struct cycle *cycle, struct claim *claim);
+/* Leaves in asked->candidates those that may be evicted, in the same order. */
+void choose_victims(const struct cycle *cycle, struct victim_request *asked);
 
 #endif

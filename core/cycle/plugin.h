@@ -63,7 +63,7 @@ enum eviction {
     EVICTION_GANG_RECLAIM,
 };
 
-struct claim {
+struct victim_request {
     enum eviction type;
     const struct job *job;
     const struct task *task;     /* NULL for the gang actions. */
@@ -129,7 +129,7 @@ struct plugin {
 
     /* Victims. Clears allowed[i], which starts true, for each candidate that it protects. It
      * returns false to abstain, as it must for a type of eviction that it has no rule for. */
-    bool (*victims)(struct instance *self, const struct claim *claim, bool *allowed);
+    bool (*victims)(struct instance *self, const struct victim_request *asked, bool *allowed);
     /* Set if victims() has no rule for preempt. */
     bool abstains_from_preempt;
     /* Set if, under preempt, victims() reads only the claimant's priorities and the candidates with

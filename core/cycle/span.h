@@ -1,4 +1,4 @@
-/* span.h - a few nodes of the columns that are judged together, in vector loops. */
+/* span.h - a few nodes of the columns that are evaluated together, in vector loops. */
 #ifndef TEPHRA_CORE_CYCLE_SPAN_H
 #define TEPHRA_CORE_CYCLE_SPAN_H
 

@@ -1,7 +1,7 @@
 #include "core/cycle/trial.h"
 
 #include "core/base/timestamp.h"
-#include "core/cycle/view.h"
+#include "core/search/ranking.h"
 
 /* In memory: for each cycle of the last minute that evicted, how many and until when they count. */
 static const char EVICTIONS_KEY[] = "evictions";
@@ -155,7 +155,7 @@ void trial_bind(struct cycle *cycle, struct task *task)
         self->plugin->binding(self, task, decision);
     binding.status = TASK_BINDING;
     step(cycle, task, binding, NULL);
-    view_retire(cycle, task);
+    ranking_retire(cycle, task);
 }
 
 static void record_eviction(struct cycle *cycle, const struct task *victim,

@@ -9,11 +9,11 @@ enum {
     TIER_LIMIT = 1000
 };
 
-struct builder {
+struct domain_builder {
     struct model *model;
     struct domains *domains;
     struct table by_name;
-    struct holder holder;
+    struct interner interner;
 };
 
 static void report_fault(struct domains *domains, const char *name, const char *fault)
@@ -34,12 +34,12 @@ static int tier_then_name(const void *left, const void *right)
 }
 
 /* The builder alone may change a domain. */
-static struct domain *editable(const struct builder *builder, const struct domain *domain)
+static struct domain *editable(const struct domain_builder *builder, const struct domain *domain)
 {
     return table_find_named(&builder->by_name, domain->name);
 }
 
-static struct domain *add_domain(struct builder *builder, const char *name, int32_t tier,
+static struct domain *add_domain(struct domain_builder *builder, const char *name, int32_t tier,
                                  const char *tier_name)
 {
     struct arena *arena = &builder->domains->arena;
@@ -52,7 +52,7 @@ static struct domain *add_domain(struct builder *builder, const char *name, int3
     return domain;
 }
 
-static void add_domains(struct builder *builder)
+static void add_domains(struct domain_builder *builder)
 {
     static const char root_name[] = "<cluster-top-hypernode>";
     struct domains *domains = builder->domains;
@@ -60,7 +60,7 @@ static void add_domains(struct builder *builder)
     int32_t highest = 0;
 
     TABLE_EACH (struct stored, stored, &builder->model->store.shelves[KIND_HYPER_NODE].by_name)
-        ARENA_PUSH(&builder->holder.arena, &objects, stored);
+        ARENA_PUSH(&builder->interner.arena, &objects, stored);
     ARRAY_SORT(&objects, stored_order);
     ARRAY_EACH (entry, &objects) {
         const struct object *object = &(*entry)->object;
@@ -84,7 +84,8 @@ static void add_domains(struct builder *builder)
     domains->lowest_tier = domains->all.items[0]->tier;
 }
 
-static const struct doc *members_of(const struct builder *builder, const struct domain *domain)
+static const struct doc *members_of(const struct domain_builder *builder,
+                                    const struct domain *domain)
 {
     return doc_path(store_doc(&builder->model->store, KIND_HYPER_NODE, "", domain->name),
                     "spec.members");
@@ -95,7 +96,7 @@ static bool is_of_type(const struct doc *member, const char *type)
     return text_equal(doc_text(doc_get(member, "type")), type);
 }
 
-static void adopt(struct builder *builder, const struct domain *parent, struct domain *child)
+static void adopt(struct domain_builder *builder, const struct domain *parent, struct domain *child)
 {
     const struct domain *above = parent;
 
@@ -109,7 +110,7 @@ static void adopt(struct builder *builder, const struct domain *parent, struct d
         child->parent = parent;
 }
 
-static void link_domains(struct builder *builder)
+static void link_domains(struct domain_builder *builder)
 {
     struct domains *domains = builder->domains;
 
@@ -140,12 +141,12 @@ static void add_node(struct domains *domains, const struct domain *domain, const
         ARENA_PUSH(&domains->arena, &domains->of_node[node->index], domain);
 }
 
-static void add_selected_nodes(struct builder *builder, const struct domain *domain,
+static void add_selected_nodes(struct domain_builder *builder, const struct domain *domain,
                                const struct doc *selector)
 {
     const struct node *named =
         model_node(builder->model, doc_text(doc_path(selector, "exactMatch.name")));
-    struct selector labels = selector_read(&builder->holder, doc_get(selector, "labelMatch"));
+    struct selector labels = selector_read(&builder->interner, doc_get(selector, "labelMatch"));
     const struct node_list *nodes = &builder->model->columns.nodes;
     struct pattern pattern;
 
@@ -162,12 +163,12 @@ static void add_selected_nodes(struct builder *builder, const struct domain *dom
     pattern_deinit(&pattern);
 }
 
-static void add_nodes(struct builder *builder)
+static void add_nodes(struct domain_builder *builder)
 {
     struct domains *domains = builder->domains;
     const struct node_list *nodes = &builder->model->columns.nodes;
     struct domain **by_index =
-        ARENA_ARRAY(&builder->holder.arena, struct domain *, domains->all.count);
+        ARENA_ARRAY(&builder->interner.arena, struct domain *, domains->all.count);
 
     domains->of_node = ARENA_ARRAY(&domains->arena, struct domain_list, nodes->count);
     ARRAY_EACH (domain, &domains->all) {
@@ -177,12 +178,12 @@ static void add_nodes(struct builder *builder)
                 add_selected_nodes(builder, *domain, doc_get(member, "selector"));
     }
     ARRAY_EACH (node, nodes) {
-        struct domain_list *holders = &domains->of_node[(*node)->index];
+        struct domain_list *interners = &domains->of_node[(*node)->index];
 
         add_node(domains, domains->root, *node);
-        ARRAY_SORT(holders, tier_then_name);
-        ARRAY_EACH (holder, holders)
-            ARENA_PUSH(&domains->arena, &by_index[(*holder)->index]->nodes, *node);
+        ARRAY_SORT(interners, tier_then_name);
+        ARRAY_EACH (interner, interners)
+            ARENA_PUSH(&domains->arena, &by_index[(*interner)->index]->nodes, *node);
     }
 }
 
@@ -194,14 +195,14 @@ const struct domains *domains_get(struct model *model)
     if (domains->epoch == model->columns.epoch && domains->revision == revision)
         return domains;
 
-    struct builder builder = {model, domains, .holder.pool = &model->pool};
+    struct domain_builder builder = {model, domains, .interner.pool = &model->pool};
     arena_deinit(&domains->arena);
     *domains = (struct domains){.epoch = model->columns.epoch, .revision = revision};
     add_domains(&builder);
     link_domains(&builder);
     add_nodes(&builder);
     table_deinit(&builder.by_name);
-    holder_release(&builder.holder);
+    interner_release(&builder.interner);
     return domains;
 }
 
@@ -220,8 +221,8 @@ bool domain_holds(const struct domains *domains, const struct domain *domain,
                   const struct node *node)
 {
     if (node && node->index != NOT_LISTED)
-        ARRAY_EACH (holder, &domains->of_node[node->index])
-            if (*holder == domain)
+        ARRAY_EACH (interner, &domains->of_node[node->index])
+            if (*interner == domain)
                 return true;
     return false;
 }

@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "core/model/model.h"
 
-static struct topology topology_read(struct holder *holder, const struct doc *doc)
+static struct topology topology_read(struct interner *interner, const struct doc *doc)
 {
     const char *tier_name = doc_text(doc_get(doc, "highestTierName"));
 
@@ -11,25 +11,25 @@ static struct topology topology_read(struct holder *holder, const struct doc *do
         .soft = text_equal(doc_text(doc_get(doc, "mode")), "soft"),
         .has_tier = doc_get(doc, "highestTierAllowed"),
         .tier = doc_int32(doc_get(doc, "highestTierAllowed"), 0),
-        .tier_name = *tier_name ? hold_text(holder, tier_name) : NULL,
+        .tier_name = *tier_name ? intern_text(interner, tier_name) : NULL,
     };
 }
 
-static struct sub_policy sub_policy_read(struct holder *holder, const struct doc *doc)
+static struct sub_policy sub_policy_read(struct interner *interner, const struct doc *doc)
 {
     const struct doc *selector = doc_get(doc, "labelSelector");
     struct sub_policy policy = {
-        .name = hold_text(holder, doc_text(doc_get(doc, "name"))),
+        .name = intern_text(interner, doc_text(doc_get(doc, "name"))),
 
         .size = doc_int32(doc_get(doc, "subGroupSize"), 1),
         .min_groups = doc_int32(doc_get(doc, "minSubGroups"), 0),
-        .topology = topology_read(holder, doc_get(doc, "networkTopology")),
+        .topology = topology_read(interner, doc_get(doc, "networkTopology")),
     };
 
     if (selector)
-        policy.selector = selector_read(holder, selector);
+        policy.selector = selector_read(interner, selector);
     DOC_EACH_ITEM (key, doc_get(doc, "matchLabelKeys"))
-        ARENA_PUSH(&holder->arena, &policy.keys, hold_text(holder, doc_text(key)));
+        ARENA_PUSH(&interner->arena, &policy.keys, intern_text(interner, doc_text(key)));
     return policy;
 }
 
@@ -56,19 +56,19 @@ static struct stamp stamp_read(const struct doc *conditions)
     return stamp;
 }
 
-struct group group_read(struct model *model, struct holder *holder, const struct doc *doc)
+struct group group_read(struct model *model, struct interner *interner, const struct doc *doc)
 {
     const struct doc *metadata = doc_get(doc, "metadata");
     const struct doc *spec = doc_get(doc, "spec");
     const struct doc *min_resources = doc_get(spec, "minResources");
     const char *queue = doc_text(doc_get(spec, "queue"));
     struct group group = {
-        .queue = hold_text(holder, *queue ? queue : model->settings->default_queue),
-        .priority_class = hold_text(holder, doc_text(doc_get(spec, "priorityClassName"))),
-        .annotations = labels_hold(holder, doc_get(metadata, "annotations")),
+        .queue = intern_text(interner, *queue ? queue : model->settings->default_queue),
+        .priority_class = intern_text(interner, doc_text(doc_get(spec, "priorityClassName"))),
+        .annotations = labels_intern(interner, doc_get(metadata, "annotations")),
         .created_ms = doc_time_ms(doc_get(metadata, "creationTimestamp"), 0),
         .minimum = doc_int32(doc_get(spec, "minMember"), 0),
-        .topology = topology_read(holder, doc_get(spec, "networkTopology")),
+        .topology = topology_read(interner, doc_get(spec, "networkTopology")),
         .phase = phase_read(doc_text(doc_path(doc, "status.phase"))),
         .stamp = stamp_read(doc_path(doc, "status.conditions")),
         .owned = doc_count(doc_get(metadata, "ownerReferences")) > 0,
@@ -77,15 +77,15 @@ struct group group_read(struct model *model, struct holder *holder, const struct
     group.minimum = MAXIMUM(group.minimum, 0);
     group.protected = read_preemptable(metadata, &group.preemptable) && !group.preemptable;
     if (min_resources)
-        group.min_resources = amounts_read(&holder->arena, &model->dimensions, min_resources);
+        group.min_resources = amounts_read(&interner->arena, &model->dimensions, min_resources);
     DOC_EACH_MEMBER (role, doc_get(spec, "minTaskMember")) {
         int32_t minimum = doc_int32(&role->value, 0);
 
-        ARENA_PUSH(&holder->arena, &group.roles,
-                   {.name = hold_text(holder, role->key), .minimum = minimum});
+        ARENA_PUSH(&interner->arena, &group.roles,
+                   {.name = intern_text(interner, role->key), .minimum = minimum});
         group.role_minimum_total += minimum;
     }
     DOC_EACH_ITEM (policy, doc_get(spec, "subGroupPolicy"))
-        ARENA_PUSH(&holder->arena, &group.sub_policies, sub_policy_read(holder, policy));
+        ARENA_PUSH(&interner->arena, &group.sub_policies, sub_policy_read(interner, policy));
     return group;
 }

@@ -14,35 +14,35 @@ bool job_has_topology(const struct job *job)
     return job->group.topology.present;
 }
 
-const struct role *job_short_role(const struct job *job, enum muster muster)
+const struct role *job_short_role(const struct job *job, enum counted counted)
 {
     for (uint32_t i = 0; job_counts_roles(job) && i < job->group.roles.count; i++) {
         const struct role *role = job->roles.items[i];
 
-        if (members_count(&role->members, muster) < role->minimum)
+        if (members_count(&role->members, counted) < role->minimum)
             return role;
     }
     return NULL;
 }
 
 int32_t job_count_sub_jobs(const struct job *job, const struct sub_policy *policy,
-                           enum muster muster)
+                           enum counted counted)
 {
     int32_t count = 0;
 
     ARRAY_EACH (sub_job, &job->sub_jobs)
         count += (*sub_job)->policy == policy &&
-                 (muster == MUSTER_VALID ||
-                  members_count(&(*sub_job)->members, muster) >= (*sub_job)->minimum);
+                 (counted == COUNTED_VALID ||
+                  members_count(&(*sub_job)->members, counted) >= (*sub_job)->minimum);
     return count;
 }
 
-bool job_musters(const struct job *job, enum muster muster)
+bool job_has_minimums(const struct job *job, enum counted counted)
 {
-    if (members_count(&job->members, muster) < job->group.minimum || job_short_role(job, muster))
+    if (members_count(&job->members, counted) < job->group.minimum || job_short_role(job, counted))
         return false;
     ARRAY_EACH (policy, &job->group.sub_policies)
-        if (policy->min_groups > 0 && job_count_sub_jobs(job, policy, muster) < policy->min_groups)
+        if (policy->min_groups > 0 && job_count_sub_jobs(job, policy, counted) < policy->min_groups)
             return false;
     return true;
 }
@@ -79,17 +79,17 @@ bool job_lacks_min_resources(const struct job *job)
     return false;
 }
 
-void job_set_standing(struct model *model, struct job *job, const struct reason *reason,
-                      struct decision_id id)
+void job_set_wait_reason(struct model *model, struct job *job, const struct reason *reason,
+                         struct decision_id id)
 {
     roster_stir(model, job);
-    if (job->standing)
-        arena_deinit(&job->standing->arena);
-    free(job->standing);
-    job->standing = reason ? NEW(struct standing) : NULL;
+    if (job->wait_reason)
+        arena_deinit(&job->wait_reason->arena);
+    free(job->wait_reason);
+    job->wait_reason = reason ? NEW(struct wait_reason) : NULL;
     if (reason) {
-        job->standing->reason = reason_copy(&job->standing->arena, reason);
-        job->standing->id = id;
+        job->wait_reason->reason = reason_copy(&job->wait_reason->arena, reason);
+        job->wait_reason->id = id;
     }
 }
 
@@ -142,9 +142,9 @@ static struct role *role_get(struct job *job, const char *name)
         if ((*role)->name == name)
             return *role;
 
-    struct role *role = ARENA_NEW(&job->holder.arena, struct role);
-    role->name = hold_text(&job->holder, name);
-    ARENA_PUSH(&job->holder.arena, &job->roles, role);
+    struct role *role = ARENA_NEW(&job->interner.arena, struct role);
+    role->name = intern_text(&job->interner, name);
+    ARENA_PUSH(&job->interner.arena, &job->roles, role);
     return role;
 }
 
@@ -253,7 +253,7 @@ static struct job *job_get(struct model *model, const char *namespace, const cha
     if (!job) {
         job = NEW(struct job);
         job->id = memory_copy_text(buffer_text(id));
-        job->holder.pool = &model->pool;
+        job->interner.pool = &model->pool;
         table_insert_named(&model->jobs_by_id, job);
     }
     return job;
@@ -264,7 +264,7 @@ static void job_put(struct model *model, struct job *job)
     if (job->stored || job->tasks.count)
         return;
     table_remove_named(&model->jobs_by_id, job);
-    holder_release(&job->holder);
+    interner_release(&job->interner);
     tally_deinit(&job->charged);
     tally_deinit(&job->pending);
     tally_deinit(&job->gated);
@@ -304,7 +304,7 @@ static void set_group(struct model *model, struct job *job, struct group group)
         job_count(model, *task, -1);
         sub_job_put(job, (*task)->sub_job);
     }
-    holder_release(&job->holder);
+    interner_release(&job->interner);
     job->roles = (__typeof__(job->roles)){0};
     job->group = group;
     job->phase = group.phase;
@@ -326,12 +326,12 @@ void job_update(struct model *model, struct stored *stored, const struct doc *gr
         roster_add(model, job);
     }
     roster_leave_queue(model, job);
-    set_group(model, job, group ? group_read(model, &stored->holder, group) : (struct group){0});
+    set_group(model, job, group ? group_read(model, &stored->interner, group) : (struct group){0});
     model_mark_unreported(model, job);
     if (group)
         return;
     model_mark_reported(model, job);
-    job_set_standing(model, job, NULL, (struct decision_id){0});
+    job_set_wait_reason(model, job, NULL, (struct decision_id){0});
     roster_remove(model, job);
     job->stored = NULL;
     job_put(model, job);

@@ -13,12 +13,12 @@ struct members {
 };
 
 /* What a count of members is for. */
-enum muster {
-    MUSTER_PLACED,    /* Holding or succeeded. */
-    MUSTER_PROMISED,  /* Placed or pipelined. */
-    MUSTER_READY,     /* Placed, or pending and best-effort, which backfill will place. */
-    MUSTER_PIPELINED, /* Ready or pipelined. */
-    MUSTER_VALID,     /* Placed, pipelined or pending. */
+enum counted {
+    COUNTED_PLACED,    /* Holding or succeeded. */
+    COUNTED_PROMISED,  /* Placed or pipelined. */
+    COUNTED_READY,     /* Placed, or pending and best-effort, which backfill will place. */
+    COUNTED_PIPELINED, /* Ready or pipelined. */
+    COUNTED_VALID,     /* Placed, pipelined or pending. */
 };
 
 static inline int32_t members_holding(const struct members *members)
@@ -28,16 +28,16 @@ static inline int32_t members_holding(const struct members *members)
     return count[TASK_ALLOCATED] + count[TASK_BINDING] + count[TASK_BOUND] + count[TASK_RUNNING];
 }
 
-static inline int32_t members_count(const struct members *members, enum muster muster)
+static inline int32_t members_count(const struct members *members, enum counted counted)
 {
     const int32_t *count = members->by_status;
     int32_t total = members_holding(members) + count[TASK_SUCCEEDED];
 
-    if (muster != MUSTER_PLACED && muster != MUSTER_READY)
+    if (counted != COUNTED_PLACED && counted != COUNTED_READY)
         total += count[TASK_PIPELINED];
-    if (muster == MUSTER_READY || muster == MUSTER_PIPELINED)
+    if (counted == COUNTED_READY || counted == COUNTED_PIPELINED)
         total += members->pending_best_effort;
-    return muster == MUSTER_VALID ? total + count[TASK_PENDING] : total;
+    return counted == COUNTED_VALID ? total + count[TASK_PENDING] : total;
 }
 
 struct role {
@@ -119,7 +119,7 @@ struct group {
 };
 
 /* The reason last recorded for a group that waits. */
-struct standing {
+struct wait_reason {
     struct arena arena;
     struct reason reason;
     struct decision_id id;
@@ -141,10 +141,10 @@ struct job {
     struct task_list tasks;               /* In no order. */
     struct ARRAY_OF(struct role *) roles; /* Those of minTaskMember by name, then any others. */
     struct sub_job_list sub_jobs;         /* By id. */
-    struct holder holder;                 /* Of the roles. */
+    struct interner interner;             /* Of the roles. */
     int32_t promised_count;
 
-    struct standing *standing; /* NULL if it is not waiting. */
+    struct wait_reason *wait_reason; /* NULL if it is not waiting. */
 
     /* The roster's. */
     struct queue *queue; /* NULL if it is not in the cycle. Up to date only within one. */
@@ -233,19 +233,19 @@ static inline bool job_counts_roles(const struct job *job)
 /* Whether it or any of its sub-group policies has a networkTopology. */
 bool job_has_topology(const struct job *job);
 /* The first role whose members fall short, or NULL. */
-const struct role *job_short_role(const struct job *job, enum muster muster);
-/* How many of the policy's sub-jobs have their minimum; for MUSTER_VALID, how many exist. */
+const struct role *job_short_role(const struct job *job, enum counted counted);
+/* How many of the policy's sub-jobs have their minimum; for COUNTED_VALID, how many exist. */
 int32_t job_count_sub_jobs(const struct job *job, const struct sub_policy *policy,
-                           enum muster muster);
+                           enum counted counted);
 /* Whether the job, its roles and its sub-group policies all have their minimums. */
-bool job_musters(const struct job *job, enum muster muster);
+bool job_has_minimums(const struct job *job, enum counted counted);
 /* Pending, Inqueue or with pending tasks: what an action may have to deal with. */
 bool job_is_waiting(const struct job *job);
 /* Whether it holds less of some resource than its minResources. */
 bool job_lacks_min_resources(const struct job *job);
 /* A NULL reason clears it. */
-void job_set_standing(struct model *model, struct job *job, const struct reason *reason,
-                      struct decision_id id);
+void job_set_wait_reason(struct model *model, struct job *job, const struct reason *reason,
+                         struct decision_id id);
 /* By id, for ARRAY_SORT of a job_list. */
 int job_id_order(const void *left, const void *right);
 /* By id. It is quick for a list that is nearly in order. */
@@ -253,7 +253,7 @@ void job_list_sort(struct job_list *jobs);
 
 /* For the model alone. */
 void job_update(struct model *model, struct stored *stored, const struct doc *group);
-struct group group_read(struct model *model, struct holder *holder, const struct doc *doc);
+struct group group_read(struct model *model, struct interner *interner, const struct doc *doc);
 void job_join(struct model *model, struct task *task, const char *namespace, const char *name);
 void job_leave(struct model *model, struct task *task);
 /* Adds (1) or subtracts (-1) the task at its present position. */

@@ -3,23 +3,24 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 
-const struct labels *labels_hold(struct holder *holder, const struct doc *map)
+const struct labels *labels_intern(struct interner *interner, const struct doc *map)
 {
     static const char type[] = "labels";
-    struct buffer *key = &holder->pool->key;
+    struct buffer *key = &interner->pool->key;
     bool fresh;
 
     buffer_clear(key);
     pack_doc(key, map);
 
-    struct labels *labels = hold_shared(holder, type, buffer_bytes(key), sizeof(*labels), &fresh);
+    struct labels *labels =
+        intern_shared(interner, type, buffer_bytes(key), sizeof(*labels), &fresh);
     if (fresh && doc_count(map)) {
-        struct holder *own = &labels->shared.holder;
+        struct interner *own = &labels->shared.interner;
 
         labels->items = ARENA_ARRAY(&own->arena, struct label, doc_count(map));
         DOC_EACH_MEMBER (member, map)
             labels->items[labels->count++] = (struct label){
-                hold_text(own, member->key), hold_text(own, doc_text(&member->value))};
+                intern_text(own, member->key), intern_text(own, doc_text(&member->value))};
     }
     return labels;
 }
@@ -50,46 +51,50 @@ static bool is_sound(struct requirement *requirement)
 }
 
 /* Operations after `last` are not allowed here. */
-static void read_expressions(struct holder *holder, struct selector *selector,
+static void read_expressions(struct interner *interner, struct selector *selector,
                              const struct doc *list, enum operation last)
 {
     static const char *const names[] = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
 
     DOC_EACH_ITEM (item, list) {
-        struct requirement requirement = {.key = hold_text(holder, doc_text(doc_get(item, "key")))};
+        struct requirement requirement = {
+            .key = intern_text(interner, doc_text(doc_get(item, "key")))};
         const char *name = doc_text(doc_get(item, "operator"));
 
         while (requirement.operation < last && !text_equal(names[requirement.operation], name))
             requirement.operation++;
         DOC_EACH_ITEM (value, doc_get(item, "values"))
-            ARENA_PUSH(&holder->arena, &requirement.values, hold_text(holder, doc_text(value)));
+            ARENA_PUSH(&interner->arena, &requirement.values,
+                       intern_text(interner, doc_text(value)));
         selector->never |=
             !text_equal(names[requirement.operation], name) || !is_sound(&requirement);
-        ARENA_PUSH(&holder->arena, &selector->requirements, requirement);
+        ARENA_PUSH(&interner->arena, &selector->requirements, requirement);
     }
 }
 
-void selector_require(struct holder *holder, struct selector *selector, const char *key,
+void selector_require(struct interner *interner, struct selector *selector, const char *key,
                       const char *value)
 {
-    struct requirement requirement = {.key = hold_text(holder, key), .operation = OPERATION_IN};
+    struct requirement requirement = {.key = intern_text(interner, key), .operation = OPERATION_IN};
 
-    ARENA_PUSH(&holder->arena, &requirement.values, hold_text(holder, value));
-    ARENA_PUSH(&holder->arena, &selector->requirements, requirement);
+    ARENA_PUSH(&interner->arena, &requirement.values, intern_text(interner, value));
+    ARENA_PUSH(&interner->arena, &selector->requirements, requirement);
 }
 
-void selector_require_all(struct holder *holder, struct selector *selector, const struct doc *map)
+void selector_require_all(struct interner *interner, struct selector *selector,
+                          const struct doc *map)
 {
     DOC_EACH_MEMBER (member, map)
-        selector_require(holder, selector, member->key, doc_text(&member->value));
+        selector_require(interner, selector, member->key, doc_text(&member->value));
 }
 
-struct selector selector_read(struct holder *holder, const struct doc *doc)
+struct selector selector_read(struct interner *interner, const struct doc *doc)
 {
     struct selector selector = {.never = !doc};
 
-    selector_require_all(holder, &selector, doc_get(doc, "matchLabels"));
-    read_expressions(holder, &selector, doc_get(doc, "matchExpressions"), OPERATION_DOES_NOT_EXIST);
+    selector_require_all(interner, &selector, doc_get(doc, "matchLabels"));
+    read_expressions(interner, &selector, doc_get(doc, "matchExpressions"),
+                     OPERATION_DOES_NOT_EXIST);
     return selector;
 }
 
@@ -130,23 +135,23 @@ bool selector_matches(const struct selector *selector, const struct labels *labe
     return !selector->never;
 }
 
-struct node_term node_term_read(struct holder *holder, const struct doc *doc)
+struct node_term node_term_read(struct interner *interner, const struct doc *doc)
 {
     struct node_term term = {0};
 
-    read_expressions(holder, &term.labels, doc_get(doc, "matchExpressions"), OPERATION_LESS);
-    read_expressions(holder, &term.fields, doc_get(doc, "matchFields"), OPERATION_NOT_IN);
+    read_expressions(interner, &term.labels, doc_get(doc, "matchExpressions"), OPERATION_LESS);
+    read_expressions(interner, &term.fields, doc_get(doc, "matchFields"), OPERATION_NOT_IN);
     ARRAY_EACH (requirement, &term.fields.requirements)
         term.fields.never |= requirement->values.count != 1;
     return term;
 }
 
-struct node_terms node_terms_read(struct holder *holder, const struct doc *doc)
+struct node_terms node_terms_read(struct interner *interner, const struct doc *doc)
 {
     struct node_terms terms = {0};
 
     DOC_EACH_ITEM (item, doc_get(doc, "nodeSelectorTerms"))
-        ARENA_PUSH(&holder->arena, &terms, node_term_read(holder, item));
+        ARENA_PUSH(&interner->arena, &terms, node_term_read(interner, item));
     return terms;
 }
 

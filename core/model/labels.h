@@ -17,7 +17,7 @@ struct labels {
     uint32_t count;
 };
 
-const struct labels *labels_hold(struct holder *holder, const struct doc *map);
+const struct labels *labels_intern(struct interner *interner, const struct doc *map);
 /* The value, or NULL. labels_find() takes an atom and is the quicker. */
 const char *labels_get(const struct labels *labels, const char *key);
 
@@ -52,11 +52,12 @@ struct selector {
 };
 
 /* From a LabelSelector. */
-struct selector selector_read(struct holder *holder, const struct doc *doc);
-void selector_require(struct holder *holder, struct selector *selector, const char *key,
+struct selector selector_read(struct interner *interner, const struct doc *doc);
+void selector_require(struct interner *interner, struct selector *selector, const char *key,
                       const char *value);
 /* Requires each pair of a map of strings. */
-void selector_require_all(struct holder *holder, struct selector *selector, const struct doc *map);
+void selector_require_all(struct interner *interner, struct selector *selector,
+                          const struct doc *map);
 bool selector_matches(const struct selector *selector, const struct labels *labels);
 
 /* A NodeSelectorTerm. An empty or invalid one matches nothing. */
@@ -67,9 +68,9 @@ struct node_term {
 
 struct node_terms ARRAY_OF(struct node_term);
 
-struct node_term node_term_read(struct holder *holder, const struct doc *doc);
+struct node_term node_term_read(struct interner *interner, const struct doc *doc);
 /* From a NodeSelector. */
-struct node_terms node_terms_read(struct holder *holder, const struct doc *doc);
+struct node_terms node_terms_read(struct interner *interner, const struct doc *doc);
 bool node_term_is_invalid(const struct node_term *term);
 /* A NULL name passes every matchFields. */
 bool node_term_matches(const struct node_term *term, const struct labels *labels, const char *name);

@@ -28,7 +28,7 @@ void model_deinit(struct model *model)
     ARRAY_DEINIT(&model->unreported);
     table_deinit(&model->jobs_by_id);
     table_deinit(&model->nodes_by_name);
-    census_deinit(&model->census);
+    pod_index_deinit(&model->pod_index);
     columns_deinit(&model->columns);
     arena_deinit(&model->domains.arena);
     store_deinit(&model->store);
@@ -39,7 +39,7 @@ void model_deinit(struct model *model)
 
 static const struct doc *retain(struct stored *stored, const struct doc *doc)
 {
-    struct arena *arena = &stored->holder.arena;
+    struct arena *arena = &stored->interner.arena;
     struct doc copy = doc_copy(arena, doc);
 
     return stored->doc = doc ? arena_copy(arena, &copy, sizeof(copy)) : NULL;
@@ -72,7 +72,7 @@ static void decode(struct model *model, struct stored *stored, const struct doc 
         retain(stored, doc);
         break;
     default:
-        census_update(model, stored, retain(stored, doc));
+        pod_index_update(model, stored, retain(stored, doc));
     }
     arena_reset(&model->scratch);
 }
@@ -81,17 +81,17 @@ void model_update(struct model *model, struct stored *stored, struct bytes kept,
                   const struct doc *doc)
 {
     /* Released last, so that what both versions share stays interned. */
-    struct holder old = stored->holder;
+    struct interner old = stored->interner;
     struct error error;
     uint32_t line;
 
-    stored->holder = (struct holder){.pool = &model->pool};
+    stored->interner = (struct interner){.pool = &model->pool};
     store_set_kept(&model->store, stored, kept);
     stored->object.fault = kept_check(stored->object.kind, doc, &line, &error)
                                ? NULL
-                               : arena_copy_text(&stored->holder.arena, error.message);
+                               : arena_copy_text(&stored->interner.arena, error.message);
     decode(model, stored, doc);
-    holder_release(&old);
+    interner_release(&old);
 }
 
 void model_remove(struct model *model, struct stored *stored)

@@ -5,9 +5,9 @@
 #ifndef TEPHRA_CORE_MODEL_MODEL_H
 #define TEPHRA_CORE_MODEL_MODEL_H
 
-#include "core/model/census.h"
 #include "core/model/columns.h"
 #include "core/model/domains.h"
+#include "core/model/pod_index.h"
 #include "core/model/roster.h"
 
 struct model {
@@ -22,7 +22,7 @@ struct model {
     bool any_job_resolved;
     struct columns columns;
     struct domains domains;
-    struct census census;
+    struct pod_index pod_index;
     struct table volume_waits;  /* A set of struct volume_wait. */
     size_t pending_tasks;       /* Of any job. */
     size_t tasks_in_transit;    /* Releasing or pipelined on a node. */

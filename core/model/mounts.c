@@ -11,7 +11,7 @@ static bool is_mounted(const struct mounts *mounts, const char *atom)
     return false;
 }
 
-struct mounts mounts_read(struct holder *holder, const char *pod_name, const struct doc *spec)
+struct mounts mounts_read(struct interner *interner, const char *pod_name, const struct doc *spec)
 {
     struct mounts mounts = {0};
 
@@ -20,13 +20,13 @@ struct mounts mounts_read(struct holder *holder, const char *pod_name, const str
         bool ephemeral = doc_get(volume, "ephemeral");
 
         if (ephemeral)
-            name =
-                arena_printf(&holder->arena, "%s-%s", pod_name, doc_text(doc_get(volume, "name")));
+            name = arena_printf(&interner->arena, "%s-%s", pod_name,
+                                doc_text(doc_get(volume, "name")));
         else if (!*name)
             continue;
-        name = hold_text(holder, name);
+        name = intern_text(interner, name);
         if (!is_mounted(&mounts, name))
-            ARENA_PUSH(&holder->arena, &mounts, (struct mount){name, ephemeral});
+            ARENA_PUSH(&interner->arena, &mounts, (struct mount){name, ephemeral});
     }
     return mounts;
 }

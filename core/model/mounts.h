@@ -15,7 +15,7 @@ struct mount {
 struct mounts ARRAY_OF(struct mount);
 
 /* Each claim once. */
-struct mounts mounts_read(struct holder *holder, const char *pod_name, const struct doc *spec);
+struct mounts mounts_read(struct interner *interner, const char *pod_name, const struct doc *spec);
 
 /* A claim or a volume that is understood, else NULL. */
 const struct stored *claim_find(const struct store *store, const char *namespace, const char *name);

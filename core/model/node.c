@@ -52,7 +52,7 @@ void node_count(struct model *model, struct task *task, int times)
     if (task->at.status == TASK_RELEASING || task->at.status == TASK_PIPELINED)
         model->tasks_in_transit += (size_t)times;
     if (task->at.in_view) {
-        census_count(&model->census, task, times);
+        pod_index_count(&model->pod_index, task, times);
         node->view_count += times;
         node->view_ports += shape->ports.count ? times : 0;
         for (size_t load = 0; load < LOAD_COUNT; load++)
@@ -72,14 +72,14 @@ static void add_oversubscription(struct arena *scratch, struct demands *room, co
         demands_add(scratch, room, (struct demand){"memory", {extra.milli / 1000 * 1000}});
 }
 
-static struct machine machine_read(struct model *model, struct holder *holder,
+static struct machine machine_read(struct model *model, struct interner *interner,
                                    const struct doc *doc)
 {
     struct arena *scratch = &model->scratch;
     struct demands allocatable = demands_read(scratch, doc_path(doc, "status.allocatable"));
     struct demands capacity = demands_read(scratch, doc_path(doc, "status.capacity"));
     struct machine machine = {
-        .labels = labels_hold(holder, doc_path(doc, "metadata.labels")),
+        .labels = labels_intern(interner, doc_path(doc, "metadata.labels")),
         .cordoned = doc_boolean(doc_path(doc, "spec.unschedulable"), false),
         .own_room = {[LOAD_CPU] = quantity_milli(demands_get(&allocatable, "cpu")),
                      [LOAD_MEMORY] = quantity_units(demands_get(&allocatable, "memory")),
@@ -88,15 +88,15 @@ static struct machine machine_read(struct model *model, struct holder *holder,
 
     add_oversubscription(scratch, &allocatable, doc);
     add_oversubscription(scratch, &capacity, doc);
-    machine.allocatable = amounts_of(&holder->arena, &model->dimensions, &allocatable);
-    machine.capacity = amounts_of(&holder->arena, &model->dimensions, &capacity);
+    machine.allocatable = amounts_of(&interner->arena, &model->dimensions, &allocatable);
+    machine.capacity = amounts_of(&interner->arena, &model->dimensions, &capacity);
     DOC_EACH_ITEM (taint, doc_path(doc, "spec.taints"))
-        ARENA_PUSH(&holder->arena, &machine.taints, taint_read(holder, taint));
+        ARENA_PUSH(&interner->arena, &machine.taints, taint_read(interner, taint));
     DOC_EACH_ITEM (image, doc_path(doc, "status.images"))
         DOC_EACH_ITEM (name, doc_get(image, "names"))
-            ARENA_PUSH(
-                &holder->arena, &machine.images,
-                {hold_text(holder, doc_text(name)), doc_integer(doc_get(image, "sizeBytes"), 0)});
+            ARENA_PUSH(&interner->arena, &machine.images,
+                       {intern_text(interner, doc_text(name)),
+                        doc_integer(doc_get(image, "sizeBytes"), 0)});
     return machine;
 }
 
@@ -107,7 +107,7 @@ void node_update(struct model *model, struct stored *stored, const struct doc *d
     model->columns.stale = true;
     node->index = NOT_LISTED;
     node->stored = doc ? stored : NULL;
-    node->machine = doc ? machine_read(model, &stored->holder, doc) : (struct machine){0};
+    node->machine = doc ? machine_read(model, &stored->interner, doc) : (struct machine){0};
     node_put(model, node);
 }
 

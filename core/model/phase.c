@@ -19,7 +19,7 @@ bool job_is_short(const struct job *job)
                         !members->by_status[TASK_PIPELINED] &&
                         scheduled(members) >= job->group.minimum;
 
-    return members->total && members_count(members, MUSTER_READY) < job->group.minimum &&
+    return members->total && members_count(members, COUNTED_READY) < job->group.minimum &&
            !winding_down;
 }
 

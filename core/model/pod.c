@@ -3,9 +3,9 @@
 #include "core/base/timestamp.h"
 #include "core/model/model.h"
 
-static const char *hold_if_set(struct holder *holder, const struct doc *text)
+static const char *intern_if_set(struct interner *interner, const struct doc *text)
 {
-    return *doc_text(text) ? hold_text(holder, doc_text(text)) : NULL;
+    return *doc_text(text) ? intern_text(interner, doc_text(text)) : NULL;
 }
 
 static enum task_status status_of(const struct pod *pod, const char *phase)
@@ -87,7 +87,7 @@ static const char *role_of(const struct doc *metadata)
     return *role ? role : doc_text(doc_get(doc_get(metadata, "labels"), key));
 }
 
-static void read_controller(struct holder *holder, struct pod *pod, const struct doc *metadata)
+static void read_controller(struct interner *interner, struct pod *pod, const struct doc *metadata)
 {
     DOC_EACH_ITEM (owner, doc_get(metadata, "ownerReferences")) {
         enum kind kind = kind_named(doc_text(doc_get(owner, "kind")));
@@ -95,7 +95,7 @@ static void read_controller(struct holder *holder, struct pod *pod, const struct
         if (doc_boolean(doc_get(owner, "controller"), false) &&
             kind_is_spreading_controller(kind) &&
             text_equal(doc_text(doc_get(owner, "apiVersion")), kind_info(kind)->api_version)) {
-            pod->controller = hold_if_set(holder, doc_get(owner, "name"));
+            pod->controller = intern_if_set(interner, doc_get(owner, "name"));
             pod->controller_kind = kind;
         }
     }
@@ -103,7 +103,7 @@ static void read_controller(struct holder *holder, struct pod *pod, const struct
 
 struct pod pod_read(struct model *model, struct stored *stored, const struct doc *doc)
 {
-    struct holder *holder = &stored->holder;
+    struct interner *interner = &stored->interner;
     const struct doc *metadata = doc_get(doc, "metadata");
     const struct doc *annotations = doc_get(metadata, "annotations");
     const struct doc *spec = doc_get(doc, "spec");
@@ -112,15 +112,15 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
     const struct doc *disruption =
         doc_find(doc_get(status, "conditions"), "type", "DisruptionTarget");
     struct pod pod = {
-        .shape = shape_hold(holder, &model->dimensions, model->settings, doc, &model->scratch),
-        .labels = labels_hold(holder, doc_get(metadata, "labels")),
-        .company = company_hold(holder, stored->object.namespace, spec),
-        .mounts = mounts_read(holder, stored->object.name, spec),
-        .namespace = hold_text(holder, stored->object.namespace),
-        .role = hold_text(holder, role_of(metadata)),
-        .node_name = hold_if_set(holder, doc_get(spec, "nodeName")),
-        .nominated = hold_if_set(holder, doc_get(status, "nominatedNodeName")),
-        .gang = hold_if_set(holder, doc_get(annotations, DECISION_ANNOTATION)),
+        .shape = shape_intern(interner, &model->dimensions, model->settings, doc, &model->scratch),
+        .labels = labels_intern(interner, doc_get(metadata, "labels")),
+        .inter_pod = inter_pod_intern(interner, stored->object.namespace, spec),
+        .mounts = mounts_read(interner, stored->object.name, spec),
+        .namespace = intern_text(interner, stored->object.namespace),
+        .role = intern_text(interner, role_of(metadata)),
+        .node_name = intern_if_set(interner, doc_get(spec, "nodeName")),
+        .nominated = intern_if_set(interner, doc_get(status, "nominatedNodeName")),
+        .gang = intern_if_set(interner, doc_get(annotations, DECISION_ANNOTATION)),
         .unsupported = doc_get(spec, "resourceClaims") ? "a resource claim (DRA)" : NULL,
         .created_ms = doc_time_ms(doc_get(metadata, "creationTimestamp"), 0),
         .started_ms = doc_time_ms(doc_get(status, "startTime"), TIME_NEVER),
@@ -138,7 +138,7 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
         .wants_queue_gate = text_equal(doc_text(doc_get(annotations, QUEUE_GATE)), "true"),
     };
 
-    read_controller(holder, &pod, metadata);
+    read_controller(interner, &pod, metadata);
     read_preemptable(metadata, &pod.preemptable);
     pod.status = status_of(&pod, doc_text(doc_get(status, "phase")));
     pod.disrupted = pod.terminating &&

@@ -17,10 +17,10 @@ static bool is_wanted(const void *item, const void *key)
     return shared->type == lookup->type && bytes_equal(shared->key, lookup->key);
 }
 
-void *hold_shared(struct holder *holder, const char *type, struct bytes key, size_t size,
-                  bool *fresh)
+void *intern_shared(struct interner *interner, const char *type, struct bytes key, size_t size,
+                    bool *fresh)
 {
-    struct pool *pool = holder->pool;
+    struct pool *pool = interner->pool;
     uint64_t hash = hash_bytes(key.data, key.size, size);
     struct shared *shared = table_find(&pool->things, hash, is_wanted, &(struct lookup){type, key});
 
@@ -31,7 +31,7 @@ void *hold_shared(struct holder *holder, const char *type, struct bytes key, siz
         if (key.size)
             memcpy(block + size, key.data, key.size);
         shared = (struct shared *)block;
-        *shared = (struct shared){.holder.pool = pool,
+        *shared = (struct shared){.interner.pool = pool,
                                   .serial = ++pool->last_serial,
                                   .hash = hash,
                                   .type = type,
@@ -39,32 +39,32 @@ void *hold_shared(struct holder *holder, const char *type, struct bytes key, siz
         table_insert(&pool->things, hash, shared);
     }
     shared->holds++;
-    ARRAY_PUSH(&holder->held, shared);
+    ARRAY_PUSH(&interner->held, shared);
     return shared;
 }
 
-const char *hold_text(struct holder *holder, const char *text)
+const char *intern_text(struct interner *interner, const char *text)
 {
     bool fresh;
-    const struct shared *shared =
-        hold_shared(holder, TEXT_TYPE, (struct bytes){text, strlen(text)}, sizeof(*shared), &fresh);
+    const struct shared *shared = intern_shared(
+        interner, TEXT_TYPE, (struct bytes){text, strlen(text)}, sizeof(*shared), &fresh);
 
     return shared->key.data;
 }
 
-void holder_release(struct holder *holder)
+void interner_release(struct interner *interner)
 {
-    for (uint32_t i = 0; i < holder->held.count; i++) {
-        struct shared *shared = holder->held.items[i];
+    for (uint32_t i = 0; i < interner->held.count; i++) {
+        struct shared *shared = interner->held.items[i];
 
         if (--shared->holds)
             continue;
-        table_remove(&holder->pool->things, shared->hash, shared);
-        holder_release(&shared->holder);
+        table_remove(&interner->pool->things, shared->hash, shared);
+        interner_release(&shared->interner);
         free(shared);
     }
-    ARRAY_DEINIT(&holder->held);
-    arena_deinit(&holder->arena);
+    ARRAY_DEINIT(&interner->held);
+    arena_deinit(&interner->arena);
 }
 
 void pool_deinit(struct pool *pool)

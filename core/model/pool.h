@@ -1,7 +1,7 @@
 /* pool.h - interning. Equal texts, label sets and shapes exist once, and compare by pointer.
  *
- * A holder owns an arena and a share of everything that it interned; a thing lasts while any
- * holder has it. A text from hold_text() is called an atom. */
+ * A interner owns an arena and a share of everything that it interned; a thing lasts while any
+ * interner has it. A text from intern_text() is called an atom. */
 #ifndef TEPHRA_CORE_MODEL_POOL_H
 #define TEPHRA_CORE_MODEL_POOL_H
 
@@ -15,7 +15,7 @@ struct pool {
     struct buffer key; /* Scratch for whoever builds a key. */
 };
 
-struct holder {
+struct interner {
     struct pool *pool;
     struct arena arena;
     struct ARRAY_OF(struct shared *) held;
@@ -23,21 +23,22 @@ struct holder {
 
 /* The first member of every interned struct. */
 struct shared {
-    struct holder holder; /* For the thing's own parts. */
-    uint64_t serial;      /* Never reused: a key for caches, and no basis for any order. */
+    struct interner interner; /* For the thing's own parts. */
+    uint64_t serial;          /* Never reused: a key for caches, and no basis for any order. */
     uint64_t hash;
     const char *type;
     struct bytes key;
     size_t holds;
 };
 
-const char *hold_text(struct holder *holder, const char *text) __attribute__((returns_nonnull));
+const char *intern_text(struct interner *interner, const char *text)
+    __attribute__((returns_nonnull));
 /* The thing of that type and key. If it is new it is zeroed, and *fresh asks the caller to fill
  * it. `type` is a static name, compared by address. */
-void *hold_shared(struct holder *holder, const char *type, struct bytes key, size_t size,
-                  bool *fresh) __attribute__((returns_nonnull));
-/* Leaves the holder empty and ready. */
-void holder_release(struct holder *holder);
+void *intern_shared(struct interner *interner, const char *type, struct bytes key, size_t size,
+                    bool *fresh) __attribute__((returns_nonnull));
+/* Leaves the interner empty and ready. */
+void interner_release(struct interner *interner);
 void pool_deinit(struct pool *pool);
 
 #endif

@@ -38,7 +38,7 @@ void queue_update(struct model *model, struct stored *stored, const struct doc *
         stored->queue = NEW(struct queue);
 
     struct queue *queue = stored->queue;
-    struct arena *arena = &stored->holder.arena;
+    struct arena *arena = &stored->interner.arena;
     const struct doc *spec = doc_get(doc, "spec");
     const char *parent = doc_text(doc_get(spec, "parent"));
 

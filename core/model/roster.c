@@ -99,7 +99,7 @@ static void resolve(struct model *model, struct job *job, const struct job *like
 /* Nothing is to be decided or recorded about it, under any conf, and it reserves nothing. */
 static bool can_rest(const struct job *job)
 {
-    return !job_is_waiting(job) && !job->standing && !job->promised_count &&
+    return !job_is_waiting(job) && !job->wait_reason && !job->promised_count &&
            job_next_phase(job, true) == job->phase && job_next_phase(job, false) == job->phase &&
            !(job_runs_in_full(job) && job_lacks_min_resources(job));
 }

@@ -13,7 +13,7 @@ void roster_review(struct model *model);
 
 void roster_wake(struct model *model, struct job *job);
 
-/* To be called before any change to a job's members, phase, promises or standing. */
+/* To be called before any change to a job's members, phase, promises or wait reason. */
 static inline void roster_stir(struct model *model, struct job *job)
 {
     if (job->rests)

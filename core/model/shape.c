@@ -3,11 +3,11 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 
-struct taint taint_read(struct holder *holder, const struct doc *doc)
+struct taint taint_read(struct interner *interner, const struct doc *doc)
 {
     static const char *const effects[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
-    struct taint taint = {hold_text(holder, doc_text(doc_get(doc, "key"))),
-                          hold_text(holder, doc_text(doc_get(doc, "value"))), EFFECT_ANY};
+    struct taint taint = {intern_text(interner, doc_text(doc_get(doc, "key"))),
+                          intern_text(interner, doc_text(doc_get(doc, "value"))), EFFECT_ANY};
 
     while (taint.effect < EFFECT_OTHER &&
            !text_equal(effects[taint.effect], doc_text(doc_get(doc, "effect"))))
@@ -59,7 +59,7 @@ static struct text_list images_of(struct arena *scratch, const struct doc *spec)
 
 static void read_constraints(struct constraints *constraints, const struct doc *spec)
 {
-    struct holder *own = &constraints->shared.holder;
+    struct interner *own = &constraints->shared.interner;
     const struct doc *affinity = doc_path(spec, "affinity.nodeAffinity");
     const struct doc *required =
         doc_get(affinity, "requiredDuringSchedulingIgnoredDuringExecution");
@@ -80,14 +80,14 @@ static void read_constraints(struct constraints *constraints, const struct doc *
     }
 }
 
-static const struct constraints *constraints_hold(struct holder *holder, const struct doc *spec,
-                                                  struct arena *scratch)
+static const struct constraints *constraints_intern(struct interner *interner,
+                                                    const struct doc *spec, struct arena *scratch)
 {
     static const char type[] = "constraints";
     struct text_list images = images_of(scratch, spec);
     uint32_t containers =
         doc_count(doc_get(spec, "containers")) + doc_count(doc_get(spec, "initContainers"));
-    struct buffer *key = &holder->pool->key;
+    struct buffer *key = &interner->pool->key;
     bool fresh;
 
     buffer_clear(key);
@@ -99,14 +99,15 @@ static const struct constraints *constraints_hold(struct holder *holder, const s
         pack_text(key, *image);
 
     struct constraints *constraints =
-        hold_shared(holder, type, buffer_bytes(key), sizeof(*constraints), &fresh);
+        intern_shared(interner, type, buffer_bytes(key), sizeof(*constraints), &fresh);
     if (fresh) {
-        struct holder *own = &constraints->shared.holder;
+        struct interner *own = &constraints->shared.interner;
 
         read_constraints(constraints, spec);
         constraints->container_count = containers;
         ARRAY_EACH (image, &images)
-            ARENA_PUSH(&own->arena, &constraints->images, hold_text(own, tagged(scratch, *image)));
+            ARENA_PUSH(&own->arena, &constraints->images,
+                       intern_text(own, tagged(scratch, *image)));
     }
     return constraints;
 }
@@ -172,7 +173,7 @@ static struct doc host_ports_of(struct arena *scratch, const struct doc *spec)
 
 static void read_ports(struct shape *shape, const struct doc *ports)
 {
-    struct holder *own = &shape->shared.holder;
+    struct interner *own = &shape->shared.interner;
 
     DOC_EACH_ITEM (item, ports) {
         const char *address = doc_text(doc_get(item, "hostIP"));
@@ -182,8 +183,8 @@ static void read_ports(struct shape *shape, const struct doc *ports)
         if (number > 0)
             ARENA_PUSH(
                 &own->arena, &shape->ports,
-                {*address && !text_equal(address, "0.0.0.0") ? hold_text(own, address) : NULL,
-                 hold_text(own, *protocol ? protocol : "TCP"), number});
+                {*address && !text_equal(address, "0.0.0.0") ? intern_text(own, address) : NULL,
+                 intern_text(own, *protocol ? protocol : "TCP"), number});
     }
 }
 
@@ -197,17 +198,17 @@ static struct doc scoring_annotations_of(struct arena *scratch, const struct doc
     return annotations;
 }
 
-struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
-                         const struct settings *settings, const struct doc *pod,
-                         struct arena *scratch)
+struct shape *shape_intern(struct interner *interner, struct dimensions *dimensions,
+                           const struct settings *settings, const struct doc *pod,
+                           struct arena *scratch)
 {
     static const char type[] = "shape";
     const struct doc *spec = doc_get(pod, "spec");
     struct doc ports = host_ports_of(scratch, spec);
     struct doc annotations = scoring_annotations_of(scratch, pod);
-    /* Every holder of the shape holds its constraints too. */
-    struct shape draft = {.constraints = constraints_hold(holder, spec, scratch)};
-    struct buffer *key = &holder->pool->key;
+    /* Every interner of the shape holds its constraints too. */
+    struct shape draft = {.constraints = constraints_intern(interner, spec, scratch)};
+    struct buffer *key = &interner->pool->key;
     bool fresh;
 
     read_request(&draft, dimensions, request_rules(settings), pod, scratch);
@@ -224,13 +225,13 @@ struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
         pack_integer(key, amount->value);
     }
 
-    struct shape *shape = hold_shared(holder, type, buffer_bytes(key), sizeof(*shape), &fresh);
+    struct shape *shape = intern_shared(interner, type, buffer_bytes(key), sizeof(*shape), &fresh);
     if (fresh) {
         draft.shared = shape->shared;
         *shape = draft;
-        shape->request.items = arena_copy(&shape->shared.holder.arena, draft.request.items,
+        shape->request.items = arena_copy(&shape->shared.interner.arena, draft.request.items,
                                           draft.request.count * sizeof(struct amount));
-        shape->scoring_annotations = labels_hold(&shape->shared.holder, &annotations);
+        shape->scoring_annotations = labels_intern(&shape->shared.interner, &annotations);
         read_ports(shape, &ports);
     }
     return shape;

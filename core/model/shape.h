@@ -72,11 +72,11 @@ struct shape {
 
 #define GPU_RESOURCE "nvidia.com/gpu"
 
-struct shape *shape_hold(struct holder *holder, struct dimensions *dimensions,
-                         const struct settings *settings, const struct doc *pod,
-                         struct arena *scratch);
+struct shape *shape_intern(struct interner *interner, struct dimensions *dimensions,
+                           const struct settings *settings, const struct doc *pod,
+                           struct arena *scratch);
 
-struct taint taint_read(struct holder *holder, const struct doc *doc);
+struct taint taint_read(struct interner *interner, const struct doc *doc);
 bool constraints_tolerate(const struct constraints *constraints, const struct taint *taint);
 /* nodeSelector and required node affinity. */
 bool constraints_select(const struct constraints *constraints, const struct labels *labels,

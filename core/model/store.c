@@ -141,7 +141,7 @@ void store_remove(struct store *store, struct stored *stored)
     table_remove(&store->shelves[object->kind].by_name, name_hash(object->namespace, object->name),
                  stored);
     store->count--;
-    holder_release(&stored->holder);
+    interner_release(&stored->interner);
     free(stored);
 }
 

@@ -7,7 +7,7 @@
 
 struct stored {
     struct object object;
-    struct holder holder; /* What was decoded from it. Replaced with each version. */
+    struct interner interner; /* What was decoded from it. Replaced with each version. */
     /* The kept form, for every kind but Pod, PodGroup and Node, which are decoded instead. */
     const struct doc *doc;
     union {

@@ -107,8 +107,8 @@ void task_update(struct model *model, struct stored *stored, const struct doc *p
             job_leave(model, task);
     }
     if (pod)
-        stored->object.group = hold_text(
-            &stored->holder,
+        stored->object.group = intern_text(
+            &stored->interner,
             doc_text(doc_get(doc_path(pod, "metadata.annotations"), GROUP_NAME_ANNOTATION)));
     if (pod && is_tracked(model, pod)) {
         if (!task)

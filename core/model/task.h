@@ -2,7 +2,7 @@
 #ifndef TEPHRA_CORE_MODEL_TASK_H
 #define TEPHRA_CORE_MODEL_TASK_H
 
-#include "core/model/company.h"
+#include "core/model/inter_pod.h"
 #include "core/model/mounts.h"
 #include "core/model/shape.h"
 #include "core/model/store.h"
@@ -40,7 +40,8 @@ struct position {
 struct pod {
     struct shape *shape;
     const struct labels *labels;
-    struct company *company; /* NULL if it has no inter-pod terms and no spread constraints. */
+    struct inter_pod_rules
+        *inter_pod; /* NULL if it has no inter-pod terms and no spread constraints. */
     struct mounts mounts;
     const char *controller; /* Its name, if it is of a kind whose pods are spread by default. */
     enum kind controller_kind;

@@ -155,13 +155,14 @@ static bool capacity_preemptive(struct instance *self, const struct job *job,
            lending_may_reclaim(kin, request, capacity->levels);
 }
 
-static bool capacity_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool capacity_victims(struct instance *self, const struct victim_request *asked,
+                             bool *allowed)
 {
     const struct capacity *capacity = self->state;
 
-    if (claim->type == EVICTION_RECLAIM || claim->type == EVICTION_GANG_RECLAIM)
-        lending_choose_victims(&capacity->family, claim, capacity->levels, allowed);
-    return claim->type != EVICTION_PREEMPT;
+    if (asked->type == EVICTION_RECLAIM || asked->type == EVICTION_GANG_RECLAIM)
+        lending_choose_victims(&capacity->family, asked, capacity->levels, allowed);
+    return asked->type != EVICTION_PREEMPT;
 }
 
 static bool capacity_tells_claimants_apart(struct instance *self)

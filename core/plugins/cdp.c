@@ -6,12 +6,12 @@ static bool is_cooling(const struct cycle *cycle, const struct task *task)
     return task->pod.status == TASK_RUNNING && task->pod.cooling_until_ms > cycle->time_ms;
 }
 
-static bool cdp_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool cdp_victims(struct instance *self, const struct victim_request *asked, bool *allowed)
 {
-    if (claim->type != EVICTION_PREEMPT && claim->type != EVICTION_RECLAIM)
+    if (asked->type != EVICTION_PREEMPT && asked->type != EVICTION_RECLAIM)
         return false;
-    for (uint32_t i = 0; i < claim->candidates.count; i++)
-        allowed[i] = !is_cooling(self->cycle, claim->candidates.items[i]);
+    for (uint32_t i = 0; i < asked->candidates.count; i++)
+        allowed[i] = !is_cooling(self->cycle, asked->candidates.items[i]);
     return true;
 }
 

@@ -1,11 +1,12 @@
 /* conformance.c - the cluster's own critical pods are never evicted. */
 #include "core/cycle/cycle.h"
 
-static bool conformance_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool conformance_victims(struct instance *self, const struct victim_request *asked,
+                                bool *allowed)
 {
     (void)self;
-    for (uint32_t i = 0; i < claim->candidates.count; i++)
-        allowed[i] = !claim->candidates.items[i]->pod.critical;
+    for (uint32_t i = 0; i < asked->candidates.count; i++)
+        allowed[i] = !asked->candidates.items[i]->pod.critical;
     return true;
 }
 

@@ -89,33 +89,33 @@ static const int128 *suppose(struct drf *drf, const struct task *task, int times
 }
 
 /* A job gives up pods while it stays at least level with the claimant. */
-static void choose_to_preempt(struct drf *drf, const struct claim *claim, bool *allowed)
+static void choose_to_preempt(struct drf *drf, const struct victim_request *asked, bool *allowed)
 {
-    double claimed = share_with(drf, claim->job, suppose(drf, claim->task, 1));
+    double claimed = share_with(drf, asked->job, suppose(drf, asked->task, 1));
 
-    suppose(drf, claim->task, -1);
-    for (uint32_t i = 0; i < claim->candidates.count; i++) {
-        const struct task *candidate = claim->candidates.items[i];
+    suppose(drf, asked->task, -1);
+    for (uint32_t i = 0; i < asked->candidates.count; i++) {
+        const struct task *candidate = asked->candidates.items[i];
         double left = share_with(drf, candidate->job, suppose(drf, candidate, -1));
 
         allowed[i] = claimed - left <= SHARE_TOLERANCE;
     }
-    ARRAY_EACH (candidate, &claim->candidates)
+    ARRAY_EACH (candidate, &asked->candidates)
         suppose(drf, *candidate, 1);
 }
 
-static bool drf_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool drf_victims(struct instance *self, const struct victim_request *asked, bool *allowed)
 {
     struct drf *drf = self->state;
 
-    if (claim->type == EVICTION_PREEMPT) {
-        choose_to_preempt(drf, claim, allowed);
+    if (asked->type == EVICTION_PREEMPT) {
+        choose_to_preempt(drf, asked, allowed);
         return true;
     }
-    if (claim->type != EVICTION_RECLAIM || !drf->tree)
+    if (asked->type != EVICTION_RECLAIM || !drf->tree)
         return false;
-    for (uint32_t i = 0; i < claim->candidates.count; i++)
-        allowed[i] = share_tree_favours(drf->tree, claim->task, claim->candidates.items[i]);
+    for (uint32_t i = 0; i < asked->candidates.count; i++)
+        allowed[i] = share_tree_favours(drf->tree, asked->task, asked->candidates.items[i]);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* extender.c - hands hooks to a program of the user's, by Volcano's protocol. */
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/oracle.h"
+#include "core/extender_client.h"
 #include "core/plugins/extender/reply.h"
 #include "core/plugins/extender/session.h"
 
@@ -156,7 +156,7 @@ struct response {
     bool excused;          /* The call failed, and that is ignored. */
 };
 
-static struct response consult(struct instance *self, struct question question)
+static struct response consult(struct instance *self, struct extender_question question)
 {
     struct session *session = respondent(self, question.verb, question.task);
     struct doc answer = session ? session_ask(session, &question) : (struct doc){0};
@@ -198,7 +198,8 @@ static void *extender_open(struct instance *self)
 
     session_init(&extender->session, self->cycle, endpoint, earlier_session(self));
     if (endpoint->paths[VERB_OPEN]) {
-        struct doc answer = session_ask(&extender->session, &(struct question){.verb = VERB_OPEN});
+        struct doc answer =
+            session_ask(&extender->session, &(struct extender_question){.verb = VERB_OPEN});
 
         extender->bypassed = answer_failure(&answer) && !endpoint->ignorable;
     }
@@ -212,7 +213,7 @@ static void extender_close(struct instance *self)
     struct session *session = &((struct extender *)self->state)->session;
 
     if (session->endpoint->paths[VERB_CLOSE])
-        session_ask(session, &(struct question){.verb = VERB_CLOSE});
+        session_ask(session, &(struct extender_question){.verb = VERB_CLOSE});
     session_deinit(session);
 }
 
@@ -224,7 +225,8 @@ static enum vote extender_enqueueable(struct instance *self, const struct job *j
     if (!respondent(self, VERB_ENQUEUEABLE, NULL))
         return VOTE_ABSTAIN;
 
-    struct response response = consult(self, (struct question){VERB_ENQUEUEABLE, .job = job});
+    struct response response =
+        consult(self, (struct extender_question){VERB_ENQUEUEABLE, .job = job});
     int64_t status = doc_integer(&response.answer, 0);
     if (response.excused || status > 0)
         return VOTE_PERMIT;
@@ -238,14 +240,14 @@ static enum vote extender_enqueueable(struct instance *self, const struct job *j
 
 static void extender_enqueued(struct instance *self, const struct job *job)
 {
-    consult(self, (struct question){VERB_ENQUEUED, .job = job});
+    consult(self, (struct extender_question){VERB_ENQUEUED, .job = job});
 }
 
 /* Volcano has the rule for failures backwards here, so that an ignorable extender that is down
  * holds up every job. */
 static bool extender_job_ready(struct instance *self, const struct job *job)
 {
-    struct response response = consult(self, (struct question){VERB_READY, .job = job});
+    struct response response = consult(self, (struct extender_question){VERB_READY, .job = job});
     bool ready = !response.objection && doc_boolean(&response.answer, true);
 
     if (!ready)
@@ -255,7 +257,8 @@ static bool extender_job_ready(struct instance *self, const struct job *job)
 
 static bool extender_overused(struct instance *self, const struct queue *queue, struct reason *why)
 {
-    struct response response = consult(self, (struct question){VERB_OVERUSED, .queue = queue});
+    struct response response =
+        consult(self, (struct extender_question){VERB_OVERUSED, .queue = queue});
     bool overused = response.objection || doc_boolean(&response.answer, false);
 
     if (overused)
@@ -274,17 +277,18 @@ static bool names_victim(const struct doc *victims, const struct task *task)
 }
 
 /* An ignorable failure abstains. In Volcano it protects everyone, and so starves the claimant. */
-static bool extender_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool extender_victims(struct instance *self, const struct victim_request *asked,
+                             bool *allowed)
 {
-    const struct task_list *candidates = &claim->candidates;
-    enum verb verb = claim->type == EVICTION_PREEMPT ? VERB_PREEMPTABLE : VERB_RECLAIMABLE;
+    const struct task_list *candidates = &asked->candidates;
+    enum verb verb = asked->type == EVICTION_PREEMPT ? VERB_PREEMPTABLE : VERB_RECLAIMABLE;
 
-    if (!claim->task || !candidates->count || !respondent(self, verb, claim->task))
+    if (!asked->task || !candidates->count || !respondent(self, verb, asked->task))
         return false;
 
-    struct response response =
-        consult(self, (struct question){verb, claim->task, .node = candidates->items[0]->at.node,
-                                        .candidates = candidates});
+    struct response response = consult(
+        self, (struct extender_question){verb, asked->task, .node = candidates->items[0]->at.node,
+                                         .candidates = candidates});
     for (uint32_t i = 0; i < candidates->count; i++)
         allowed[i] = names_victim(&response.answer, candidates->items[i]);
     if (doc_count(&response.answer) < candidates->count)
@@ -301,7 +305,8 @@ static bool extender_tells_claimants_apart(struct instance *self)
 
 static bool extender_placed(struct instance *self, const struct task *task, const struct node *node)
 {
-    struct response response = consult(self, (struct question){VERB_ALLOCATE, task, .node = node});
+    struct response response =
+        consult(self, (struct extender_question){VERB_ALLOCATE, task, .node = node});
     /* It has no say in backfill, or when an eviction is undone. */
     bool has_say = task->at.status == TASK_PIPELINED ||
                    (task->at.status == TASK_ALLOCATED && !task->pod.shape->best_effort);
@@ -315,7 +320,7 @@ static bool extender_placed(struct instance *self, const struct task *task, cons
 static void extender_removed(struct instance *self, const struct task *task,
                              const struct node *node)
 {
-    consult(self, (struct question){VERB_DEALLOCATE, task, .node = node});
+    consult(self, (struct extender_question){VERB_DEALLOCATE, task, .node = node});
 }
 
 /* Nodes. */
@@ -337,7 +342,8 @@ static void extender_filter_ahead(struct instance *self, const struct task *task
 static const struct complaint *extender_filter(struct instance *self, const struct task *task,
                                                const struct node *node)
 {
-    struct response response = consult(self, (struct question){VERB_PREDICATE, task, .node = node});
+    struct response response =
+        consult(self, (struct extender_question){VERB_PREDICATE, task, .node = node});
     int64_t code = doc_integer(doc_get(&response.answer, "code"), 0);
     struct complaint complaint = {COMPLAINT_ERROR, EXTENDER_NAME, response.objection};
 
@@ -364,7 +370,7 @@ static bool extender_score(struct instance *self, const struct task *task,
                            const struct candidates *group, struct scores scores)
 {
     struct response response =
-        consult(self, (struct question){VERB_PRIORITIZE, task, .nodes = &group->nodes});
+        consult(self, (struct extender_question){VERB_PRIORITIZE, task, .nodes = &group->nodes});
     const struct doc *given = &response.answer;
 
     for (uint32_t i = 0; doc_is(given, DOC_LIST) && i < MINIMUM(given->count, group->nodes.count);

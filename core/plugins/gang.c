@@ -9,24 +9,25 @@ static bool too_few(struct reason *why, const char *part, int32_t needed, int32_
 
 static bool gang_valid(struct instance *self, const struct job *job, struct reason *why)
 {
-    const struct role *role = job_short_role(job, MUSTER_VALID);
-    int32_t valid = members_count(&job->members, MUSTER_VALID);
+    const struct role *role = job_short_role(job, COUNTED_VALID);
+    int32_t valid = members_count(&job->members, COUNTED_VALID);
 
     (void)self;
     if (valid < job->group.minimum)
         return too_few(why, NULL, job->group.minimum, valid);
     if (role)
-        return too_few(why, role->name, role->minimum, members_count(&role->members, MUSTER_VALID));
+        return too_few(why, role->name, role->minimum,
+                       members_count(&role->members, COUNTED_VALID));
     ARRAY_EACH (policy, &job->group.sub_policies)
-        if (job_count_sub_jobs(job, policy, MUSTER_VALID) < policy->min_groups)
+        if (job_count_sub_jobs(job, policy, COUNTED_VALID) < policy->min_groups)
             return too_few(why, policy->name, policy->min_groups,
-                           job_count_sub_jobs(job, policy, MUSTER_VALID));
+                           job_count_sub_jobs(job, policy, COUNTED_VALID));
     return true;
 }
 
 static bool has_minimum(const struct members *members, int32_t minimum)
 {
-    return members_count(members, MUSTER_READY) >= minimum;
+    return members_count(members, COUNTED_READY) >= minimum;
 }
 
 static int gang_job_order(struct instance *self, const struct job *left, const struct job *right)
@@ -48,19 +49,19 @@ static int gang_sub_job_order(struct instance *self, const struct job *job,
 static bool gang_ready(struct instance *self, const struct job *job)
 {
     (void)self;
-    return job_musters(job, MUSTER_READY);
+    return job_has_minimums(job, COUNTED_READY);
 }
 
 static enum vote gang_pipelined(struct instance *self, const struct job *job)
 {
     (void)self;
-    return job_musters(job, MUSTER_PIPELINED) ? VOTE_PERMIT : VOTE_REJECT;
+    return job_has_minimums(job, COUNTED_PIPELINED) ? VOTE_PERMIT : VOTE_REJECT;
 }
 
 static bool gang_starving(struct instance *self, const struct job *job)
 {
     (void)self;
-    return members_count(&job->members, MUSTER_PROMISED) < job->group.minimum;
+    return members_count(&job->members, COUNTED_PROMISED) < job->group.minimum;
 }
 
 static bool gang_sub_job_ready(struct instance *self, const struct sub_job *sub_job)
@@ -72,19 +73,19 @@ static bool gang_sub_job_ready(struct instance *self, const struct sub_job *sub_
 static enum vote gang_sub_job_pipelined(struct instance *self, const struct sub_job *sub_job)
 {
     (void)self;
-    return members_count(&sub_job->members, MUSTER_PIPELINED) >= sub_job->minimum ? VOTE_PERMIT
-                                                                                  : VOTE_REJECT;
+    return members_count(&sub_job->members, COUNTED_PIPELINED) >= sub_job->minimum ? VOTE_PERMIT
+                                                                                   : VOTE_REJECT;
 }
 
 /* The gang actions evict whole gangs by design, so they are not held to the minimum. */
-static bool gang_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool gang_victims(struct instance *self, const struct victim_request *asked, bool *allowed)
 {
-    struct task *const *candidates = claim->candidates.items;
+    struct task *const *candidates = asked->candidates.items;
 
     (void)self;
-    for (uint32_t i = 0; claim->task && i < claim->candidates.count; i++) {
+    for (uint32_t i = 0; asked->task && i < asked->candidates.count; i++) {
         const struct job *job = candidates[i]->job;
-        int32_t spare = members_count(&job->members, MUSTER_PLACED) - job->group.minimum;
+        int32_t spare = members_count(&job->members, COUNTED_PLACED) - job->group.minimum;
 
         for (uint32_t earlier = 0; spare > 0 && earlier < i; earlier++)
             spare -= candidates[earlier]->job == job;

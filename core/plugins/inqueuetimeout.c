@@ -26,7 +26,7 @@ static void *inqueuetimeout_open(struct instance *self)
 {
     struct timeouts *timeouts = ARENA_NEW(self->cycle->arena, struct timeouts);
 
-    timeouts->key = hold_text(&self->cycle->holder, TIMEOUT_ANNOTATION);
+    timeouts->key = intern_text(&self->cycle->interner, TIMEOUT_ANNOTATION);
     timeouts->default_ms = argument_ms(self->arguments);
     return timeouts;
 }

@@ -307,14 +307,14 @@ static void score_packing(struct instance *self, const struct task *task,
         network->scratch[(*domain)->index] = fullness(self, *domain, &request);
     tally_deinit(&request);
     for (uint32_t i = 0; i < nodes->count; i++) {
-        const struct domain *const *holder = domains->of_node[nodes->items[i]->index].items;
+        const struct domain *const *interner = domains->of_node[nodes->items[i]->index].items;
         double total = 0;
 
         for (int32_t tier = domains->lowest_tier; tier <= domains->root->tier; tier++) {
-            while ((*holder)->tier < tier)
-                holder++;
+            while ((*interner)->tier < tier)
+                interner++;
             total += network->tier_weights[tier] *
-                     ((*holder)->tier == tier ? network->scratch[(*holder)->index] : 1);
+                     ((*interner)->tier == tier ? network->scratch[(*interner)->index] : 1);
         }
         sums[i] += settings->scale * (total / network->tier_weight_total);
     }

@@ -40,7 +40,7 @@ static void *nodegroup_open(struct instance *self)
     struct nodegroup *state = ARENA_NEW(cycle->arena, struct nodegroup);
 
     *state = (struct nodegroup){
-        .label = hold_text(&cycle->holder, GROUP_LABEL),
+        .label = intern_text(&cycle->interner, GROUP_LABEL),
         .strict = argument_boolean(self->arguments, "strict", true),
         .ordered = argument_boolean(self->arguments, "enablePreferredOrder", false),
         .queues = ARENA_ARRAY(cycle->arena, struct queue_groups, cycle->queues.count),
@@ -58,7 +58,7 @@ static struct stance *find_stance(const struct queue_groups *groups, const char 
 
 static struct stance *get_stance(struct cycle *cycle, struct queue_groups *groups, const char *name)
 {
-    const char *atom = hold_text(&cycle->holder, name);
+    const char *atom = intern_text(&cycle->interner, name);
     struct stance *stance = find_stance(groups, atom);
 
     if (stance)

@@ -15,7 +15,7 @@ struct nodeorder {
     int64_t pod_affinity;
     int64_t spread;
 
-    struct survey survey;
+    struct domain_counts counted_pods;
     struct headcounts credits; /* These two are for the task that scores() last saw. */
     struct spread_plan spread_plan;
 };
@@ -45,27 +45,27 @@ static void nodeorder_drop_cache(struct instance *self)
     struct nodeorder *nodeorder = self->settings;
 
     fixed_scores_drop(self);
-    survey_deinit(&nodeorder->survey);
+    domain_counts_deinit(&nodeorder->counted_pods);
 }
 
 static void *nodeorder_open(struct instance *self)
 {
     struct nodeorder *nodeorder = self->settings;
 
-    survey_open(&nodeorder->survey, self->cycle);
+    domain_counts_open(&nodeorder->counted_pods, self->cycle);
     return NULL;
 }
 
 /* Returns whether other pods have any bearing on the task's scores. */
-static bool plan_company(struct nodeorder *nodeorder, const struct task *task)
+static bool plan_inter_pod(struct nodeorder *nodeorder, const struct task *task)
 {
     nodeorder->credits = (struct headcounts){0};
     nodeorder->spread_plan = (struct spread_plan){0};
-    survey_begin(&nodeorder->survey);
+    domain_counts_begin(&nodeorder->counted_pods);
     if (nodeorder->pod_affinity)
-        nodeorder->credits = affinity_credits(&nodeorder->survey, task);
+        nodeorder->credits = affinity_credits(&nodeorder->counted_pods, task);
     if (nodeorder->spread)
-        spread_plan_score(&nodeorder->survey, task, &nodeorder->spread_plan);
+        spread_plan_score(&nodeorder->counted_pods, task, &nodeorder->spread_plan);
     return nodeorder->credits.count || nodeorder->spread_plan.counts.count;
 }
 
@@ -88,7 +88,7 @@ static bool nodeorder_scores(struct instance *self, const struct task *task)
     const struct nodeorder *weights = self->settings;
     const struct fixed_scores *fixed = fixed_scores_get(self, task->pod.shape->constraints);
 
-    return plan_company(self->settings, task) ||
+    return plan_inter_pod(self->settings, task) ||
            (weights->node_affinity != 0 && (fixed->any_preference || fixed->invalid)) ||
            (weights->taints != 0 && fixed->any_taint);
 }
@@ -129,10 +129,10 @@ static bool nodeorder_score(struct instance *self, const struct task *task,
     struct nodeorder *nodeorder = self->settings;
 
     if (nodeorder->credits.count)
-        affinity_score(&nodeorder->survey, &nodeorder->credits, group, nodeorder->pod_affinity,
-                       scores.batch);
+        affinity_score(&nodeorder->counted_pods, &nodeorder->credits, group,
+                       nodeorder->pod_affinity, scores.batch);
     if (nodeorder->spread_plan.counts.count)
-        spread_score(&nodeorder->survey, &nodeorder->spread_plan, group, nodeorder->spread,
+        spread_score(&nodeorder->counted_pods, &nodeorder->spread_plan, group, nodeorder->spread,
                      scores.batch);
     return score_fixed(self, task, group, scores.batch);
 }

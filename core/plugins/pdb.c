@@ -42,7 +42,7 @@ static struct budgets *read_budgets(struct cycle *cycle, const char *namespace)
     ARRAY_EACH (stored, &objects) {
         const struct doc *doc = (*stored)->doc;
         struct budget budget = {
-            .selector = selector_read(&cycle->holder, doc_path(doc, "spec.selector")),
+            .selector = selector_read(&cycle->interner, doc_path(doc, "spec.selector")),
             .disrupted = doc_path(doc, "status.disruptedPods"),
             .allowance = doc_integer(doc_path(doc, "status.disruptionsAllowed"), 0),
         };
@@ -85,15 +85,15 @@ static bool spend(struct budgets *budgets, const struct task *task, uint64_t cho
 }
 
 /* As in Volcano, a pod without labels is never a victim. */
-static bool pdb_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool pdb_victims(struct instance *self, const struct victim_request *asked, bool *allowed)
 {
     struct pdb *pdb = self->state;
 
-    if (claim->type != EVICTION_PREEMPT && claim->type != EVICTION_RECLAIM)
+    if (asked->type != EVICTION_PREEMPT && asked->type != EVICTION_RECLAIM)
         return false;
     pdb->choice++;
-    for (uint32_t i = 0; i < claim->candidates.count; i++) {
-        const struct task *task = claim->candidates.items[i];
+    for (uint32_t i = 0; i < asked->candidates.count; i++) {
+        const struct task *task = asked->candidates.items[i];
 
         allowed[i] = task->pod.labels->count && spend(budgets_for(self, task), task, pdb->choice);
     }

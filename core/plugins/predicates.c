@@ -24,7 +24,7 @@ struct predicates {
     bool volume_binding;
     int64_t bind_timeout_ms;
 
-    struct survey survey;
+    struct domain_counts counted_pods;
     struct plan { /* For the task that filters() last saw. */
         struct affinity_plan affinity;
         struct spread_plan spread;
@@ -67,14 +67,14 @@ static void predicates_drop_cache(struct instance *self)
 {
     struct predicates *predicates = self->settings;
 
-    survey_deinit(&predicates->survey);
+    domain_counts_deinit(&predicates->counted_pods);
 }
 
 static void *predicates_open(struct instance *self)
 {
     struct predicates *predicates = self->settings;
 
-    survey_open(&predicates->survey, self->cycle);
+    domain_counts_open(&predicates->counted_pods, self->cycle);
     volume_waits_review(self->cycle);
     return NULL;
 }
@@ -91,7 +91,7 @@ static bool predicates_pre_filter(struct instance *self, const struct task *task
     const struct pod *pod = &task->pod;
     struct cycle *cycle = self->cycle;
 
-    if (pod->company && pod->company->has_invalid_selector) {
+    if (pod->inter_pod && pod->inter_pod->has_invalid_selector) {
         *why = (struct reason){
             REASON_INVALID, arena_printf(cycle->arena, "Pod/%s", task_name(task)),
             .detail = "a selector of its pod affinity or spread constraints is invalid"};
@@ -184,18 +184,18 @@ static void predicates_local_filter(struct instance *self, const struct shape *s
 static bool predicates_filters(struct instance *self, const struct task *task)
 {
     struct predicates *predicates = self->settings;
-    struct survey *survey = &predicates->survey;
+    struct domain_counts *counted_pods = &predicates->counted_pods;
     struct plan *plan = &predicates->plan;
     bool filters = false;
 
     *plan = (struct plan){0};
-    survey_begin(survey);
+    domain_counts_begin(counted_pods);
     if (predicates->pod_affinity)
-        filters |= affinity_plan_make(survey, task, &plan->affinity);
+        filters |= affinity_plan_make(counted_pods, task, &plan->affinity);
     if (predicates->spread)
-        filters |= spread_plan_filter(survey, task, &plan->spread);
+        filters |= spread_plan_filter(counted_pods, task, &plan->spread);
     if (task->pod.mounts.count)
-        plan->claims = claims_of(storage_get(self->cycle), task, &survey->scratch);
+        plan->claims = claims_of(storage_get(self->cycle), task, &counted_pods->scratch);
     return filters || plan->claims.count;
 }
 

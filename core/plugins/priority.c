@@ -24,23 +24,24 @@ static int priority_task_order(struct instance *self, const struct task *left,
 }
 
 /* Equals never evict each other, or they would take turns for ever. */
-static bool priority_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool priority_victims(struct instance *self, const struct victim_request *asked,
+                             bool *allowed)
 {
     (void)self;
-    for (uint32_t i = 0; claim->type != EVICTION_GANG_RECLAIM && i < claim->candidates.count; i++) {
-        const struct task *victim = claim->candidates.items[i];
+    for (uint32_t i = 0; asked->type != EVICTION_GANG_RECLAIM && i < asked->candidates.count; i++) {
+        const struct task *victim = asked->candidates.items[i];
 
-        allowed[i] = claim->task && victim->job == claim->job
-                         ? victim->pod.priority < claim->task->pod.priority
-                         : victim->job->priority < claim->job->priority;
+        allowed[i] = asked->task && victim->job == asked->job
+                         ? victim->pod.priority < asked->task->pod.priority
+                         : victim->job->priority < asked->job->priority;
     }
-    return claim->type != EVICTION_RECLAIM;
+    return asked->type != EVICTION_RECLAIM;
 }
 
 static bool priority_starving(struct instance *self, const struct job *job)
 {
     (void)self;
-    return members_count(&job->members, MUSTER_PROMISED) < job->members.total;
+    return members_count(&job->members, COUNTED_PROMISED) < job->members.total;
 }
 
 const struct plugin priority_plugin = {

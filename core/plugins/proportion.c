@@ -197,19 +197,20 @@ static bool proportion_preemptive(struct instance *self, const struct job *job,
 }
 
 /* A queue gives up pods while it is over its share, so the last may take it below. */
-static bool proportion_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool proportion_victims(struct instance *self, const struct victim_request *asked,
+                               bool *allowed)
 {
     struct ledger *ledger = self->state;
-    struct task *const *candidates = claim->candidates.items;
+    struct task *const *candidates = asked->candidates.items;
 
-    if (claim->type != EVICTION_RECLAIM)
+    if (asked->type != EVICTION_RECLAIM)
         return false;
-    for (uint32_t i = 0; i < claim->candidates.count; i++) {
+    for (uint32_t i = 0; i < asked->candidates.count; i++) {
         allowed[i] = !is_within_share(ledger, ledger_account(ledger, candidates[i]->job->queue));
         if (allowed[i])
             ledger_charge(ledger, candidates[i], -1);
     }
-    for (uint32_t i = 0; i < claim->candidates.count; i++)
+    for (uint32_t i = 0; i < asked->candidates.count; i++)
         if (allowed[i])
             ledger_charge(ledger, candidates[i], 1);
     return true;

@@ -22,8 +22,8 @@ static void *sla_open(struct instance *self)
     struct sla *sla = ARENA_NEW(cycle->arena, struct sla);
 
     *sla = (struct sla){
-        .keys = {hold_text(&cycle->holder, "volcano.sh/" WAITING_TIME),
-                 hold_text(&cycle->holder, WAITING_TIME)},
+        .keys = {intern_text(&cycle->interner, "volcano.sh/" WAITING_TIME),
+                 intern_text(&cycle->interner, WAITING_TIME)},
         .default_ms = positive_duration_ms(doc_text(doc_get(self->arguments, WAITING_TIME))),
         .dues = ARENA_ARRAY(cycle->arena, struct due, cycle->model->jobs.count),
     };

@@ -10,7 +10,7 @@
 struct task_topology {
     int64_t weight;
     struct buckets **by_job; /* By slot. */
-    int32_t *company;        /* By node index: scratch for one scoring. */
+    int32_t *inter_pod;      /* By node index: scratch for one scoring. */
 };
 
 /* What the first k of a bucket's unplaced members request of one resource, for each k. */
@@ -32,7 +32,7 @@ static void *task_topology_open(struct instance *self)
 
     topology->weight = argument_integer(self->arguments, WEIGHT, 1);
     topology->by_job = ARENA_ARRAY(cycle->arena, struct buckets *, cycle->model->jobs.count);
-    topology->company = ARENA_ARRAY(cycle->arena, int32_t, cycle->columns->nodes.count);
+    topology->inter_pod = ARENA_ARRAY(cycle->arena, int32_t, cycle->columns->nodes.count);
     ARRAY_EACH (job, &cycle->waiting)
         if (job_policy(*job) == self->policy)
             topology->by_job[(*job)->slot] = buckets_build(cycle->arena, *job);
@@ -98,11 +98,12 @@ static int task_topology_order(struct instance *self, const struct task *left,
 /* Scoring. */
 
 /* For each node: the bucket's members there, less the averse tasks put there in this cycle. */
-static void count_company(struct instance *self, const struct member *member)
+static void count_inter_pod(struct instance *self, const struct member *member)
 {
     const struct task_topology *topology = self->state;
 
-    memset(topology->company, 0, self->cycle->columns->nodes.count * sizeof(*topology->company));
+    memset(topology->inter_pod, 0,
+           self->cycle->columns->nodes.count * sizeof(*topology->inter_pod));
     ARRAY_EACH (entry, &buckets_of(self, member->task)->members) {
         const struct member *other = *entry;
         const struct node *node = other->task->at.node;
@@ -111,7 +112,7 @@ static void count_company(struct instance *self, const struct member *member)
         if (!node && other->home)
             node = model_node(self->cycle->model, other->home);
         if (node && node->index != NOT_LISTED)
-            topology->company[node->index] +=
+            topology->inter_pod[node->index] +=
                 (other->bucket == member->bucket) - (averse && !other->home);
     }
 }
@@ -170,14 +171,14 @@ static bool task_topology_score(struct instance *self, const struct task *task,
 
     if (!member)
         return true;
-    count_company(self, member);
+    count_inter_pod(self, member);
     add_step(self->cycle, &ladders, member);
     ARRAY_EACH (other, &member->bucket->members)
         if (*other != member && !(*other)->home && !(*other)->task->at.node)
             add_step(self->cycle, &ladders, *other);
     for (uint32_t i = 0; i < group->nodes.count; i++) {
         int64_t fitting = steps_that_fit(&ladders, group->nodes.items[i]);
-        int64_t together = fitting + topology->company[group->indexes[i]];
+        int64_t together = fitting + topology->inter_pod[group->indexes[i]];
 
         if (fitting)
             scores.node[i] +=

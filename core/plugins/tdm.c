@@ -90,7 +90,7 @@ static void *tdm_open(struct instance *self)
 {
     struct cycle *cycle = self->cycle;
     struct loans *loans = ARENA_NEW(cycle->arena, struct loans);
-    const char *label = hold_text(&cycle->holder, ZONE_LABEL);
+    const char *label = intern_text(&cycle->interner, ZONE_LABEL);
 
     loans->by_node = ARENA_ARRAY(cycle->arena, struct loan *, cycle->columns->nodes.count);
     ARRAY_EACH (node, &cycle->columns->nodes) {
@@ -156,8 +156,8 @@ static int tdm_job_order(struct instance *self, const struct job *left, const st
 static enum vote tdm_job_pipelined(struct instance *self, const struct job *job)
 {
     (void)self;
-    return members_count(&job->members, MUSTER_PIPELINED) >= job->group.minimum ? VOTE_PERMIT
-                                                                                : VOTE_REJECT;
+    return members_count(&job->members, COUNTED_PIPELINED) >= job->group.minimum ? VOTE_PERMIT
+                                                                                 : VOTE_REJECT;
 }
 
 static bool tdm_job_starving(struct instance *self, const struct job *job)
@@ -203,19 +203,19 @@ static int64_t budget_of(const struct job *job)
     return 1;
 }
 
-static bool tdm_victims(struct instance *self, const struct claim *claim, bool *allowed)
+static bool tdm_victims(struct instance *self, const struct victim_request *asked, bool *allowed)
 {
-    struct task *const *candidates = claim->candidates.items;
+    struct task *const *candidates = asked->candidates.items;
 
-    if (claim->type != EVICTION_PREEMPT)
+    if (asked->type != EVICTION_PREEMPT)
         return false;
-    for (uint32_t i = 0; i < claim->candidates.count; i++) {
+    for (uint32_t i = 0; i < asked->candidates.count; i++) {
         const struct task *task = candidates[i];
         int64_t budget = budget_of(task->job);
 
         for (uint32_t earlier = 0; budget > 0 && earlier < i; earlier++)
             budget -= allowed[earlier] && candidates[earlier]->job == task->job;
-        allowed[i] = budget > 0 && !claim->task->pod.preemptable && !claim->task->pod.revocable &&
+        allowed[i] = budget > 0 && !asked->task->pod.preemptable && !asked->task->pod.revocable &&
                      task->pod.preemptable && task->at.status == TASK_RUNNING &&
                      !node_loan(self, task->at.node);
     }

@@ -4,7 +4,7 @@
 
 #include "core/base/doc.h"
 
-/* Records and exports hold the names, which are stable; docs/reasons.md explains each. */
+/* Records and exports hold the names, which are stable; docs/reference/reasons.md explains each. */
 enum reason_code {
     REASON_NONE,
     REASON_QUEUE_QUOTA,     /* object: the queue whose capability is reached. */

@@ -1,8 +1,8 @@
 /* apply.c - how each type of record changes the state. */
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/cycle/searcher.h"
 #include "core/record/schema.h"
+#include "core/search/searcher.h"
 #include "core/state/state.h"
 
 static void wake_by(struct progress *progress, int64_t time_ms)
@@ -72,8 +72,8 @@ static void apply_start(struct core *core, const struct record *record)
     core->progress.leading = false;
     core->progress.synced = false;
     ARRAY_EACH (job, &core->model.jobs)
-        if ((*job)->standing)
-            (*job)->standing->announced = true;
+        if ((*job)->wait_reason)
+            (*job)->wait_reason->announced = true;
 }
 
 /* 0 for nobody. */
@@ -224,13 +224,13 @@ void state_note(struct core *core, const struct decision *decision, struct decis
 
     switch (object ? decision->type : DECISION_UNKNOWN) {
     case DECISION_UNSCHEDULABLE:
-        job_set_standing(&core->model, object->job, &decision->reason, id);
+        job_set_wait_reason(&core->model, object->job, &decision->reason, id);
         model_mark_unreported(&core->model, object->job);
         ARRAY_EACH (task, &object->job->tasks)
             (*task)->reported = false;
         break;
     case DECISION_SCHEDULABLE:
-        job_set_standing(&core->model, object->job, NULL, id);
+        job_set_wait_reason(&core->model, object->job, NULL, id);
         break;
     case DECISION_PIPELINE:
         task_promise(&core->model, object->task, decision->node);
@@ -258,7 +258,7 @@ static bool apply_cycle(struct core *core, const struct record *record, struct e
     progress->superseded = false;
     progress->deadline_ms = verdict->deadline_ms;
     progress->changed = doc_count(&verdict->memory) > 0;
-    memory_change(&core->memory, &verdict->memory);
+    plugin_memory_change(&core->memory, &verdict->memory);
     ARRAY_EACH (decision, &verdict->decisions) {
         struct decision_id id = {verdict->cycle, decision - verdict->decisions.items};
 

@@ -99,10 +99,10 @@ static void collect_note(struct arena *arena, struct saved_state *state,
 {
     struct saved_decision note = {0};
 
-    if (stored->object.kind == KIND_POD_GROUP && stored->job->standing) {
-        note.id = stored->job->standing->id;
+    if (stored->object.kind == KIND_POD_GROUP && stored->job->wait_reason) {
+        note.id = stored->job->wait_reason->id;
         note.decision = decision_about(DECISION_UNSCHEDULABLE, &stored->object);
-        note.decision.reason = stored->job->standing->reason;
+        note.decision.reason = stored->job->wait_reason->reason;
     } else if (stored->object.kind == KIND_POD && stored->task && stored->task->promised) {
         note.decision = decision_about(DECISION_PIPELINE, &stored->object);
         note.decision.node = stored->task->promised;
@@ -115,14 +115,14 @@ static void collect_note(struct arena *arena, struct saved_state *state,
 static void collect_rest(struct arena *arena, struct saved_state *state, const struct core *core)
 {
     struct intent_list intents = intents_sorted(&core->intents, arena);
-    struct text_list keys = memory_keys(&core->memory, "", arena);
+    struct text_list keys = plugin_memory_keys(&core->memory, "", arena);
 
     ARRAY_EACH (intent, &intents)
         ARENA_PUSH(arena, &state->intents,
                    {(*intent)->id, (*intent)->time_ms, (*intent)->stale && (*intent)->object,
                     (*intent)->outcome, intent_decision(*intent, arena)});
     ARRAY_EACH (key, &keys)
-        doc_add(arena, &state->memory, *key, *memory_get(&core->memory, *key));
+        doc_add(arena, &state->memory, *key, *plugin_memory_get(&core->memory, *key));
 }
 
 void core_checkpoint(struct core *core, int64_t time_ms, record_sink *sink, void *context)
@@ -187,7 +187,7 @@ static bool load_state(struct core *core, const struct doc *doc, struct error *e
     }
     ARRAY_EACH (note, &state.notes)
         state_note(core, &note->decision, note->id);
-    memory_change(&core->memory, &state.memory);
+    plugin_memory_change(&core->memory, &state.memory);
     core->progress = state.progress;
     return true;
 }

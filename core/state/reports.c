@@ -33,8 +33,9 @@ static void report_pod(const struct reporter *reporter, struct task *task, const
                     (struct condition){"PodScheduled", false,
                                        attempt == TASK_ALLOCATED ? "Schedulable" : "Unschedulable",
                                        message, reporter->time_ms});
-    write->notice = (struct notice){
-        "FailedScheduling", with_decision(&write->arena, message, task->job->standing->id), true};
+    write->notice =
+        (struct notice){"FailedScheduling",
+                        with_decision(&write->arena, message, task->job->wait_reason->id), true};
     task->reported = true;
     task->reported_status = attempt;
     reporter->sink(reporter->context, write);
@@ -61,7 +62,7 @@ static void post(const struct reporter *reporter, const struct job *job, const c
     struct write *event = write_about(WRITE_EVENT, job->stored);
 
     event->notice = (struct notice){
-        "Unschedulable", with_decision(&event->arena, message, job->standing->id), warning};
+        "Unschedulable", with_decision(&event->arena, message, job->wait_reason->id), warning};
     reporter->sink(reporter->context, event);
 }
 
@@ -73,9 +74,9 @@ static void announce(const struct reporter *reporter, const struct job *job)
         [REASON_NAMESPACE_QUOTA] = "resource quota insufficient, requested:",
     };
     struct arena *scratch = &reporter->core->scratch;
-    const struct reason *reason = &job->standing->reason;
+    const struct reason *reason = &job->wait_reason->reason;
 
-    job->standing->announced = true;
+    job->wait_reason->announced = true;
     if (job_is_pending(job) && refusals[reason->code])
         post(reporter, job,
              arena_printf(scratch, "%s %s", refusals[reason->code], reason->resource), false);
@@ -88,9 +89,9 @@ static void report_job(const struct reporter *reporter, const struct job *job)
 
     write_group_status(write, reporter->core, job, reporter->time_ms);
     reporter->sink(reporter->context, write);
-    if (job->standing && !job->standing->announced)
+    if (job->wait_reason && !job->wait_reason->announced)
         announce(reporter, job);
-    if (job->standing)
+    if (job->wait_reason)
         report_pods(reporter, job);
     arena_reset(&reporter->core->scratch);
 }

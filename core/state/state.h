@@ -3,8 +3,8 @@
 #define TEPHRA_CORE_STATE_STATE_H
 
 #include "core/cycle/policy.h"
+#include "core/model/plugin_memory.h"
 #include "core/state/intents.h"
-#include "core/state/memory.h"
 #include "core/state/volume_gate.h"
 
 /* Where the scheduler stands in its work. */
@@ -33,7 +33,7 @@ struct core {
     struct model model;
     struct intents intents;
     struct volume_gate volume_gate;
-    struct memory memory;
+    struct plugin_memory memory;
     struct progress progress;
     struct policies *policies; /* NULL before the first conf. */
     uint64_t config_digest;

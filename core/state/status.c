@@ -50,10 +50,10 @@ static void append_histogram(struct buffer *out, struct text_list *items)
 
 static void append_reason(struct buffer *out, const struct job *job)
 {
-    if (!job->standing)
+    if (!job->wait_reason)
         return;
-    buffer_printf(out, " Reason %s: ", REASON_NAMES[job->standing->reason.code]);
-    reason_describe(out, &job->standing->reason);
+    buffer_printf(out, " Reason %s: ", REASON_NAMES[job->wait_reason->reason.code]);
+    reason_describe(out, &job->wait_reason->reason);
     buffer_append_text(out, ".");
 }
 
@@ -62,7 +62,7 @@ static void append_summary(struct buffer *out, struct arena *arena, const struct
     static const char *const names[TASK_STATUS_COUNT] = {
         "Pending", "Allocated", "Pipelined", "Binding", "Bound",
         "Running", "Releasing", "Succeeded", "Failed",  "Unknown"};
-    bool ready = members_count(&job->members, MUSTER_READY) >= job->group.minimum;
+    bool ready = members_count(&job->members, COUNTED_READY) >= job->group.minimum;
     struct text_list items = {0};
 
     ARENA_PUSH(arena, &items, arena_printf(arena, "%d minAvailable", job->group.minimum));
@@ -91,7 +91,7 @@ const char *describe_pending_pod(struct arena *arena, const struct job *job)
     struct buffer text = {0};
     int64_t nodes = 0;
 
-    DOC_EACH_MEMBER (complaint, job->standing ? &job->standing->reason.nodes : NULL) {
+    DOC_EACH_MEMBER (complaint, job->wait_reason ? &job->wait_reason->reason.nodes : NULL) {
         int32_t count = doc_int32(&complaint->value, 0);
 
         nodes += count;
@@ -110,10 +110,10 @@ const char *describe_pending_pod(struct arena *arena, const struct job *job)
 
 int32_t job_shortfall(const struct job *job)
 {
-    int64_t placed = members_count(&job->members, MUSTER_PLACED);
+    int64_t placed = members_count(&job->members, COUNTED_PLACED);
 
-    if (job->standing)
-        placed = MAXIMUM(placed, job->standing->reason.placed);
+    if (job->wait_reason)
+        placed = MAXIMUM(placed, job->wait_reason->reason.placed);
     return (int32_t)(job->group.minimum - MINIMUM(placed, job->group.minimum));
 }
 
@@ -151,7 +151,7 @@ void write_group_status(struct write *write, const struct core *core, const stru
     if (job_is_short(job))
         condition = (struct condition){"Unschedulable", true, "NotEnoughResources",
                                        describe_group(arena, job, job_shortfall(job)), time_ms};
-    else if (members_count(&job->members, MUSTER_READY) < job->group.minimum)
+    else if (members_count(&job->members, COUNTED_READY) < job->group.minimum)
         return;
     doc_add(arena, write_condition(write, condition), "transitionID",
             doc_of_text(arena_printf(arena, "cycle-%" PRId64, core->progress.cycle)));

@@ -46,11 +46,11 @@ static void fail(struct held_group *group, const char *kind, const char *name, c
 
 static bool reaches(struct model *model, const struct stored *volume, const struct node *node)
 {
-    struct holder holder = {.pool = &model->pool};
-    struct node_terms terms = node_terms_read(&holder, volume_affinity(volume));
+    struct interner interner = {.pool = &model->pool};
+    struct node_terms terms = node_terms_read(&interner, volume_affinity(volume));
     bool reached = !volume_affinity(volume) || node_terms_match(&terms, node->machine.labels, NULL);
 
-    holder_release(&holder);
+    interner_release(&interner);
     return reached;
 }
 
@@ -126,7 +126,7 @@ static void judge(struct held_group *group)
             judge_bind(group, open_bind(group, *id));
 
     const struct job *job = table_find_named(&group->model->jobs_by_id, group->job_id);
-    if (open_count < group->binds.count && !(job && job_musters(job, MUSTER_READY)))
+    if (open_count < group->binds.count && !(job && job_has_minimums(job, COUNTED_READY)))
         fail(group, "group", group->job_id, "lost a pod while it waited for its volumes");
 }
 

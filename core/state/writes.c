@@ -144,7 +144,7 @@ static void tell_group_of_eviction(const struct intent *intent, struct arena *sc
     sink(context, event);
 }
 
-bool core_take_writes(struct core *core, enum haste haste, write_sink *sink, void *context)
+bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink, void *context)
 {
     uint32_t left = 0;
 
@@ -154,7 +154,7 @@ bool core_take_writes(struct core *core, enum haste haste, write_sink *sink, voi
 
         if (!intent || !intent->object)
             continue;
-        intent->lingers = haste == WRITES_URGENT && lingers(intent);
+        intent->lingers = urgency == WRITES_URGENT && lingers(intent);
         if (intent->lingers) {
             core->intents.unsent.items[left++] = *id;
             continue;

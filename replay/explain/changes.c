@@ -1,7 +1,7 @@
 #include "replay/explain/changes.h"
 
-#include "replay/row.h"
-#include "replay/subject.h"
+#include "replay/export/row.h"
+#include "replay/history/subject.h"
 
 struct diary {
     struct inquiry *inquiry;
@@ -71,23 +71,23 @@ static void compare(struct diary *diary, const struct history_entry *entry, cons
 static bool see_object(struct diary *diary, const struct history_entry *entry, struct error *error)
 {
     const struct object_record *object = &entry->record.object;
-    struct object_view view;
+    struct decoded_object decoded;
 
     if (object->kind != diary->kind || object->change == OBJECT_TOUCHED)
         return true;
-    if (!object_view(entry->arena, object, &view, error))
+    if (!object_decode(entry->arena, object, &decoded, error))
         return false;
-    if (!text_equal(view.name, diary->inquiry->question->name))
+    if (!text_equal(decoded.name, diary->inquiry->question->name))
         return true;
     if (object->change == OBJECT_DELETED) {
         add_row(diary, entry, "deleted", NULL);
         diary->deleted_ms = entry->record.time_ms;
     } else if (doc_is(&diary->version, DOC_MAP)) {
-        compare(diary, entry, "", &diary->version, &view.doc);
+        compare(diary, entry, "", &diary->version, &decoded.doc);
     } else if (!entry->inherited) {
         add_row(diary, entry, "first-seen", NULL);
     }
-    diary->version = doc_copy(diary->inquiry->arena, &view.doc);
+    diary->version = doc_copy(diary->inquiry->arena, &decoded.doc);
     return true;
 }
 

@@ -1,10 +1,10 @@
 #include "replay/explain/chronicle.h"
 
 #include "core/state/state.h"
-#include "replay/row.h"
-#include "replay/what_if.h"
+#include "replay/decide/what_if.h"
+#include "replay/export/row.h"
 
-struct member {
+struct chronicle_member {
     const char *name;
     const char *uid;
     bool accounted_for; /* It has finished, was evicted, or its deletion has been noted. */
@@ -122,13 +122,13 @@ static void follow_wait(struct scribe *scribe)
 /* Objects. */
 
 static void note_arrival(struct scribe *scribe, const struct history_entry *entry,
-                         const struct object_view *view, const char *message)
+                         const struct decoded_object *decoded, const char *message)
 {
     struct chronicle *chronicle = scribe->chronicle;
 
-    chronicle->uid = arena_copy_text(scribe->arena, view->uid);
+    chronicle->uid = arena_copy_text(scribe->arena, decoded->uid);
     chronicle->created_ms =
-        doc_time_ms(doc_path(&view->doc, "metadata.creationTimestamp"), scribe->now.time_ms);
+        doc_time_ms(doc_path(&decoded->doc, "metadata.creationTimestamp"), scribe->now.time_ms);
     chronicle->appeared = scribe->now;
     chronicle->inherited = entry->inherited;
     chronicle->deleted = (struct instant){0};
@@ -150,12 +150,12 @@ static void start_afresh(struct scribe *scribe)
 }
 
 static void see_group(struct scribe *scribe, const struct history_entry *entry,
-                      const struct object_view *view)
+                      const struct decoded_object *decoded)
 {
     struct chronicle *chronicle = scribe->chronicle;
     struct arena *arena = scribe->arena;
-    const bool known = chronicle->uid && text_equal(chronicle->uid, view->uid);
-    const char *queue = doc_text(doc_path(&view->doc, "spec.queue"));
+    const bool known = chronicle->uid && text_equal(chronicle->uid, decoded->uid);
+    const char *queue = doc_text(doc_path(&decoded->doc, "spec.queue"));
 
     if (entry->record.object.change == OBJECT_DELETED) {
         if (known || is_about_pod(scribe))
@@ -167,39 +167,45 @@ static void see_group(struct scribe *scribe, const struct history_entry *entry,
         return;
     }
     if (!known && !is_about_pod(scribe)) {
-        const int64_t minimum = doc_integer(doc_path(&view->doc, "spec.minMember"), 0);
+        const int64_t minimum = doc_integer(doc_path(&decoded->doc, "spec.minMember"), 0);
 
         start_afresh(scribe);
-        chronicle->group = arena_copy_text(arena, view->name);
-        note_arrival(scribe, entry, view,
+        chronicle->group = arena_copy_text(arena, decoded->name);
+        note_arrival(scribe, entry, decoded,
                      arena_printf(arena, "needs %s", counted(arena, minimum, "member")));
     }
     if (*queue || !chronicle->queue)
         chronicle->queue = arena_copy_text(arena, queue);
     if (!is_about_pod(scribe))
-        chronicle->phase = arena_copy_text(arena, doc_text(doc_path(&view->doc, "status.phase")));
+        chronicle->phase =
+            arena_copy_text(arena, doc_text(doc_path(&decoded->doc, "status.phase")));
 }
 
-static struct member *admit_member(struct scribe *scribe, const struct history_entry *entry,
-                                   const struct object_view *view)
+static struct chronicle_member *admit_member(struct scribe *scribe,
+                                             const struct history_entry *entry,
+                                             const struct decoded_object *decoded)
 {
-    struct member *member = table_find_named(&scribe->members, view->name);
+    struct chronicle_member *member = table_find_named(&scribe->members, decoded->name);
 
-    if (member && text_equal(member->uid, view->uid))
+    if (member && text_equal(member->uid, decoded->uid))
         return member;
     if (!member) {
-        member = ARENA_NEW(scribe->arena, struct member);
-        *member = (struct member){arena_copy_text(scribe->arena, view->name), .gone = true};
+        member = ARENA_NEW(scribe->arena, struct chronicle_member);
+        *member =
+            (struct chronicle_member){arena_copy_text(scribe->arena, decoded->name), .gone = true};
         table_insert_named(&scribe->members, member);
     }
     scribe->chronicle->pods += member->gone;
-    *member = (struct member){member->name, .uid = arena_copy_text(scribe->arena, view->uid)};
+    *member = (struct chronicle_member){member->name,
+                                        .uid = arena_copy_text(scribe->arena, decoded->uid)};
     if (is_about_pod(scribe))
-        note_arrival(scribe, entry, view, scribe->chronicle->uid ? "again, under that name" : NULL);
+        note_arrival(scribe, entry, decoded,
+                     scribe->chronicle->uid ? "again, under that name" : NULL);
     return member;
 }
 
-static void note_deletion(struct scribe *scribe, struct member *member, const struct doc *pod)
+static void note_deletion(struct scribe *scribe, struct chronicle_member *member,
+                          const struct doc *pod)
 {
     struct chronicle *chronicle = scribe->chronicle;
     const struct doc *disruption =
@@ -237,28 +243,28 @@ static void follow_pod(struct scribe *scribe, const struct doc *pod)
 }
 
 static void see_pod(struct scribe *scribe, const struct history_entry *entry,
-                    const struct object_view *view)
+                    const struct decoded_object *decoded)
 {
-    struct member *member = table_find_named(&scribe->members, view->name);
+    struct chronicle_member *member = table_find_named(&scribe->members, decoded->name);
 
     if (entry->record.object.change == OBJECT_DELETED) {
-        if (!member || member->gone || !text_equal(member->uid, view->uid))
+        if (!member || member->gone || !text_equal(member->uid, decoded->uid))
             return;
         note_deletion(scribe, member, NULL);
         member->gone = true;
         scribe->chronicle->pods--;
         return;
     }
-    member = admit_member(scribe, entry, view);
+    member = admit_member(scribe, entry, decoded);
     if (is_about_pod(scribe))
-        follow_pod(scribe, &view->doc);
-    if (doc_path(&view->doc, "metadata.deletionTimestamp"))
-        note_deletion(scribe, member, &view->doc);
-    if (pod_has_finished(&view->doc) && !member->accounted_for) {
+        follow_pod(scribe, &decoded->doc);
+    if (doc_path(&decoded->doc, "metadata.deletionTimestamp"))
+        note_deletion(scribe, member, &decoded->doc);
+    if (pod_has_finished(&decoded->doc) && !member->accounted_for) {
         member->accounted_for = true;
         add_pod_row(
             scribe, "pod-finished", member->name, "",
-            arena_printf(scribe->arena, ", %s", doc_text(doc_path(&view->doc, "status.phase"))));
+            arena_printf(scribe->arena, ", %s", doc_text(doc_path(&decoded->doc, "status.phase"))));
     }
 }
 
@@ -278,23 +284,23 @@ static void see_conf(struct scribe *scribe, const struct record *record)
 
 /* Decisions. */
 
-static struct deed deed_of(struct scribe *scribe, const struct decision *decision,
-                           enum outcome outcome)
+static struct past_decision past_decision_of(struct scribe *scribe, const struct decision *decision,
+                                             enum outcome outcome)
 {
     struct arena *arena = scribe->arena;
 
-    return (struct deed){scribe->now,
-                         {.type = decision->type,
-                          .namespace = arena_copy_text(arena, decision->namespace),
-                          .name = arena_copy_text(arena, decision->name),
-                          .uid = arena_copy_text(arena, decision->uid),
-                          .queue = arena_copy_text(arena, decision->queue),
-                          .node = arena_copy_text(arena, decision->node),
-                          .action = arena_copy_text(arena, decision->action),
-                          .policy = arena_copy_text(arena, decision->policy),
-                          .beneficiary = arena_copy_text(arena, decision->beneficiary),
-                          .reason = reason_copy(arena, &decision->reason)},
-                         outcome};
+    return (struct past_decision){scribe->now,
+                                  {.type = decision->type,
+                                   .namespace = arena_copy_text(arena, decision->namespace),
+                                   .name = arena_copy_text(arena, decision->name),
+                                   .uid = arena_copy_text(arena, decision->uid),
+                                   .queue = arena_copy_text(arena, decision->queue),
+                                   .node = arena_copy_text(arena, decision->node),
+                                   .action = arena_copy_text(arena, decision->action),
+                                   .policy = arena_copy_text(arena, decision->policy),
+                                   .beneficiary = arena_copy_text(arena, decision->beneficiary),
+                                   .reason = reason_copy(arena, &decision->reason)},
+                                  outcome};
 }
 
 static const char *fate_remark(struct arena *arena, const struct fate *fate)
@@ -305,12 +311,12 @@ static const char *fate_remark(struct arena *arena, const struct fate *fate)
                         *fate->message ? ": " : "", fate->message);
 }
 
-static void see_deed(struct scribe *scribe, const struct decision *decision,
-                     const struct fate *fate)
+static void see_past_decision(struct scribe *scribe, const struct decision *decision,
+                              const struct fate *fate)
 {
     struct chronicle *chronicle = scribe->chronicle;
     struct arena *arena = scribe->arena;
-    struct member *member = table_find_named(&scribe->members, decision->name);
+    struct chronicle_member *member = table_find_named(&scribe->members, decision->name);
     const bool stands = fate->outcome == OUTCOME_APPLIED || fate->outcome == OUTCOME_PENDING;
     const char *remark = fate_remark(arena, fate);
 
@@ -318,7 +324,7 @@ static void see_deed(struct scribe *scribe, const struct decision *decision,
         add_pod_row(scribe, "bound", decision->name, arena_printf(arena, " to %s", decision->node),
                     remark);
         if (stands)
-            ARENA_PUSH(arena, &chronicle->binds, deed_of(scribe, decision, fate->outcome));
+            ARENA_PUSH(arena, &chronicle->binds, past_decision_of(scribe, decision, fate->outcome));
         if (stands && is_about_pod(scribe))
             chronicle->node = arena_copy_text(arena, decision->node);
         return;
@@ -328,7 +334,7 @@ static void see_deed(struct scribe *scribe, const struct decision *decision,
                              *decision->beneficiary ? " for " : "", decision->beneficiary),
                 arena_printf(arena, ", %s%s", reason_sentence(arena, &decision->reason), remark));
     if (stands)
-        chronicle->eviction = deed_of(scribe, decision, fate->outcome);
+        chronicle->eviction = past_decision_of(scribe, decision, fate->outcome);
     if (stands && member)
         member->accounted_for = true;
 }
@@ -378,7 +384,7 @@ static bool see_cycle(struct scribe *scribe, const struct history_entry *entry, 
             continue;
         if (!outcomes_resolve(&scribe->outcomes, entry, error))
             return false;
-        see_deed(scribe, decision, &scribe->outcomes.fates[index]);
+        see_past_decision(scribe, decision, &scribe->outcomes.fates[index]);
     }
     return true;
 }
@@ -395,8 +401,8 @@ static bool inherit_reason(struct scribe *scribe, const char *group, struct erro
         table_find_named(&rebuilt.core->model.jobs_by_id,
                          object_key(scribe->arena, scribe->subject->namespace, group));
 
-    if (job && job->standing)
-        scribe->reason = reason_copy(scribe->arena, &job->standing->reason);
+    if (job && job->wait_reason)
+        scribe->reason = reason_copy(scribe->arena, &job->wait_reason->reason);
     core_destroy(rebuilt.core);
     return true;
 }
@@ -404,16 +410,16 @@ static bool inherit_reason(struct scribe *scribe, const char *group, struct erro
 static bool see_object(struct scribe *scribe, const struct history_entry *entry,
                        struct error *error)
 {
-    struct object_view view;
+    struct decoded_object decoded;
 
-    if (!object_view(entry->arena, &entry->record.object, &view, error))
+    if (!object_decode(entry->arena, &entry->record.object, &decoded, error))
         return false;
     if (entry->record.object.kind == KIND_POD) {
-        see_pod(scribe, entry, &view);
+        see_pod(scribe, entry, &decoded);
         return true;
     }
-    see_group(scribe, entry, &view);
-    return !entry->inherited || inherit_reason(scribe, view.name, error);
+    see_group(scribe, entry, &decoded);
+    return !entry->inherited || inherit_reason(scribe, decoded.name, error);
 }
 
 static bool see_record(void *context, const struct history_entry *entry, struct error *error)

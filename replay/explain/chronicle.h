@@ -6,8 +6,8 @@
 #define TEPHRA_REPLAY_EXPLAIN_CHRONICLE_H
 
 #include "replay/explain/inquiry.h"
-#include "replay/outcomes.h"
-#include "replay/subject.h"
+#include "replay/history/outcomes.h"
+#include "replay/history/subject.h"
 
 /* Where something was recorded. Zeroed, it has not happened. */
 struct instant {
@@ -25,7 +25,7 @@ struct wait {
 };
 
 /* A bind or an eviction that did not fail. */
-struct deed {
+struct past_decision {
     struct instant at;
     struct decision decision;
     enum outcome outcome;
@@ -40,8 +40,8 @@ struct chronicle {
     struct doc timeline;
     struct ARRAY_OF(struct wait) waits;
     bool waiting; /* The last wait has not ended. */
-    struct ARRAY_OF(struct deed) binds;
-    struct deed eviction;                      /* The last. */
+    struct ARRAY_OF(struct past_decision) binds;
+    struct past_decision eviction;             /* The last. */
     struct ARRAY_OF(struct conf_change) confs; /* Each differs from the one before. */
 
     /* Of the subject, or the last of its namesakes. */

@@ -1,7 +1,7 @@
 /* cycle.c - one cycle: what had changed before it, and what it decided. */
+#include "replay/decide/what_if.h"
 #include "replay/explain/retrial.h"
-#include "replay/row.h"
-#include "replay/what_if.h"
+#include "replay/export/row.h"
 
 struct prelude {
     struct arena *arena;

@@ -1,8 +1,8 @@
 /* cycles.c - finds the cycles worth explaining. Memory is bounded by the limit. */
 #include "replay/explain/inquiry.h"
-#include "replay/outcomes.h"
+#include "replay/history/outcomes.h"
 
-struct line {
+struct cycle_line {
     int64_t key; /* What it is ranked by. */
     int64_t cycle;
     int64_t time_ms;
@@ -15,37 +15,37 @@ struct line {
     bool conf_loaded;
 };
 
-struct census {
+struct totals {
     struct journal_reader *reader;
     const struct cycle_query *query;
     struct outcomes outcomes;
-    struct ARRAY_OF(struct line) lines;
+    struct ARRAY_OF(struct cycle_line) lines;
     int64_t matched;
     bool conf_loaded; /* Since the last cycle. */
 };
 
 static int highest_first(const void *left, const void *right)
 {
-    const struct line *one = left;
-    const struct line *other = right;
+    const struct cycle_line *one = left;
+    const struct cycle_line *other = right;
 
     return one->key != other->key ? COMPARE(other->key, one->key)
                                   : COMPARE(other->cycle, one->cycle);
 }
 
-static void trim(struct census *census)
+static void trim(struct totals *totals)
 {
-    ARRAY_SORT(&census->lines, highest_first);
-    if (census->query->limit && census->lines.count > census->query->limit)
-        census->lines.count = (uint32_t)census->query->limit;
+    ARRAY_SORT(&totals->lines, highest_first);
+    if (totals->query->limit && totals->lines.count > totals->query->limit)
+        totals->lines.count = (uint32_t)totals->query->limit;
 }
 
-static struct line line_of(const struct history_entry *entry, const struct fate *fates,
-                           enum cycle_order order)
+static struct cycle_line line_of(const struct history_entry *entry, const struct fate *fates,
+                                 enum cycle_order order)
 {
-    struct line line = {.cycle = entry->verdict.cycle,
-                        .time_ms = entry->record.time_ms,
-                        .duration_us = entry->record.cycle.duration_us};
+    struct cycle_line line = {.cycle = entry->verdict.cycle,
+                              .time_ms = entry->record.time_ms,
+                              .duration_us = entry->record.cycle.duration_us};
 
     for (uint32_t index = 0; index < entry->verdict.decisions.count; index++) {
         const struct decision *decision = &entry->verdict.decisions.items[index];
@@ -67,7 +67,7 @@ static struct line line_of(const struct history_entry *entry, const struct fate 
     return line;
 }
 
-static bool matches(const struct cycle_query *query, const struct line *line)
+static bool matches(const struct cycle_query *query, const struct cycle_line *line)
 {
     return line->time_ms >= query->since_ms &&
            (!query->until_ms || line->time_ms < query->until_ms) &&
@@ -77,31 +77,31 @@ static bool matches(const struct cycle_query *query, const struct line *line)
 
 static bool see_record(void *context, const struct history_entry *entry, struct error *error)
 {
-    struct census *census = context;
-    const struct cycle_query *query = census->query;
+    struct totals *totals = context;
+    const struct cycle_query *query = totals->query;
 
-    history_progress_report(&query->progress, census->reader, entry->sequence);
+    history_progress_report(&query->progress, totals->reader, entry->sequence);
     if (entry->record.type == RECORD_CONFIG) {
-        census->conf_loaded |= !*entry->record.config.rejection;
+        totals->conf_loaded |= !*entry->record.config.rejection;
         return true;
     }
-    if (!outcomes_resolve(&census->outcomes, entry, error))
+    if (!outcomes_resolve(&totals->outcomes, entry, error))
         return false;
 
-    struct line line = line_of(entry, census->outcomes.fates, query->order);
+    struct cycle_line line = line_of(entry, totals->outcomes.fates, query->order);
 
-    line.conf_loaded = census->conf_loaded;
-    census->conf_loaded = false;
+    line.conf_loaded = totals->conf_loaded;
+    totals->conf_loaded = false;
     if (!matches(query, &line))
         return true;
-    census->matched++;
-    ARRAY_PUSH(&census->lines, line);
-    if (query->limit && census->lines.count / 2 > query->limit)
-        trim(census);
+    totals->matched++;
+    ARRAY_PUSH(&totals->lines, line);
+    if (query->limit && totals->lines.count / 2 > query->limit)
+        trim(totals);
     return true;
 }
 
-static struct doc row_of(struct arena *arena, const struct line *line)
+static struct doc row_of(struct arena *arena, const struct cycle_line *line)
 {
     struct doc row = DOC_EMPTY_MAP;
 
@@ -122,23 +122,23 @@ bool explain_cycles(struct journal_reader *reader, const struct cycle_query *que
 {
     struct journal_range range = {.classes =
                                       JOURNAL_CLASS(RECORD_CYCLE) | JOURNAL_CLASS(RECORD_CONFIG)};
-    struct census census = {reader, query, .outcomes.reader = reader};
+    struct totals totals = {reader, query, .outcomes.reader = reader};
     struct doc rows = DOC_EMPTY_LIST;
     const bool ok =
         history_find_time(reader, query->since_ms, &range.first, error) &&
         (!query->until_ms || history_find_time(reader, query->until_ms, &range.last, error)) &&
-        history_each(reader, &range, see_record, &census, error);
+        history_each(reader, &range, see_record, &totals, error);
 
-    trim(&census);
-    for (uint32_t i = 0; i < census.lines.count; i++) {
-        const uint32_t index = query->order == CYCLES_BY_TIME ? census.lines.count - 1 - i : i;
+    trim(&totals);
+    for (uint32_t i = 0; i < totals.lines.count; i++) {
+        const uint32_t index = query->order == CYCLES_BY_TIME ? totals.lines.count - 1 - i : i;
 
-        doc_push(arena, &rows, row_of(arena, &census.lines.items[index]));
+        doc_push(arena, &rows, row_of(arena, &totals.lines.items[index]));
     }
     *finding = DOC_EMPTY_MAP;
-    put_integer(arena, finding, "matched", census.matched);
+    put_integer(arena, finding, "matched", totals.matched);
     doc_put(arena, finding, "cycles", rows);
-    ARRAY_DEINIT(&census.lines);
-    outcomes_deinit(&census.outcomes);
+    ARRAY_DEINIT(&totals.lines);
+    outcomes_deinit(&totals.outcomes);
     return ok;
 }

@@ -8,20 +8,21 @@
 /* The most pods of a node that are listed beside the victim. */
 #define NEIGHBOUR_LIMIT 32
 
-void deed_describe(struct arena *arena, const struct deed *deed, struct doc *map)
+void past_decision_describe(struct arena *arena, const struct past_decision *past_decision,
+                            struct doc *map)
 {
-    put_text(arena, map, "pod", deed->decision.name);
-    put_text(arena, map, "node", deed->decision.node);
-    put_time(arena, map, "time", deed->at.time_ms);
-    put_integer(arena, map, "cycle", deed->at.cycle);
-    put_text(arena, map, "action", deed->decision.action);
-    put_text(arena, map, "policy", deed->decision.policy);
-    put_text(arena, map, "outcome", OUTCOME_NAMES[deed->outcome]);
+    put_text(arena, map, "pod", past_decision->decision.name);
+    put_text(arena, map, "node", past_decision->decision.node);
+    put_time(arena, map, "time", past_decision->at.time_ms);
+    put_integer(arena, map, "cycle", past_decision->at.cycle);
+    put_text(arena, map, "action", past_decision->decision.action);
+    put_text(arena, map, "policy", past_decision->decision.policy);
+    put_text(arena, map, "outcome", OUTCOME_NAMES[past_decision->outcome]);
 }
 
 /* Why this victim. */
 
-struct hearing {
+struct victim_probe {
     struct arena *arena;
     const struct decision *decision;
     const struct verdict *verdict;
@@ -43,22 +44,21 @@ static enum eviction type_of(const struct action *action)
     return action == &reclaim_action ? EVICTION_RECLAIM : EVICTION_PREEMPT;
 }
 
-static bool is_for_gang(const struct hearing *hearing)
+static bool is_for_gang(const struct victim_probe *probe)
 {
-    return hearing->type == EVICTION_GANG_PREEMPT || hearing->type == EVICTION_GANG_RECLAIM;
+    return probe->type == EVICTION_GANG_PREEMPT || probe->type == EVICTION_GANG_RECLAIM;
 }
 
 /* NULL if the action would consider it. */
-static const char *why_no_candidate(const struct hearing *hearing, const struct task *task)
+static const char *why_no_candidate(const struct victim_probe *probe, const struct task *task)
 {
-    const bool reclaims =
-        hearing->type == EVICTION_RECLAIM || hearing->type == EVICTION_GANG_RECLAIM;
+    const bool reclaims = probe->type == EVICTION_RECLAIM || probe->type == EVICTION_GANG_RECLAIM;
 
     if (!task_is_in_cycle(task))
         return "it is in no PodGroup of this scheduler";
     if (!task->pod.preemptable)
         return "it is not preemptable";
-    if (reclaims == (task->job->queue == hearing->claimant->job->queue))
+    if (reclaims == (task->job->queue == probe->claimant->job->queue))
         return reclaims ? "it is in the claimant's queue" : "it is in another queue";
     if (reclaims && !task->job->queue->reclaimable)
         return "its queue is not reclaimable";
@@ -67,89 +67,89 @@ static const char *why_no_candidate(const struct hearing *hearing, const struct 
 
 /* Those of the claimant's plugins that would let this pod go, if asked about it alone, or else
  * those that would not. */
-static const char *plugins_that(const struct hearing *hearing, struct task *task, bool allow)
+static const char *plugins_that(const struct victim_probe *probe, struct task *task, bool allow)
 {
-    const struct claim claim = {hearing->type,
-                                hearing->claimant->job,
-                                is_for_gang(hearing) ? NULL : hearing->claimant,
-                                {&task, 1, 1}};
-    const enum hook hook = is_for_gang(hearing)                ? HOOK_GANG_EVICTABLE
-                           : hearing->type == EVICTION_RECLAIM ? HOOK_RECLAIMABLE
-                                                               : HOOK_PREEMPTABLE;
+    const struct victim_request claim = {probe->type,
+                                         probe->claimant->job,
+                                         is_for_gang(probe) ? NULL : probe->claimant,
+                                         {&task, 1, 1}};
+    const enum hook hook = is_for_gang(probe)                ? HOOK_GANG_EVICTABLE
+                           : probe->type == EVICTION_RECLAIM ? HOOK_RECLAIMABLE
+                                                             : HOOK_PREEMPTABLE;
     const char *names = "";
 
     EACH_PARTICIPANT (job_policy(claim.job), hook) {
         bool allowed = true;
 
         if (self->plugin->victims(self, &claim, &allowed) && allowed == allow)
-            names = arena_printf(hearing->arena, "%s%s%s", names, *names ? ", " : "",
-                                 self->plugin->name);
+            names =
+                arena_printf(probe->arena, "%s%s%s", names, *names ? ", " : "", self->plugin->name);
     }
     return names;
 }
 
 /* Beside the victim, since the first tier that lets anyone go has the last word. */
-static bool may_be_evicted(const struct hearing *hearing, struct task *task)
+static bool may_be_evicted(const struct victim_probe *probe, struct task *task)
 {
-    struct task *pair[] = {hearing->victim, task};
-    struct claim claim = {hearing->type,
-                          hearing->claimant->job,
-                          is_for_gang(hearing) ? NULL : hearing->claimant,
-                          {pair, 2, 2}};
+    struct task *pair[] = {probe->victim, task};
+    struct victim_request claim = {probe->type,
+                                   probe->claimant->job,
+                                   is_for_gang(probe) ? NULL : probe->claimant,
+                                   {pair, 2, 2}};
 
-    choose_victims(hearing->cycle, &claim);
+    choose_victims(probe->cycle, &claim);
     return claim.candidates.count && pair[claim.candidates.count - 1] == task;
 }
 
 /* What puts the victim before a pod that could have gone instead. */
-static const char *why_later(const struct hearing *hearing, const struct task *task)
+static const char *why_later(const struct victim_probe *probe, const struct task *task)
 {
-    const struct task *victim = hearing->victim;
+    const struct task *victim = probe->victim;
 
-    if (is_for_gang(hearing) ||
-        victim_order(hearing->cycle, victim, task, hearing->claimant->job->queue) > 0)
+    if (is_for_gang(probe) ||
+        victim_order(probe->cycle, victim, task, probe->claimant->job->queue) > 0)
         return "the plan did not need it, or a plugin allowed only so many";
     if (victim->job->queue != task->job->queue)
         return "the victim's queue gives up pods before its queue";
     EACH_PARTICIPANT (job_policy(victim->job), HOOK_JOB_ORDER)
         if (victim->job != task->job && self->plugin->job_order(self, task->job, victim->job))
-            return arena_printf(hearing->arena, "%s ranks its group higher", self->plugin->name);
+            return arena_printf(probe->arena, "%s ranks its group higher", self->plugin->name);
     EACH_PARTICIPANT (job_policy(victim->job), HOOK_TASK_ORDER)
         if (self->plugin->task_order(self, task, victim))
-            return arena_printf(hearing->arena, "%s ranks it higher", self->plugin->name);
+            return arena_printf(probe->arena, "%s ranks it higher", self->plugin->name);
     if (task->pod.index >= 0 && victim->pod.index >= 0 && task->pod.index != victim->pod.index)
         return "it has a lower index in its name";
     return task->pod.created_ms != victim->pod.created_ms ? "it is older" : "a tie, broken by UID";
 }
 
-static const char *why_spared(const struct hearing *hearing, struct task *task)
+static const char *why_spared(const struct victim_probe *probe, struct task *task)
 {
-    const char *excluded = why_no_candidate(hearing, task);
+    const char *excluded = why_no_candidate(probe, task);
 
     if (excluded)
         return excluded;
-    if (may_be_evicted(hearing, task))
-        return why_later(hearing, task);
+    if (may_be_evicted(probe, task))
+        return why_later(probe, task);
 
-    const char *protectors = plugins_that(hearing, task, false);
+    const char *protectors = plugins_that(probe, task, false);
 
-    return *protectors ? arena_printf(hearing->arena, "protected by %s", protectors)
+    return *protectors ? arena_printf(probe->arena, "protected by %s", protectors)
                        : "the plugins would not let it go as well";
 }
 
-static bool was_evicted(const struct hearing *hearing, const struct task *task)
+static bool was_evicted(const struct victim_probe *probe, const struct task *task)
 {
-    ARRAY_EACH (decision, &hearing->verdict->decisions)
+    ARRAY_EACH (decision, &probe->verdict->decisions)
         if (decision->type == DECISION_EVICT && text_equal(decision->uid, task_uid(task)))
             return true;
     return false;
 }
 
-static void add_neighbour(const struct hearing *hearing, struct task *task, struct doc *rows)
+static void add_neighbour(const struct victim_probe *probe, struct task *task, struct doc *rows)
 {
-    struct arena *arena = hearing->arena;
+    struct arena *arena = probe->arena;
     struct doc *row = doc_push(arena, rows, DOC_EMPTY_MAP);
-    const bool evicted = was_evicted(hearing, task);
+    const bool evicted = was_evicted(probe, task);
 
     put_text(arena, row, "pod", object_key(arena, task->pod.namespace, task_name(task)));
     if (task_is_in_cycle(task)) {
@@ -157,78 +157,76 @@ static void add_neighbour(const struct hearing *hearing, struct task *task, stru
         put_integer(arena, row, "priority", task->job->priority);
     }
     doc_put(arena, row, "evicted", doc_of_boolean(evicted));
-    if (task == hearing->victim)
-        put_text(
-            arena, row, "message",
-            arena_printf(arena, "evicted, as allowed by %s", plugins_that(hearing, task, true)));
+    if (task == probe->victim)
+        put_text(arena, row, "message",
+                 arena_printf(arena, "evicted, as allowed by %s", plugins_that(probe, task, true)));
     else if (evicted)
         put_text(arena, row, "message", "evicted too");
     else
-        put_text(arena, row, "message",
-                 arena_printf(arena, "spared: %s", why_spared(hearing, task)));
+        put_text(arena, row, "message", arena_printf(arena, "spared: %s", why_spared(probe, task)));
 }
 
-static struct doc neighbours(const struct hearing *hearing, struct task *victim)
+static struct doc neighbours(const struct victim_probe *probe, struct task *victim)
 {
     struct doc rows = DOC_EMPTY_LIST;
     struct task_list tasks = {0};
 
     ARRAY_EACH (task, &victim->at.node->tasks)
-        if (*task != victim && (status_holds((*task)->at.status) || was_evicted(hearing, *task)))
+        if (*task != victim && (status_holds((*task)->at.status) || was_evicted(probe, *task)))
             ARRAY_PUSH(&tasks, *task);
     ARRAY_SORT(&tasks, task_name_order);
-    add_neighbour(hearing, victim, &rows);
+    add_neighbour(probe, victim, &rows);
     for (uint32_t i = 0; i < MINIMUM(tasks.count, NEIGHBOUR_LIMIT); i++)
-        add_neighbour(hearing, tasks.items[i], &rows);
+        add_neighbour(probe, tasks.items[i], &rows);
     ARRAY_DEINIT(&tasks);
     return rows;
 }
 
 static void see_opening(void *context, struct cycle *cycle)
 {
-    struct hearing *hearing = context;
+    struct victim_probe *probe = context;
 
-    hearing->shares = holdings_of_queues(hearing->arena, cycle);
+    probe->shares = holdings_of_queues(probe->arena, cycle);
 }
 
 /* A victim may be tried several times. The last trial for its beneficiary is the one that stood. */
 static void see_evicting(void *context, struct cycle *cycle, struct task *victim,
                          struct task *claimant)
 {
-    struct hearing *hearing = context;
-    struct arena *arena = hearing->arena;
+    struct victim_probe *probe = context;
+    struct arena *arena = probe->arena;
 
-    if (!claimant || !victim->at.node || !text_equal(task_uid(victim), hearing->decision->uid) ||
+    if (!claimant || !victim->at.node || !text_equal(task_uid(victim), probe->decision->uid) ||
         !text_equal(object_key(arena, claimant->pod.namespace, task_name(claimant)),
-                    hearing->decision->beneficiary))
+                    probe->decision->beneficiary))
         return;
-    hearing->cycle = cycle;
-    hearing->victim = victim;
-    hearing->claimant = claimant;
-    hearing->type = type_of(cycle->action);
-    put_text(arena, hearing->analysis, "for_podgroup", claimant->job->id);
-    put_integer(arena, hearing->analysis, "for_priority", claimant->job->priority);
-    put_text(arena, hearing->analysis, "for_request",
+    probe->cycle = cycle;
+    probe->victim = victim;
+    probe->claimant = claimant;
+    probe->type = type_of(cycle->action);
+    put_text(arena, probe->analysis, "for_podgroup", claimant->job->id);
+    put_integer(arena, probe->analysis, "for_priority", claimant->job->priority);
+    put_text(arena, probe->analysis, "for_request",
              amounts_text(arena, cycle, task_request(claimant)));
-    put_list(arena, hearing->analysis, "pods", neighbours(hearing, victim));
+    put_list(arena, probe->analysis, "pods", neighbours(probe, victim));
 }
 
-static bool hear(struct inquiry *inquiry, const struct deed *eviction, struct doc *analysis,
-                 struct error *error)
+static bool hear(struct inquiry *inquiry, const struct past_decision *eviction,
+                 struct doc *analysis, struct error *error)
 {
     const struct decision *decision = &eviction->decision;
     struct retrial retrial;
     const bool ok = retrial_open(&retrial, inquiry, eviction->at.cycle, error);
 
     if (ok && retrial.core) {
-        struct hearing hearing = {inquiry->arena, decision, &retrial.entry->verdict,
-                                  .analysis = analysis};
+        struct victim_probe probe = {inquiry->arena, decision, &retrial.entry->verdict,
+                                     .analysis = analysis};
 
-        retrial_run(&retrial, &(struct observer){.context = &hearing,
-                                                 .opened = see_opening,
-                                                 .evicting = see_evicting});
+        retrial_run(
+            &retrial,
+            &(struct observer){.context = &probe, .opened = see_opening, .evicting = see_evicting});
         put_list(inquiry->arena, analysis, "shares",
-                 holdings_select(inquiry->arena, &hearing.shares, decision->queue,
+                 holdings_select(inquiry->arena, &probe.shares, decision->queue,
                                  decision->reason.object, NULL));
     }
     retrial_close(&retrial);
@@ -236,13 +234,13 @@ static bool hear(struct inquiry *inquiry, const struct deed *eviction, struct do
 }
 
 /* What became of the beneficiary, as far as the journal goes. */
-static bool follow_beneficiary(struct inquiry *inquiry, const struct deed *eviction,
+static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decision *eviction,
                                struct doc *analysis, struct error *error)
 {
     struct arena *arena = inquiry->arena;
     const struct text_list parts = text_split(arena, eviction->decision.beneficiary, '/');
     const struct journal_mark *last = &journal_reader_info(inquiry->reader)->last;
-    const struct deed *bind = NULL;
+    const struct past_decision *bind = NULL;
     struct doc fate = DOC_EMPTY_MAP;
     struct chronicle chronicle;
 
@@ -251,9 +249,9 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct deed *evict
     if (!chronicle_read(inquiry, &(struct subject){SUBJECT_POD, parts.items[0], parts.items[1]},
                         last->sequence + 1, last->time_ms, &chronicle, error))
         return false;
-    ARRAY_EACH (deed, &chronicle.binds)
-        if (!bind && deed->at.sequence >= eviction->at.sequence)
-            bind = deed;
+    ARRAY_EACH (past_decision, &chronicle.binds)
+        if (!bind && past_decision->at.sequence >= eviction->at.sequence)
+            bind = past_decision;
     doc_put(arena, &fate, "started", doc_of_boolean(bind != NULL));
     if (bind) {
         put_time(arena, &fate, "time", bind->at.time_ms);
@@ -270,13 +268,14 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct deed *evict
     return true;
 }
 
-bool eviction_analyse(struct inquiry *inquiry, const struct deed *eviction, struct error *error)
+bool eviction_analyse(struct inquiry *inquiry, const struct past_decision *eviction,
+                      struct error *error)
 {
     const struct decision *decision = &eviction->decision;
     struct arena *arena = inquiry->arena;
     struct doc analysis = DOC_EMPTY_MAP;
 
-    deed_describe(arena, eviction, &analysis);
+    past_decision_describe(arena, eviction, &analysis);
     put_reason(arena, &analysis, &decision->reason);
     put_text(arena, &analysis, "for", decision->beneficiary);
     if (*decision->beneficiary)

@@ -5,9 +5,10 @@
 #include "replay/explain/chronicle.h"
 
 /* Sets the fields that a bind and an eviction share. */
-void deed_describe(struct arena *arena, const struct deed *deed, struct doc *map);
+void past_decision_describe(struct arena *arena, const struct past_decision *past_decision,
+                            struct doc *map);
 /* Sets `eviction`. */
-MUST_CHECK bool eviction_analyse(struct inquiry *inquiry, const struct deed *eviction,
+MUST_CHECK bool eviction_analyse(struct inquiry *inquiry, const struct past_decision *eviction,
                                  struct error *error);
 
 #endif

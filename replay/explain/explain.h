@@ -1,6 +1,7 @@
 /* explain.h - why a job waits, why a pod went where it did, and who evicted it.
  *
- * A finding is a document, whose fields are a promise to scripts (docs/explain-fields.md).
+ * A finding is a document, whose fields are a promise to scripts
+ * (docs/reference/explain-fields.md).
  *
  * Invariants:
  *   1. What is worked out by deciding a cycle again is given only if that cycle reproduces.
@@ -11,7 +12,7 @@
 #ifndef TEPHRA_REPLAY_EXPLAIN_EXPLAIN_H
 #define TEPHRA_REPLAY_EXPLAIN_EXPLAIN_H
 
-#include "replay/rebuild.h"
+#include "replay/history/rebuild.h"
 
 enum topic {
     TOPIC_POD,

@@ -1,7 +1,7 @@
 #include "replay/explain/holdings.h"
 
 #include "core/base/heap.h"
-#include "core/cycle/inspect.h"
+#include "core/search/inspect.h"
 
 const char *resource_name(const struct cycle *cycle, uint32_t dimension)
 {
@@ -52,7 +52,7 @@ struct balance {
     double share;
 };
 
-struct audit {
+struct holdings_probe {
     struct arena scratch;
     struct cycle *cycle;
     struct balance *balances; /* By the queue's index. */
@@ -71,7 +71,7 @@ static uint32_t deserved_dimension(const struct cycle *cycle, const struct gauge
 
 static void read_gauge(void *context, const struct gauge *gauge)
 {
-    struct audit *audit = context;
+    struct holdings_probe *audit = context;
     const struct model *model = audit->cycle->model;
     const struct queue *queue = gauge->queue ? model_queue(model, gauge->queue) : NULL;
 
@@ -90,7 +90,7 @@ static void read_gauge(void *context, const struct gauge *gauge)
     balance->deserved[dimension] = gauge->value;
 }
 
-static void add_up(struct audit *audit, const struct queue *queue)
+static void add_up(struct holdings_probe *audit, const struct queue *queue)
 {
     struct balance own = {0};
 
@@ -108,8 +108,8 @@ static void add_up(struct audit *audit, const struct queue *queue)
     }
 }
 
-static void add_share_row(struct arena *arena, const struct audit *audit, const struct queue *queue,
-                          uint32_t dimension, struct doc *rows)
+static void add_share_row(struct arena *arena, const struct holdings_probe *audit,
+                          const struct queue *queue, uint32_t dimension, struct doc *rows)
 {
     const struct cycle *cycle = audit->cycle;
     const struct balance *balance = &audit->balances[queue->index];
@@ -137,7 +137,7 @@ static void add_share_row(struct arena *arena, const struct audit *audit, const 
 
 struct doc holdings_of_queues(struct arena *arena, struct cycle *cycle)
 {
-    struct audit audit = {.cycle = cycle};
+    struct holdings_probe audit = {.cycle = cycle};
     struct doc rows = DOC_EMPTY_LIST;
 
     audit.balances = ARENA_ARRAY(&audit.scratch, struct balance, cycle->queues.count);

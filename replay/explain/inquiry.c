@@ -1,7 +1,7 @@
 #include "replay/explain/inquiry.h"
 
 #include "core/base/heap.h"
-#include "replay/row.h"
+#include "replay/export/row.h"
 
 void inquiry_note(struct inquiry *inquiry, const char *sentence)
 {

@@ -1,7 +1,7 @@
 #include "replay/explain/levers.h"
 
 #include "core/record/pack.h"
-#include "replay/what_if.h"
+#include "replay/decide/what_if.h"
 
 #define HOSTNAME_LABEL "kubernetes.io/hostname"
 

@@ -1,11 +1,11 @@
 /* node.c - a node: its room, its pods, and why the waiting pods are not on it. */
-#include "core/cycle/view.h"
+#include "core/search/ranking.h"
 #include "replay/explain/changes.h"
 #include "replay/explain/holdings.h"
 #include "replay/explain/retrial.h"
-#include "replay/subject.h"
+#include "replay/history/subject.h"
 
-struct visit {
+struct node_visit {
     struct inquiry *inquiry;
     bool found;
 };
@@ -84,7 +84,7 @@ static struct doc objections_of(struct arena *arena, struct cycle *cycle, const 
 
 static void describe(void *context, struct cycle *cycle)
 {
-    struct visit *visit = context;
+    struct node_visit *visit = context;
     struct arena *arena = visit->inquiry->arena;
     struct doc *finding = &visit->inquiry->finding;
     const struct node *node = model_node(cycle->model, visit->inquiry->question->name);
@@ -111,7 +111,7 @@ static void describe(void *context, struct cycle *cycle)
 
 bool explain_node(struct inquiry *inquiry, struct error *error)
 {
-    struct visit visit = {.inquiry = inquiry};
+    struct node_visit visit = {.inquiry = inquiry};
 
     return observe_moment(inquiry, &(struct observer){.context = &visit, .opened = describe},
                           error) &&

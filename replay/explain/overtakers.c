@@ -13,17 +13,17 @@ struct race {
 static bool see_arrival(struct race *race, const struct history_entry *entry, struct error *error)
 {
     const struct object_record *object = &entry->record.object;
-    struct object_view view;
+    struct decoded_object decoded;
 
     if (object->kind != KIND_POD_GROUP || object->change != OBJECT_ADDED)
         return true;
-    if (!object_view(entry->arena, object, &view, error))
+    if (!object_decode(entry->arena, object, &decoded, error))
         return false;
 
     const char **key = ARENA_NEW(race->arena, const char *);
 
-    *key = object_key(race->arena, view.namespace, view.name);
-    if (doc_time_ms(doc_path(&view.doc, "metadata.creationTimestamp"), 0) >
+    *key = object_key(race->arena, decoded.namespace, decoded.name);
+    if (doc_time_ms(doc_path(&decoded.doc, "metadata.creationTimestamp"), 0) >
             race->chronicle->created_ms &&
         !table_find_named(&race->later, *key))
         table_insert_named(&race->later, key);

@@ -1,5 +1,5 @@
 /* pod.c - a pod: why it waits, why it is where it is, or why it is gone. */
-#include "core/cycle/inspect.h"
+#include "core/search/inspect.h"
 #include "replay/explain/eviction.h"
 #include "replay/explain/retrial.h"
 #include "replay/explain/waiting.h"
@@ -76,7 +76,8 @@ static void see_placing(void *context, struct cycle *cycle, struct task *task, s
     put_list(arena, choice->placement, "top", top);
 }
 
-static bool analyse_placement(struct inquiry *inquiry, const struct deed *bind, struct error *error)
+static bool analyse_placement(struct inquiry *inquiry, const struct past_decision *bind,
+                              struct error *error)
 {
     struct arena *arena = inquiry->arena;
     struct doc placement = DOC_EMPTY_MAP;
@@ -84,7 +85,7 @@ static bool analyse_placement(struct inquiry *inquiry, const struct deed *bind, 
     struct retrial retrial;
     const bool ok = retrial_open(&retrial, inquiry, bind->at.cycle, error);
 
-    deed_describe(arena, bind, &placement);
+    past_decision_describe(arena, bind, &placement);
     if (ok && retrial.core)
         retrial_run(&retrial, &(struct observer){.context = &choice, .placing = see_placing});
     retrial_close(&retrial);
@@ -114,16 +115,18 @@ static const char *why_unconsidered(struct arena *arena, const struct chronicle 
                         *chronicle->scheduler ? chronicle->scheduler : "not set");
 }
 
-static bool is_of_last_pod(const struct chronicle *chronicle, const struct deed *deed)
+static bool is_of_last_pod(const struct chronicle *chronicle,
+                           const struct past_decision *past_decision)
 {
-    return deed && deed->at.sequence && text_equal(deed->decision.uid, chronicle->uid);
+    return past_decision && past_decision->at.sequence &&
+           text_equal(past_decision->decision.uid, chronicle->uid);
 }
 
 static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle,
-                      const struct deed *bind)
+                      const struct past_decision *bind)
 {
     struct arena *arena = inquiry->arena;
-    const struct deed *eviction = &chronicle->eviction;
+    const struct past_decision *eviction = &chronicle->eviction;
     const struct time_text evicted = time_format(eviction->at.time_ms);
     const char *before =
         eviction->at.sequence
@@ -168,7 +171,7 @@ bool explain_pod(struct inquiry *inquiry, struct error *error)
     if (!chronicle.uid)
         return inquiry_not_found(inquiry, error);
 
-    const struct deed *bind =
+    const struct past_decision *bind =
         chronicle.binds.count ? &chronicle.binds.items[chronicle.binds.count - 1] : NULL;
     const bool evicted = chronicle.eviction.at.sequence;
 

@@ -3,7 +3,7 @@
 #include "replay/explain/holdings.h"
 #include "replay/explain/retrial.h"
 
-struct visit {
+struct queue_visit {
     struct inquiry *inquiry;
     bool found;
 };
@@ -19,10 +19,10 @@ static struct doc waiting_groups(struct arena *arena, const struct cycle *cycle,
     ARRAY_EACH (entry, &cycle->waiting) {
         const struct job *job = *entry;
 
-        if (!job->standing || !queue_is_within(cycle, job->queue, queue))
+        if (!job->wait_reason || !queue_is_within(cycle, job->queue, queue))
             continue;
 
-        const enum reason_code code = job->standing->reason.code;
+        const enum reason_code code = job->wait_reason->reason.code;
 
         ++*count;
         groups[code]++;
@@ -35,7 +35,7 @@ static struct doc waiting_groups(struct arena *arena, const struct cycle *cycle,
 
         struct doc *row = doc_push(arena, &rows, DOC_EMPTY_MAP);
 
-        put_reason(arena, row, &oldest[code]->standing->reason);
+        put_reason(arena, row, &oldest[code]->wait_reason->reason);
         put_integer(arena, row, "groups", groups[code]);
         put_text(arena, row, "oldest", oldest[code]->id);
         put_integer(arena, row, "age_ms", cycle->time_ms - oldest[code]->group.created_ms);
@@ -64,7 +64,7 @@ static uint32_t dominant_dimension(const struct cycle *cycle, const struct tally
 
 static void describe(void *context, struct cycle *cycle)
 {
-    struct visit *visit = context;
+    struct queue_visit *visit = context;
     struct arena *arena = visit->inquiry->arena;
     struct doc *finding = &visit->inquiry->finding;
     const struct queue *queue = model_queue(cycle->model, visit->inquiry->question->name);
@@ -103,7 +103,7 @@ static void describe(void *context, struct cycle *cycle)
 
 bool explain_queue(struct inquiry *inquiry, struct error *error)
 {
-    struct visit visit = {.inquiry = inquiry};
+    struct queue_visit visit = {.inquiry = inquiry};
 
     return observe_moment(inquiry, &(struct observer){.context = &visit, .opened = describe},
                           error) &&

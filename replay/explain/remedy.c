@@ -3,9 +3,9 @@
  * that was seen to work is ever kept, so the result holds even where more is not always better. */
 #include "replay/explain/remedy.h"
 
+#include "replay/decide/what_if.h"
 #include "replay/explain/levers.h"
 #include "replay/explain/room.h"
-#include "replay/what_if.h"
 
 enum {
     LEVER_LIMIT = 8,
@@ -138,7 +138,7 @@ static void note_result(void *context, struct cycle *cycle)
 
     if (!job || !job->stored || !job->queue)
         return;
-    experiment->lacks_pods = !job->members.total || !job_musters(job, MUSTER_VALID);
+    experiment->lacks_pods = !job->members.total || !job_has_minimums(job, COUNTED_VALID);
     experiment->members = MAXIMUM(job->group.minimum, job->members.total);
     if (!experiment->wants_lever || !job->why)
         return;

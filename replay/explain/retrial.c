@@ -1,6 +1,6 @@
 #include "replay/explain/retrial.h"
 
-#include "replay/difference.h"
+#include "replay/decide/difference.h"
 
 void retrial_run(struct retrial *retrial, const struct observer *observer)
 {

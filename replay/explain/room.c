@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/cycle/inspect.h"
+#include "core/search/inspect.h"
 
 static double free_on(struct cycle *cycle, const struct node *node, uint32_t dimension)
 {
@@ -114,7 +114,7 @@ struct doc room_survey(struct arena *arena, struct cycle *cycle, const struct ta
 
     put_text(arena, &survey, "pod", task_name(task));
     put_text(arena, &survey, "request", amounts_text(arena, cycle, task_request(task)));
-    put_integer(arena, &survey, "placed", members_count(&task->job->members, MUSTER_PROMISED));
+    put_integer(arena, &survey, "placed", members_count(&task->job->members, COUNTED_PROMISED));
     put_integer(arena, &survey, "minimum", task->job->group.minimum);
     put_integer(arena, &survey, "count", verdicts.count);
     put_list(arena, &survey, "refusals", count_refusals(arena, cycle, &verdicts));

@@ -104,7 +104,7 @@ def test_the_man_page_formats_without_a_warning_and_has_every_flag(tephra, comma
 
 
 def test_the_page_of_flags_lists_exactly_those_of_run(tephra, root):
-    rows = re.findall(r"^\| (`-.*?) \|", (root / "docs/flags.md").read_text(), re.M)
+    rows = re.findall(r"^\| (`-.*?) \|", (root / "docs/reference/flags.md").read_text(), re.M)
     assert flags_in("\n".join(rows)) == listed_flags(tephra("run", "--help").stdout)
 
 

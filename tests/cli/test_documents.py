@@ -24,10 +24,10 @@ def morning(tephra, write):
 # Each page, and what it takes for granted: a function that prepares it and returns the environment.
 PAGES = {
     "README.md": None,
-    "docs/explain.md": None,
-    "docs/replay.md": morning,
-    "docs/simulate.md": None,
-    "docs/usage.md": morning,
+    "docs/guide/explain.md": None,
+    "docs/guide/replay.md": morning,
+    "docs/guide/simulate.md": None,
+    "docs/guide/usage.md": morning,
 }
 
 

@@ -141,6 +141,6 @@ def test_the_docs_and_the_alerts_name_the_series_that_exist(root):
     def names(path):
         return set(re.findall(r"\b(?:tephra|volcano)_[a-z0-9_]*[a-z]\b", (root / path).read_text()))
 
-    served = names("tools/metrics/families.c")
-    assert served <= names("docs/metrics.md")
+    served = names("tools/scheduler/metrics/families.c")
+    assert served <= names("docs/reference/metrics.md")
     assert {name.removesuffix("_bucket") for name in names("tools/deploy/alerts.yaml")} <= served

@@ -6,7 +6,7 @@ import pytest
 
 SHIPPED = ["bin/tephra", "share/man/man1/tephra.1.gz", "share/bash-completion/completions/tephra",
            "share/zsh/vendor-completions/_tephra", "share/doc/tephra/copyright",
-           "share/doc/tephra/docs/runbook.md", "share/tephra/deploy/scheduler.yaml"]
+           "share/doc/tephra/docs/guide/runbook.md", "share/tephra/deploy/scheduler.yaml"]
 
 
 @pytest.fixture

@@ -56,10 +56,10 @@ def test_the_link_check_fails_a_name_defined_twice(check_links):
 
 
 def test_the_link_check_fails_a_forbidden_include(check_links, write):
-    write("watchers/log.h", "")
-    done = check_links({"conf": '#include "watchers/log.h"\n#include <lmdb.h>\nint probe;\n'})
+    write("watchers/system/log.h", "")
+    done = check_links({"conf": '#include "watchers/system/log.h"\n#include <lmdb.h>\nint probe;\n'})
     assert done.returncode == 1
-    assert "conf/probe.c includes watchers/log.h" in done.stdout
+    assert "conf/probe.c includes watchers/system/log.h" in done.stdout
     assert "conf/probe.c includes lmdb.h" in done.stdout
 
 

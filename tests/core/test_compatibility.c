@@ -22,7 +22,9 @@ TEST(the_compatibility_page_lists_every_action_plugin_and_argument)
     struct buffer page = {0};
     struct error error;
 
-    CHECK_OK(file_read(TEPHRA_SOURCE_DIR "/docs/compatibility.md", 1 << 20, &page, &error), error);
+    CHECK_OK(
+        file_read(TEPHRA_SOURCE_DIR "/docs/reference/compatibility.md", 1 << 20, &page, &error),
+        error);
     for (const struct action *const *action = ACTIONS; *action; action++)
         expect_listed(buffer_text(&page), (*action)->name, (*action)->arguments);
     for (const struct plugin *const *plugin = PLUGINS; *plugin; plugin++)
@@ -35,7 +37,8 @@ TEST(the_reasons_page_explains_every_code)
     struct buffer page = {0};
     struct error error;
 
-    CHECK_OK(file_read(TEPHRA_SOURCE_DIR "/docs/reasons.md", 1 << 20, &page, &error), error);
+    CHECK_OK(file_read(TEPHRA_SOURCE_DIR "/docs/reference/reasons.md", 1 << 20, &page, &error),
+             error);
     for (size_t code = REASON_NONE + 1; code < REASON_CODE_COUNT; code++)
         expect_listed(buffer_text(&page), REASON_NAMES[code], NULL);
     buffer_deinit(&page);

@@ -38,7 +38,7 @@ struct model_job {
     struct model_pod pods[MEMBER_LIMIT];
 };
 
-struct world {
+struct random_world {
     struct scenario *scenario;
     uint64_t random;
     bool has_quota;
@@ -50,7 +50,7 @@ struct world {
     struct model_job jobs[JOB_LIMIT];
 };
 
-static int pick(struct world *world, int count)
+static int pick(struct random_world *world, int count)
 {
     world->random = world->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (int)((world->random >> 33) % (uint64_t)count);
@@ -61,7 +61,7 @@ static int pick(struct world *world, int count)
 
 /* Making a world. */
 
-static void choose_conf(struct world *world)
+static void choose_conf(struct random_world *world)
 {
     static const char *const actions[] = {
         "enqueue, allocate, backfill",
@@ -92,7 +92,7 @@ static void choose_conf(struct world *world)
             scenario_conf(world->scenario, action_list, tiers), pick(world, 4) ? "false" : "true"));
 }
 
-static void add_domain(struct world *world, int tier, int index)
+static void add_domain(struct random_world *world, int tier, int index)
 {
     const char *member = tier == 1 ? "Node" : "HyperNode";
     const char *prefix = tier == 1 ? "n" : "t1-";
@@ -104,7 +104,7 @@ static void add_domain(struct world *world, int tier, int index)
           tier, index, tier, member, prefix, 2 * index, member, prefix, 2 * index + 1);
 }
 
-static void add_nodes(struct world *world)
+static void add_nodes(struct random_world *world)
 {
     world->node_count = pick(world, 5) ? 2 + pick(world, 5) : 17 + pick(world, NODE_LIMIT - 17);
     for (int i = 0; i < world->node_count; i++) {
@@ -126,7 +126,7 @@ static void add_nodes(struct world *world)
     }
 }
 
-static const char *choose_constraint(struct world *world, const char *job)
+static const char *choose_constraint(struct random_world *world, const char *job)
 {
     const char *own = TEXT(world, "labelSelector: {matchLabels: {job: %s}}", job);
 
@@ -148,7 +148,7 @@ static const char *choose_constraint(struct world *world, const char *job)
     }
 }
 
-static void add_job(struct world *world, int round)
+static void add_job(struct random_world *world, int round)
 {
     struct model_job *job = &world->jobs[world->job_count];
     const char *name = TEXT(world, "j%02d", world->job_count++);
@@ -182,9 +182,9 @@ static void add_job(struct world *world, int round)
     }
 }
 
-static void world_init(struct world *world, int seed)
+static void world_init(struct random_world *world, int seed)
 {
-    *world = (struct world){scenario_create("allocate", "gang"), .random = (uint64_t)seed};
+    *world = (struct random_world){scenario_create("allocate", "gang"), .random = (uint64_t)seed};
     choose_conf(world);
     add_nodes(world);
     for (int i = 0; i < QUEUES; i++) {
@@ -197,12 +197,12 @@ static void world_init(struct world *world, int seed)
 
 /* The books. */
 
-static struct model_job *job_named(struct world *world, const char *pod)
+static struct model_job *job_named(struct random_world *world, const char *pod)
 {
     return &world->jobs[strtol(pod + 1, NULL, 10)];
 }
 
-static struct model_pod *pod_named(struct world *world, const char *pod)
+static struct model_pod *pod_named(struct random_world *world, const char *pod)
 {
     return &job_named(world, pod)->pods[strtol(strchr(pod, '-') + 1, NULL, 10)];
 }
@@ -221,7 +221,7 @@ static int holding(const struct model_job *job)
     return count;
 }
 
-static void check_room(const struct world *world, int node, int queue)
+static void check_room(const struct random_world *world, int node, int queue)
 {
     int used[RESOURCES] = {0};
     int charged = 0;
@@ -250,7 +250,7 @@ static void check_span(const struct model_job *job, int node)
 }
 
 /* Runs a cycle, books and checks it, and returns the last job for which it evicted, if any. */
-static struct model_job *run_cycle(struct world *world)
+static struct model_job *run_cycle(struct random_world *world)
 {
     const struct decision_list *decisions = &world->scenario->verdict.decisions;
     struct model_job *claimant = NULL;
@@ -284,7 +284,8 @@ static struct model_job *run_cycle(struct world *world)
     return claimant;
 }
 
-static void delete_pod(struct world *world, const struct model_job *job, struct model_pod *pod)
+static void delete_pod(struct random_world *world, const struct model_job *job,
+                       struct model_pod *pod)
 {
     if (!pod->gone)
         when_deleted(world->scenario, KIND_POD,
@@ -293,7 +294,7 @@ static void delete_pod(struct world *world, const struct model_job *job, struct 
 }
 
 /* With its victims gone and no rival left, the claimant must start without further evictions. */
-static void check_it_starts(struct world *world, const struct model_job *claimant)
+static void check_it_starts(struct random_world *world, const struct model_job *claimant)
 {
     for (struct model_job *job = world->jobs; job < world->jobs + world->job_count; job++)
         for (struct model_pod *pod = job->pods; pod < job->pods + job->members; pod++)
@@ -308,7 +309,7 @@ static void check_it_starts(struct world *world, const struct model_job *claiman
 /* Returns whether it checked an eviction. */
 static bool play(int seed)
 {
-    struct world world;
+    struct random_world world;
     struct model_job *claimant = NULL;
 
     world_init(&world, seed);

@@ -3,11 +3,11 @@
 
 #include "core/base/text.h"
 #include "journal/upkeep.h"
-#include "replay/replay.h"
+#include "replay/decide/replay.h"
 #include "tests/faults/run.h"
 #include "watchers/sim/fields.h"
 
-struct intent {
+struct audited_intent {
     struct decision_id id;
     enum decision_type type;
     const char *uid;
@@ -16,14 +16,15 @@ struct intent {
     enum outcome outcome;
 };
 
-struct reading {
+struct audit_reading {
     struct run *run;
-    struct ARRAY_OF(struct intent) intents;
+    struct ARRAY_OF(struct audited_intent) intents;
     int64_t cycle_before_term; /* The last cycle before the latest term began. */
     int64_t cycle;
 };
 
-static struct intent *find_intent(const struct reading *reading, struct decision_id id)
+static struct audited_intent *find_intent(const struct audit_reading *reading,
+                                          struct decision_id id)
 {
     ARRAY_EACH (intent, &reading->intents)
         if (intent->id.cycle == id.cycle && intent->id.index == id.index)
@@ -31,27 +32,27 @@ static struct intent *find_intent(const struct reading *reading, struct decision
     return NULL;
 }
 
-static void read_decisions(struct reading *reading, const struct verdict *verdict)
+static void read_decisions(struct audit_reading *reading, const struct verdict *verdict)
 {
     struct arena *arena = &reading->run->scratch;
 
     reading->cycle = verdict->cycle;
     ARRAY_EACH (decision, &verdict->decisions) {
-        struct intent intent = {{verdict->cycle, decision - verdict->decisions.items},
-                                decision->type,
-                                arena_copy_text(arena, decision->uid),
-                                .node = arena_copy_text(arena, decision->node)};
+        struct audited_intent intent = {{verdict->cycle, decision - verdict->decisions.items},
+                                        decision->type,
+                                        arena_copy_text(arena, decision->uid),
+                                        .node = arena_copy_text(arena, decision->node)};
 
         if (decision_is_intent(decision))
             ARENA_PUSH(arena, &reading->intents, intent);
     }
 }
 
-static void read_closure(struct reading *reading, const struct closure *closure)
+static void read_closure(struct audit_reading *reading, const struct closure *closure)
 {
     for (int64_t offset = 0; offset < closure->count; offset++) {
         struct decision_id id = {closure->first.cycle, closure->first.index + offset};
-        struct intent *intent = find_intent(reading, id);
+        struct audited_intent *intent = find_intent(reading, id);
 
         if (intent) {
             intent->closures++;
@@ -62,7 +63,7 @@ static void read_closure(struct reading *reading, const struct closure *closure)
 
 static bool read_entry(void *context, const struct history_entry *entry, struct error *error)
 {
-    struct reading *reading = context;
+    struct audit_reading *reading = context;
 
     (void)error;
     if (entry->record.type == RECORD_CYCLE)
@@ -75,7 +76,7 @@ static bool read_entry(void *context, const struct history_entry *entry, struct 
     return true;
 }
 
-static bool read_intents(struct journal_reader *reader, struct reading *reading,
+static bool read_intents(struct journal_reader *reader, struct audit_reading *reading,
                          struct error *error)
 {
     struct journal_range range = {.classes =
@@ -85,7 +86,7 @@ static bool read_intents(struct journal_reader *reader, struct reading *reading,
     return history_each(reader, &range, read_entry, reading, error);
 }
 
-static bool orders(const struct intent *intent, enum write_type type, const char *node)
+static bool orders(const struct audited_intent *intent, enum write_type type, const char *node)
 {
     if (intent->type == DECISION_BIND)
         return type == WRITE_BIND && text_equal(intent->node, node);
@@ -93,14 +94,14 @@ static bool orders(const struct intent *intent, enum write_type type, const char
 }
 
 /* Once in a step, when its first request leaves: a later commit would be too late anyway. */
-static const struct reading *read_leaders_journal(struct run *run)
+static const struct audit_reading *read_leaders_journal(struct run *run)
 {
     struct journal_reader *reader = NULL;
     struct error error;
 
     if (run->reading)
         return run->reading;
-    run->reading = ARENA_NEW(&run->scratch, struct reading);
+    run->reading = ARENA_NEW(&run->scratch, struct audit_reading);
     run->reading->run = run;
     if (!journal_reader_open(run->leader->disk->directory, &reader, &error) ||
         !read_intents(reader, run->reading, &error))
@@ -111,9 +112,10 @@ static const struct reading *read_leaders_journal(struct run *run)
 
 void audit_request(struct run *run, const struct write *write)
 {
-    const struct reading *reading = read_leaders_journal(run);
-    const struct intent *intent = find_intent(reading, write->intent);
-    enum promise once = write->type == WRITE_EVICT ? PROMISE_EVICTED_ONCE : PROMISE_BOUND_ONCE;
+    const struct audit_reading *reading = read_leaders_journal(run);
+    const struct audited_intent *intent = find_intent(reading, write->intent);
+    enum checked_promise once =
+        write->type == WRITE_EVICT ? PROMISE_EVICTED_ONCE : PROMISE_BOUND_ONCE;
     if (!intent || !orders(intent, write->type, field_text(&write->changes, "spec.nodeName")))
         run_break(run, PROMISE_WRITE_AHEAD, "the request for %s is not on disk", write->name);
     else if (!text_equal(intent->uid, write->uid))
@@ -122,7 +124,7 @@ void audit_request(struct run *run, const struct write *write)
         run_break(run, once, "an earlier term's decision about %s is sent", write->name);
 }
 
-static void check_outcomes(struct run *run, const struct reading *reading, bool in_use)
+static void check_outcomes(struct run *run, const struct audit_reading *reading, bool in_use)
 {
     ARRAY_EACH (intent, &reading->intents) {
         if (intent->closures > 1 || (in_use && !intent->closures))
@@ -136,11 +138,12 @@ static void check_outcomes(struct run *run, const struct reading *reading, bool 
     }
 }
 
-static void check_sent(struct run *run, const struct reading *reading, const struct disk *disk)
+static void check_sent(struct run *run, const struct audit_reading *reading,
+                       const struct disk *disk)
 {
     ARRAY_EACH (entry, &disk->sent) {
         const struct sent *sent = *entry;
-        const struct intent *intent = find_intent(reading, sent->id);
+        const struct audited_intent *intent = find_intent(reading, sent->id);
         const char *fault = NULL;
 
         if (!intent || !text_equal(intent->uid, sent->uid) ||
@@ -171,7 +174,7 @@ static bool is_in_use(const struct run *run, const struct disk *disk)
 void audit_journal(struct run *run, const struct disk *disk)
 {
     struct replay_request request = {.sink = note_difference, .context = run};
-    struct reading reading = {.run = run};
+    struct audit_reading reading = {.run = run};
     struct journal_reader *reader = NULL;
     struct journal_verified verified;
     struct replay_totals totals;

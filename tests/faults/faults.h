@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum promise {
+enum checked_promise {
     PROMISE_NONE,
     PROMISE_WRITE_AHEAD,  /* No request without a durable record that orders just that. */
     PROMISE_NOTHING_LOST, /* Each decision stays on record, and gets one truthful outcome. */
@@ -71,7 +71,7 @@ struct counters {
 };
 
 struct result {
-    enum promise broken; /* The first. */
+    enum checked_promise broken; /* The first. */
     char message[600];
     uint64_t trace; /* A hash of every request and commit, with their times. */
     struct counters counters;

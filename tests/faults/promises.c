@@ -7,7 +7,7 @@
 #include "watchers/sim/fields.h"
 
 /* When a write changed a pod, and which term had sent it. */
-struct effect {
+struct write_effect {
     int64_t time_ms;
     int64_t term; /* 0 if there was none. */
 };
@@ -16,19 +16,19 @@ struct effect {
 struct fact {
     const char *key;
     const char *node;
-    struct effect bound;
-    struct effect evicted; /* For a group: any of its pods. */
+    struct write_effect bound;
+    struct write_effect evicted; /* For a group: any of its pods. */
     bool counted_as_cut;
 };
 
-struct pod {
-    const struct stored *object;
+struct audited_pod {
+    const struct sim_object *object;
     const char *group;
     const char *node;
     int64_t cpus;
 };
 
-struct pod_list ARRAY_OF(struct pod);
+struct pod_list ARRAY_OF(struct audited_pod);
 
 /* A gang with some of its minimum bound. */
 struct cut {
@@ -57,16 +57,17 @@ const char *promises_bound_node(struct run *run, const char *uid)
 }
 
 /* A term cannot know of another's write that commits after its own lists were made. */
-static bool is_known(const struct run *run, struct effect effect)
+static bool is_known(const struct run *run, struct write_effect effect)
 {
     return effect.term && (effect.term == run->term || effect.time_ms < run->term_began_ms);
 }
 
-struct sent *promises_check_request(struct replica *replica, const struct write *write)
+struct sent *promises_check_request(struct simulated_replica *replica, const struct write *write)
 {
     struct run *run = replica->run;
     const struct fact *fact = fact_about(run, write->uid);
-    enum promise once = write->type == WRITE_EVICT ? PROMISE_EVICTED_ONCE : PROMISE_BOUND_ONCE;
+    enum checked_promise once =
+        write->type == WRITE_EVICT ? PROMISE_EVICTED_ONCE : PROMISE_BOUND_ONCE;
 
     if (!write->intent.cycle) {
         if (write->type == WRITE_BIND || write->type == WRITE_EVICT)
@@ -92,13 +93,13 @@ struct sent *promises_check_request(struct replica *replica, const struct write 
 
 static struct pod_list read_pods(struct run *run)
 {
-    struct stored_list objects = world_list(run->world, KIND_POD, &run->scratch);
+    struct sim_object_list objects = world_list(run->world, KIND_POD, &run->scratch);
     struct pod_list pods = {0};
 
     ARRAY_EACH (entry, &objects) {
         struct doc document = stored_read(*entry, &run->scratch);
         const struct doc *container = doc_find(doc_path(&document, "spec.containers"), "name", "c");
-        struct pod pod = {
+        struct audited_pod pod = {
             *entry,
             annotation_get(&document, GROUP_NAME_ANNOTATION),
             field_text(&document, "spec.nodeName"),
@@ -125,7 +126,7 @@ static int64_t free_slots(const struct run *run, const struct pod_list *pods, in
 {
     int64_t slots = 0;
 
-    TABLE_EACH (struct stored, node, &run->world->objects[KIND_NODE])
+    TABLE_EACH (struct sim_object, node, &run->world->objects[KIND_NODE])
         slots += free_cpus(pods, node->name) / cpus;
     return slots;
 }
@@ -133,7 +134,7 @@ static int64_t free_slots(const struct run *run, const struct pod_list *pods, in
 /* A gang that an eviction has touched was not cut by a crash. */
 static struct cut_list find_cut_gangs(struct run *run, const struct pod_list *pods)
 {
-    struct stored_list groups = world_list(run->world, KIND_POD_GROUP, &run->scratch);
+    struct sim_object_list groups = world_list(run->world, KIND_POD_GROUP, &run->scratch);
     struct cut_list cuts = {0};
 
     ARRAY_EACH (entry, &groups) {
@@ -168,7 +169,7 @@ static void check_room_is_kept(struct run *run, const struct pod_list *pods, con
 void promises_check_effect(struct run *run, const struct request *request)
 {
     const struct write *write = request->write;
-    struct effect effect = {run->world->now_ms, request->term};
+    struct write_effect effect = {run->world->now_ms, request->term};
     struct fact *fact = fact_about(run, write->uid);
 
     request->sent->took_effect = true;
@@ -204,7 +205,7 @@ void promises_count_cut_gangs(struct run *run)
     }
 }
 
-struct comparison {
+struct state_comparison {
     struct run *run;
     const struct core *core;
     size_t objects;
@@ -212,7 +213,7 @@ struct comparison {
 
 static void compare_object(void *context, const struct cluster_event *event)
 {
-    struct comparison *comparison = context;
+    struct state_comparison *comparison = context;
     const struct object_record *real = &event->object;
 
     if (event->type != CLUSTER_OBJECT)
@@ -226,9 +227,9 @@ static void compare_object(void *context, const struct cluster_event *event)
                   kind_info(real->kind)->name, real->name);
 }
 
-static void check_replica_at_rest(struct run *run, const struct replica *replica)
+static void check_replica_at_rest(struct run *run, const struct simulated_replica *replica)
 {
-    struct comparison comparison = {run, .core = loop_core(replica->loop)};
+    struct state_comparison comparison = {run, .core = loop_core(replica->loop)};
     struct core_status status = core_status(comparison.core);
 
     for (enum kind kind = KIND_UNKNOWN + 1; kind < KIND_COUNT; kind++)

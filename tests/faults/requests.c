@@ -24,7 +24,7 @@ static bool must_wait(const struct run *run, const struct request *request)
 
 static int64_t object_version(const struct run *run, const struct write *write)
 {
-    const struct stored *object =
+    const struct sim_object *object =
         world_find(run->world, write->kind, write->namespace, write->name);
 
     return object ? object->version : 0;
@@ -37,7 +37,7 @@ static void launch(struct run *run, struct request *request)
     request->due_ms = run->world->now_ms + run_delay_ms(run, WRITE_DELAY_LIMIT_MS);
 }
 
-void requests_add(struct replica *replica, struct write *write)
+void requests_add(struct simulated_replica *replica, struct write *write)
 {
     struct run *run = replica->run;
 

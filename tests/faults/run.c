@@ -7,7 +7,7 @@
 
 #include "journal/upkeep.h"
 #include "tests/support/scratch.h"
-#include "watchers/log.h"
+#include "watchers/system/log.h"
 
 #define OUTAGE_LIMIT_STEPS 32
 #define STOP_GRACE_MS SECOND_MS
@@ -20,7 +20,7 @@ const char *const PROMISE_NAMES[PROMISE_COUNT] = {
 };
 
 /* Whose code is running: the wrapped functions have no other way to know. */
-static struct replica *running;
+static struct simulated_replica *running;
 
 /* SplitMix64. */
 uint64_t run_below(struct run *run, uint64_t limit)
@@ -62,7 +62,7 @@ void run_trace(struct run *run, const char *format, ...)
         printf("%6.2f %s\n", (double)elapsed_ms(run) / 1e3, text);
 }
 
-void run_break(struct run *run, enum promise promise, const char *format, ...)
+void run_break(struct run *run, enum checked_promise promise, const char *format, ...)
 {
     va_list arguments;
 
@@ -76,7 +76,7 @@ void run_break(struct run *run, enum promise promise, const char *format, ...)
 
 /* The Lease. */
 
-void run_depose(struct replica *replica)
+void run_depose(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
 
@@ -90,7 +90,7 @@ void run_depose(struct replica *replica)
 }
 
 /* A journal knows its own late writes. Any other waits them out, as a Lease makes it. */
-static bool may_lead(const struct run *run, const struct replica *replica)
+static bool may_lead(const struct run *run, const struct simulated_replica *replica)
 {
     return replica->loop && !replica->troubled && !replica->stopping &&
            (!run->term || replica->disk == run->last_leading_disk ||
@@ -98,7 +98,7 @@ static bool may_lead(const struct run *run, const struct replica *replica)
             run->world->now_ms >= run->term_began_ms + run->settings.late_write_ms);
 }
 
-static void elect(struct run *run, struct replica *replica)
+static void elect(struct run *run, struct simulated_replica *replica)
 {
     const char *predecessor = run->holder ? run->holder->name : "";
 
@@ -118,7 +118,7 @@ static void elect(struct run *run, struct replica *replica)
 
 /* Processes. */
 
-bool run_point(struct replica *replica)
+bool run_point(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
     int64_t crash_point = run->plan->crash_point;
@@ -132,7 +132,7 @@ bool run_point(struct replica *replica)
     return !replica->crashed;
 }
 
-static void give_empty_disk(struct replica *replica)
+static void give_empty_disk(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
     const char *name = arena_printf(&run->scratch, "journal%u", run->disks.count);
@@ -142,7 +142,7 @@ static void give_empty_disk(struct replica *replica)
     ARENA_PUSH(&run->arena, &run->disks, replica->disk);
 }
 
-static void start_process(struct replica *replica)
+static void start_process(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
     struct loop_options options = {
@@ -167,7 +167,7 @@ static void start_process(struct replica *replica)
         run_break(run, PROMISE_SOUND_JOURNAL, "%s", error.message);
 }
 
-static void end_process(struct replica *replica)
+static void end_process(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
     enum recovery recovery = run->plan->recovery;
@@ -238,7 +238,7 @@ void __wrap_log_write(enum log_level level, const char *format, ...)
     putchar('\n');
 }
 
-static void turn(struct replica *replica)
+static void turn(struct simulated_replica *replica)
 {
     struct error error;
     bool sound = loop_turn(replica->loop, &error);
@@ -253,7 +253,7 @@ static void turn(struct replica *replica)
         end_process(replica);
 }
 
-static void upset(struct replica *replica)
+static void upset(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
     struct counters *counters = &run->result.counters;
@@ -350,10 +350,11 @@ static void set_up(struct run *run)
     if (run->plan->recovery != RECOVERY_RANDOM)
         run->replica_count = run->plan->recovery == RECOVERY_STANDBY ? 2 : 1;
     for (int i = 0; i < run->replica_count; i++) {
-        run->replicas[i] = (struct replica){{&REPLICA_METHODS, NULL}, run, .name = i ? "b" : "a"};
+        run->replicas[i] =
+            (struct simulated_replica){{&REPLICA_METHODS, NULL}, run, .name = i ? "b" : "a"};
         give_empty_disk(&run->replicas[i]);
     }
-    scenario_create(run);
+    fault_scenario_create(run);
     if (!sim_start(run->sim, &error))
         run_break(run, PROMISE_COMES_TO_REST, "%s", error.message);
     run->start_ms = run->world->now_ms;

@@ -4,7 +4,7 @@
 
 #include "core/base/timestamp.h"
 #include "tests/faults/faults.h"
-#include "tools/loop/loop.h"
+#include "tools/scheduler/loop/loop.h"
 #include "watchers/sim/server.h"
 #include "watchers/sim/sim.h"
 
@@ -46,7 +46,7 @@ struct event_queue {
     bool listed;
 };
 
-struct replica {
+struct simulated_replica {
     struct cluster cluster; /* First, so that each is found from the other. */
     struct run *run;
     const char *name;
@@ -65,7 +65,7 @@ struct replica {
 struct request {
     struct write *write;
     struct sent *sent; /* NULL for a report. */
-    struct replica *replica;
+    struct simulated_replica *replica;
     int64_t term;
     int64_t due_ms;  /* Of the next attempt, or of the commit of the one in flight. */
     int64_t version; /* The object's, when the attempt left. */
@@ -92,17 +92,17 @@ struct run {
     int64_t uniform_cpus; /* Of every pod; 0 if they differ. */
     int gangs;
 
-    struct replica replicas[2];
+    struct simulated_replica replicas[2];
     int replica_count;
     struct ARRAY_OF(struct disk *) disks;
-    struct replica *leader;
-    struct replica *holder; /* Of the Lease, which names it until the next is elected. */
+    struct simulated_replica *leader;
+    struct simulated_replica *holder; /* Of the Lease, which names it until the next is elected. */
     struct disk *last_leading_disk;
     int64_t term;
     int64_t term_began_ms; /* Or ended, if there is no leader. */
     struct ARRAY_OF(struct request *) requests;
-    struct table facts;      /* See promises.c. */
-    struct reading *reading; /* See audit.c. It is in the scratch arena. */
+    struct table facts;            /* See promises.c. */
+    struct audit_reading *reading; /* See audit.c. It is in the scratch arena. */
 };
 
 /* run.c */
@@ -113,14 +113,15 @@ bool run_chance(struct run *run, unsigned per_thousand);
 /* Whole steps up to `limit_ms`, and mostly none. */
 int64_t run_delay_ms(struct run *run, int64_t limit_ms);
 /* A moment at which the replica may crash. Yields whether it is still alive. */
-bool run_point(struct replica *replica);
+bool run_point(struct simulated_replica *replica);
 void run_trace(struct run *run, const char *format, ...) PRINTF_LIKE(2);
-void run_break(struct run *run, enum promise promise, const char *format, ...) PRINTF_LIKE(3);
-void run_depose(struct replica *replica);
+void run_break(struct run *run, enum checked_promise promise, const char *format, ...)
+    PRINTF_LIKE(3);
+void run_depose(struct simulated_replica *replica);
 
 /* scenario.c */
 
-void scenario_create(struct run *run);
+void fault_scenario_create(struct run *run);
 /* An important gang that arrives just now. */
 void scenario_add_rival(struct run *run);
 
@@ -128,24 +129,24 @@ void scenario_add_rival(struct run *run);
 
 extern const struct cluster_methods REPLICA_METHODS;
 
-void watch_connect(struct replica *replica);
+void watch_connect(struct simulated_replica *replica);
 /* The event comes after all that is queued for the kind, or in no order for KIND_UNKNOWN. */
-void watch_post(struct replica *replica, enum kind kind, int64_t delay_ms,
+void watch_post(struct simulated_replica *replica, enum kind kind, int64_t delay_ms,
                 const struct cluster_event *event);
-void watch_relist(struct replica *replica, enum kind kind);
-void watch_resync(struct replica *replica);
+void watch_relist(struct simulated_replica *replica, enum kind kind);
+void watch_resync(struct simulated_replica *replica);
 /* Queues the server's changes for every replica. */
 void watch_broadcast(struct run *run);
 
 /* requests.c */
 
-void requests_add(struct replica *replica, struct write *write);
+void requests_add(struct simulated_replica *replica, struct write *write);
 void requests_advance(struct run *run);
 void requests_deinit(struct run *run);
 
 /* promises.c: what is checked as it happens. */
 
-struct sent *promises_check_request(struct replica *replica, const struct write *write);
+struct sent *promises_check_request(struct simulated_replica *replica, const struct write *write);
 void promises_check_effect(struct run *run, const struct request *request);
 void promises_count_cut_gangs(struct run *run);
 void promises_check_rest(struct run *run);

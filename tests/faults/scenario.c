@@ -3,7 +3,7 @@
 
 #include "tests/faults/run.h"
 
-struct gang {
+struct fault_gang {
     const char *name;
     const char *priority_class;
     const char *queue;
@@ -14,7 +14,7 @@ struct gang {
     const char *run_for; /* An annotation, or "". */
 };
 
-static const char *pod_spec(struct run *run, const struct gang *gang)
+static const char *pod_spec(struct run *run, const struct fault_gang *gang)
 {
     return arena_printf(&run->scratch,
                         "{schedulerName: volcano, priorityClassName: %s,"
@@ -24,7 +24,7 @@ static const char *pod_spec(struct run *run, const struct gang *gang)
 }
 
 /* Its evicted pods come back under the same names. */
-static void write_volcano_job(struct run *run, struct buffer *out, const struct gang *gang)
+static void write_volcano_job(struct run *run, struct buffer *out, const struct fault_gang *gang)
 {
     buffer_printf(out,
                   "---\napiVersion: batch.volcano.sh/v1alpha1\nkind: Job\n"
@@ -37,7 +37,7 @@ static void write_volcano_job(struct run *run, struct buffer *out, const struct 
 }
 
 /* Its pods are there before it is admitted, so a crash can lose the admission and keep a bind. */
-static void write_pod_group(struct run *run, struct buffer *out, const struct gang *gang)
+static void write_pod_group(struct run *run, struct buffer *out, const struct fault_gang *gang)
 {
     buffer_printf(out,
                   "---\napiVersion: scheduling.volcano.sh/v1beta1\nkind: PodGroup\n"
@@ -57,7 +57,7 @@ static void write_pod_group(struct run *run, struct buffer *out, const struct ga
 
 static void write_gang(struct run *run, struct buffer *out, int64_t at_ms, bool important)
 {
-    struct gang gang = {
+    struct fault_gang gang = {
         .name = arena_printf(&run->scratch, "gang%d", run->gangs++),
         .priority_class = important ? "high" : "low",
         .at_ms = at_ms,
@@ -113,7 +113,7 @@ static void submit(struct run *run, struct buffer *text)
     buffer_deinit(text);
 }
 
-void scenario_create(struct run *run)
+void fault_scenario_create(struct run *run)
 {
     struct buffer text = {0};
 

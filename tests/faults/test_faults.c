@@ -113,7 +113,7 @@ TEST_EACH(a_seed_reproduces_its_run, share(3, 50))
     ck_assert_uint_ne(then_promises_hold(plan).trace, trace);
 }
 
-static void then_some_seed_breaks(enum sabotage sabotage, enum promise promise)
+static void then_some_seed_breaks(enum sabotage sabotage, enum checked_promise promise)
 {
     for (uint64_t seed = 1; seed <= FULL_SEEDS; seed++)
         if (faults_run(&(struct plan){seed, .sabotage = sabotage}).broken == promise) {

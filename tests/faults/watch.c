@@ -3,12 +3,12 @@
 
 #include "tests/faults/run.h"
 
-static struct replica *replica_of(struct cluster *cluster)
+static struct simulated_replica *replica_of(struct cluster *cluster)
 {
-    return (struct replica *)cluster;
+    return (struct simulated_replica *)cluster;
 }
 
-void watch_post(struct replica *replica, enum kind kind, int64_t delay_ms,
+void watch_post(struct simulated_replica *replica, enum kind kind, int64_t delay_ms,
                 const struct cluster_event *event)
 {
     struct arena *arena = &replica->run->arena;
@@ -28,14 +28,14 @@ void watch_post(struct replica *replica, enum kind kind, int64_t delay_ms,
 
 static void push_listed(void *context, const struct cluster_event *event)
 {
-    struct replica *replica = context;
+    struct simulated_replica *replica = context;
     enum kind kind = event->type == CLUSTER_OBJECT ? event->object.kind : event->listed;
 
     watch_post(replica, kind, run_delay_ms(replica->run, WATCH_DELAY_LIMIT_MS), event);
 }
 
 /* What was on its way is lost, which may be the rest of an earlier list. */
-void watch_relist(struct replica *replica, enum kind kind)
+void watch_relist(struct simulated_replica *replica, enum kind kind)
 {
     struct event_queue *queue = &replica->queues[kind];
     struct event_queue old = *queue;
@@ -47,7 +47,7 @@ void watch_relist(struct replica *replica, enum kind kind)
             watch_post(replica, kind, 0, &old.events.items[i].event);
 }
 
-void watch_resync(struct replica *replica)
+void watch_resync(struct simulated_replica *replica)
 {
     replica->synced_sent = false;
     for (enum kind kind = KIND_UNKNOWN + 1; kind < KIND_COUNT; kind++) {
@@ -56,7 +56,7 @@ void watch_resync(struct replica *replica)
     }
 }
 
-void watch_connect(struct replica *replica)
+void watch_connect(struct simulated_replica *replica)
 {
     memset(replica->queues, 0, sizeof(replica->queues));
     watch_post(replica, KIND_UNKNOWN, 0,
@@ -109,7 +109,7 @@ static void deliver_posts(struct event_queue *queue, int64_t now_ms, cluster_sin
 static void replica_poll(struct cluster *cluster, int64_t until_ms, cluster_sink *sink,
                          void *context)
 {
-    struct replica *replica = replica_of(cluster);
+    struct simulated_replica *replica = replica_of(cluster);
     int64_t now_ms = replica->run->world->now_ms;
     uint64_t first = run_below(replica->run, KIND_COUNT - 1);
     bool listed = true;
@@ -139,7 +139,7 @@ static void replica_send(struct cluster *cluster, struct write *write)
 
 static void replica_report_health(struct cluster *cluster, const char *trouble)
 {
-    struct replica *replica = replica_of(cluster);
+    struct simulated_replica *replica = replica_of(cluster);
 
     replica->troubled = trouble;
     if (trouble)

@@ -9,7 +9,7 @@
 /* Against aliases that expand a short input into a long run. */
 #define OBJECT_LIMIT 500
 
-struct story {
+struct fuzz_story {
     struct core *core;
     struct arena arena;
     struct buffer *records;
@@ -38,7 +38,7 @@ void story_read(struct arena *arena, struct bytes manifests, struct doc *objects
 }
 
 /* Through its bytes, as a restart would see it. */
-static void apply_to(struct story *story, struct core *core, const struct record *record)
+static void apply_to(struct fuzz_story *story, struct core *core, const struct record *record)
 {
     struct buffer packed = {0};
     struct record unpacked;
@@ -54,13 +54,13 @@ static void apply_to(struct story *story, struct core *core, const struct record
     buffer_deinit(&packed);
 }
 
-static void apply(struct story *story, struct record record)
+static void apply(struct fuzz_story *story, struct record record)
 {
     record.time_ms = story->time_ms;
     apply_to(story, story->core, &record);
 }
 
-static void apply_conf(struct story *story, const struct doc *data)
+static void apply_conf(struct fuzz_story *story, const struct doc *data)
 {
     struct scheduler_conf conf;
 
@@ -80,7 +80,8 @@ static const char *text_or_default(struct arena *arena, struct doc *object, cons
     return doc_text(doc_path(object, path));
 }
 
-static void apply_object(struct story *story, const struct doc *given, enum object_change change)
+static void apply_object(struct fuzz_story *story, const struct doc *given,
+                         enum object_change change)
 {
     struct arena *arena = &story->arena;
     struct doc object = doc_copy(arena, given);
@@ -106,7 +107,7 @@ static void apply_object(struct story *story, const struct doc *given, enum obje
     buffer_deinit(&kept);
 }
 
-static void apply_objects(struct story *story, const struct doc *objects, int cycle)
+static void apply_objects(struct fuzz_story *story, const struct doc *objects, int cycle)
 {
     DOC_EACH_ITEM (object, objects) {
         const struct doc *annotations = doc_path(object, "metadata.annotations");
@@ -143,7 +144,7 @@ static bool decides(struct core *core, struct cycle_request request, const struc
 }
 
 struct restart {
-    struct story *story;
+    struct fuzz_story *story;
     struct core *core;
 };
 
@@ -154,7 +155,7 @@ static void load_checkpoint(void *context, const struct record *record)
     apply_to(restart->story, restart->core, record);
 }
 
-static void check_restart(struct story *story, const struct buffer *verdict)
+static void check_restart(struct fuzz_story *story, const struct buffer *verdict)
 {
     struct restart cold = {story, core_create()};
 
@@ -163,7 +164,7 @@ static void check_restart(struct story *story, const struct buffer *verdict)
     core_destroy(cold.core);
 }
 
-static void run_cycle(struct story *story, bool last)
+static void run_cycle(struct fuzz_story *story, bool last)
 {
     struct buffer verdict = {0};
     struct record outcome;
@@ -182,7 +183,7 @@ static void run_cycle(struct story *story, bool last)
 
 void story_play(const struct doc *objects, struct buffer *records)
 {
-    struct story story = {.core = core_create(), .records = records, .time_ms = START_MS};
+    struct fuzz_story story = {.core = core_create(), .records = records, .time_ms = START_MS};
 
     apply(&story,
           (struct record){.type = RECORD_START,

@@ -6,7 +6,7 @@
 #include "conf/yaml.h"
 #include "core/base/text.h"
 #include "core/record/kept.h"
-#include "replay/usage.h"
+#include "replay/usage/usage.h"
 #include "tests/support/capture.h"
 #include "tests/support/scratch.h"
 #include "tools/cli/command.h"

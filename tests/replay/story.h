@@ -6,9 +6,9 @@
 #define TEPHRA_TESTS_REPLAY_STORY_H
 
 #include "core/base/timestamp.h"
-#include "replay/history.h"
-#include "replay/recorder.h"
+#include "replay/history/history.h"
 #include "tests/support/suite.h"
+#include "tools/scheduler/recorder.h"
 
 #define MIDNIGHT_MS INT64_C(1767225600000) /* 2026-01-01 */
 

@@ -1,16 +1,16 @@
 #include "conf/json.h"
-#include "replay/export.h"
+#include "replay/export/export.h"
 #include "tests/replay/story.h"
-#include "tools/history/csv.h"
+#include "tools/cli/history/csv.h"
 
-struct run {
+struct export_run {
     struct exporter *exporter;
     struct buffer lines;
 };
 
 static bool add_line(void *context, const struct doc *row, struct error *error)
 {
-    struct run *run = context;
+    struct export_run *run = context;
     const bool gap = !doc_get(row, "name");
 
     (void)error;
@@ -19,16 +19,17 @@ static bool add_line(void *context, const struct doc *row, struct error *error)
     return true;
 }
 
-static void run_begin(struct run *run, const struct story *story, struct export_filter filter)
+static void run_begin(struct export_run *run, const struct story *story,
+                      struct export_filter filter)
 {
     struct error error;
 
-    *run = (struct run){.exporter = exporter_create(&filter, add_line, run)};
+    *run = (struct export_run){.exporter = exporter_create(&filter, add_line, run)};
     CHECK_OK(exporter_add(run->exporter, story->directory, (struct export_position){0}, &error),
              error);
 }
 
-static const char *new_rows(struct run *run, struct story *story)
+static const char *new_rows(struct export_run *run, struct story *story)
 {
     struct error error;
 
@@ -38,7 +39,7 @@ static const char *new_rows(struct run *run, struct story *story)
     return buffer_text(&run->lines);
 }
 
-static void run_end(struct run *run, struct story *story)
+static void run_end(struct export_run *run, struct story *story)
 {
     exporter_destroy(run->exporter);
     buffer_deinit(&run->lines);
@@ -55,7 +56,7 @@ TEST(outcomes_are_joined_in_whatever_order_they_came)
 {
     struct story *story = story_create(RULES_REVISION);
     const struct decision_id first = order_bind(story, "p1"), second = order_bind(story, "p2");
-    struct run run;
+    struct export_run run;
 
     order_bind(story, "p3");
     story_close(story, order_bind(story, "p4"), OUTCOME_ABANDONED);
@@ -70,7 +71,7 @@ TEST(outcomes_are_joined_in_whatever_order_they_came)
 TEST(a_follower_holds_a_row_and_those_behind_it_until_it_is_settled)
 {
     struct story *story = story_create(RULES_REVISION);
-    struct run run;
+    struct export_run run;
 
     story_close(story, order_bind(story, "p1"), OUTCOME_APPLIED);
 
@@ -89,7 +90,7 @@ TEST(a_follower_holds_a_row_and_those_behind_it_until_it_is_settled)
 TEST(a_follower_that_pruning_overtakes_shows_the_gap_and_goes_on)
 {
     struct story *story = story_create(RULES_REVISION);
-    struct run run;
+    struct export_run run;
 
     story_close(story, order_bind(story, "p1"), OUTCOME_APPLIED);
     story_commit(story);
@@ -106,7 +107,7 @@ TEST(a_follower_that_pruning_overtakes_shows_the_gap_and_goes_on)
 TEST(a_follower_that_has_kept_up_sees_no_gap)
 {
     struct story *story = story_create(RULES_REVISION);
-    struct run run;
+    struct export_run run;
 
     story_close(story, order_bind(story, "p1"), OUTCOME_APPLIED);
     story_node(story, "quiet", 1);
@@ -125,7 +126,7 @@ TEST(no_filter_hides_lost_history)
 {
     struct story *story = story_create(RULES_REVISION);
     const char *queue = "other";
-    struct run run;
+    struct export_run run;
 
     order_bind(story, "p1");
     story_record(story, (struct record){.type = RECORD_GAP, .gap = {"the disk was full"}});

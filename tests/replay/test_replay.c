@@ -1,6 +1,6 @@
 /* Every journal here is well chained: only deciding again can tell that it was altered. */
 #include "journal/upkeep.h"
-#include "replay/rebuild.h"
+#include "replay/history/rebuild.h"
 #include "tests/replay/story.h"
 
 #define then_it_says(output, words) ck_assert_msg(strstr(output, words), "it says: %s", output)

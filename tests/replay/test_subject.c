@@ -1,17 +1,17 @@
-#include "replay/subject.h"
+#include "replay/history/subject.h"
 #include "tests/replay/story.h"
 
 static bool add_line(void *lines, const struct history_entry *entry, struct error *error)
 {
-    struct object_view view;
+    struct decoded_object decoded;
 
     ARRAY_EACH (decision, &entry->verdict.decisions)
         buffer_printf(lines, "%s %s;", DECISION_TYPE_NAMES[decision->type], decision->name);
     if (entry->record.type != RECORD_OBJECT)
         return true;
-    CHECK_OK(object_view(entry->arena, &entry->record.object, &view, error), *error);
+    CHECK_OK(object_decode(entry->arena, &entry->record.object, &decoded, error), *error);
     buffer_printf(lines, "%c%s;", entry->inherited ? '=' : " +~-"[entry->record.object.change],
-                  view.name);
+                  decoded.name);
     return true;
 }
 

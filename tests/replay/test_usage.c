@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "replay/usage.h"
+#include "replay/usage/usage.h"
 #include "tests/replay/story.h"
 
 static int64_t hour(int64_t hours)
@@ -77,7 +77,7 @@ static void then_usage_is(struct story *story, struct usage_request request, con
     if (!usage_compute(story_read(story), &request, &usage, &error))
         buffer_append_text(&rows, error.kind == ERROR_PRUNED ? "pruned" : error.message);
     ARRAY_EACH (entry, &usage.accounts.list) {
-        const struct account *account = *entry;
+        const struct usage_account *account = *entry;
 
         buffer_printf(&rows, "%s%s%s %.10g/%.10g/%.10g lost %.10g;", account->key.namespace,
                       account->key.podgroup, account->key.queue,

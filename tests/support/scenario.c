@@ -150,7 +150,7 @@ static void expect_same_verdict(struct core *core, struct cycle_request request,
 
 void when_cycle_runs(struct scenario *scenario)
 {
-    struct cycle_request request = {scenario->now_ms, scenario->oracle,
+    struct cycle_request request = {scenario->now_ms, scenario->extender_client,
                                     .observer = scenario->observer};
     struct buffer packed = {0};
     struct record outcome;
@@ -226,9 +226,9 @@ const char *scenario_reason(struct scenario *scenario, const char *group)
     struct buffer text = {0};
 
     ck_assert_msg(stored, "there is no PodGroup %s", group);
-    if (stored->job->standing) {
-        buffer_printf(&text, "%s: ", REASON_NAMES[stored->job->standing->reason.code]);
-        reason_describe(&text, &stored->job->standing->reason);
+    if (stored->job->wait_reason) {
+        buffer_printf(&text, "%s: ", REASON_NAMES[stored->job->wait_reason->reason.code]);
+        reason_describe(&text, &stored->job->wait_reason->reason);
     }
     return finish(scenario, &text);
 }

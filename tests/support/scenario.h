@@ -17,7 +17,7 @@ struct scenario {
     struct core *core;
     int64_t now_ms;
     const struct observer *observer; /* Optional; they serve the warm decision only. */
-    const struct oracle *oracle;
+    const struct extender_client *extender_client;
     struct verdict verdict;                 /* Of the last cycle. */
     struct ARRAY_OF(struct write *) writes; /* Taken from the core, and not yet landed. */
     struct arena arena;
@@ -88,7 +88,7 @@ const char *scenario_decisions(struct scenario *scenario, const char *types);
     ck_assert_str_eq(scenario_decisions(scenario, types), expected)
 #define then_binds_are(scenario, expected) then_decisions_are(scenario, "bind", expected)
 
-/* The group's standing reason as "CODE: SENTENCE", or "" if it is not waiting. */
+/* The group's wait reason reason as "CODE: SENTENCE", or "" if it is not waiting. */
 const char *scenario_reason(struct scenario *scenario, const char *group);
 #define then_reason_is(scenario, group, expected) \
     ck_assert_str_eq(scenario_reason(scenario, group), expected)

@@ -4,10 +4,10 @@
 
 #include "conf/file.h"
 #include "tests/support/suite.h"
-#include "tools/http/http.h"
-#include "tools/metrics/metrics.h"
-#include "watchers/http.h"
-#include "watchers/log.h"
+#include "tools/scheduler/http/http.h"
+#include "tools/scheduler/metrics/metrics.h"
+#include "watchers/http/http.h"
+#include "watchers/system/log.h"
 
 static uv_loop_t loop;
 static struct arena arena;

@@ -1,12 +1,13 @@
 #include <pthread.h>
 
 #include "tests/support/suite.h"
-#include "tools/metrics/registry.h"
+#include "tools/scheduler/metrics/registry.h"
 
 static const double bounds[] = {0.1, 4999.999999999997};
-static const struct family waits = {"waits", FAMILY_HISTOGRAM, "Waits.", {"stage"}, bounds, 2};
-static const struct family tasks = {"tasks", FAMILY_GAUGE, "Tasks.", {"job"}, NULL, 0};
-static const struct family total = {"total", FAMILY_COUNTER, "All.", {NULL}, NULL, 0};
+static const struct metric_family waits = {"waits",   FAMILY_HISTOGRAM, "Waits.",
+                                           {"stage"}, bounds,           2};
+static const struct metric_family tasks = {"tasks", FAMILY_GAUGE, "Tasks.", {"job"}, NULL, 0};
+static const struct metric_family total = {"total", FAMILY_COUNTER, "All.", {NULL}, NULL, 0};
 
 static struct buffer text;
 

@@ -26,7 +26,7 @@ TEST(a_line_shows_control_characters_as_escapes)
 
 TEST(progress_is_drawn_only_on_a_terminal_and_then_erased)
 {
-    struct progress progress;
+    struct progress_bar progress;
 
     capture_begin(stderr);
     progress_begin(&progress, "Replaying");

@@ -8,7 +8,7 @@
 
 #include "tests/support/suite.h"
 #include "tests/watchers/script_server.h"
-#include "watchers/http.h"
+#include "watchers/http/http.h"
 
 enum {
     FRAME_DATA = 0,

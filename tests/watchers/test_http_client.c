@@ -3,7 +3,7 @@
 
 #include "tests/support/suite.h"
 #include "tests/watchers/script_server.h"
-#include "watchers/http.h"
+#include "watchers/http/http.h"
 
 static uv_loop_t loop;
 static struct script_server server;

@@ -1,6 +1,6 @@
 #include "conf/json.h"
 #include "tests/support/suite.h"
-#include "watchers/load_query.h"
+#include "watchers/load/load_query.h"
 
 static struct doc parse(struct arena *arena, const char *json)
 {

@@ -5,7 +5,7 @@
 #include "core/base/timestamp.h"
 #include "tests/support/capture.h"
 #include "tests/support/suite.h"
-#include "watchers/log.h"
+#include "watchers/system/log.h"
 
 static struct arena arena;
 

@@ -4,12 +4,12 @@
 #include "tools/cli/scheduler_flags.h"
 
 #define COMMAND(name) extern const struct command name##_command;
-#include "tools/commands/list.h"
+#include "tools/cli/commands/list.h"
 #undef COMMAND
 
 const struct command *const COMMANDS[] = {
 #define COMMAND(name) &name##_command,
-#include "tools/commands/list.h"
+#include "tools/cli/commands/list.h"
 #undef COMMAND
     NULL,
 };

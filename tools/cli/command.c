@@ -9,10 +9,10 @@
 #include "tools/cli/catalog.h"
 #include "tools/cli/help.h"
 #include "tools/cli/scheduler_flags.h"
-#include "watchers/clock.h"
-#include "watchers/log.h"
+#include "watchers/system/clock.h"
+#include "watchers/system/log.h"
 
-struct request {
+struct command_request {
     const struct command *command; /* NULL until one is named. */
     const char *group;             /* A first word with sub-commands. */
     struct text_list words;        /* Those after the name. */
@@ -61,7 +61,7 @@ static bool refuse_name(struct arena *arena, const char *group, const char *name
                      flags_suggest(arena, prefix, name, &names));
 }
 
-static bool read_name(struct arena *arena, struct request *request, struct error *error)
+static bool read_name(struct arena *arena, struct command_request *request, struct error *error)
 {
     const char *first = next_name(&request->words);
 
@@ -182,7 +182,7 @@ static bool wants_version(const struct text_list *words)
            (words->count == 1 && text_equal(words->items[0], "version"));
 }
 
-static bool serve(struct request *request, struct invocation *call, struct error *error)
+static bool serve(struct command_request *request, struct invocation *call, struct error *error)
 {
     if (wants_version(&request->words)) {
         printf("tephra %s (rules revision %d)\n", TEPHRA_VERSION, RULES_REVISION);
@@ -203,7 +203,7 @@ static bool serve(struct request *request, struct invocation *call, struct error
     return true;
 }
 
-static enum exit_status report(const struct request *request, const struct invocation *call,
+static enum exit_status report(const struct command_request *request, const struct invocation *call,
                                const struct error *error)
 {
     const char *topic = request->command ? request->command->name : request->group;
@@ -231,7 +231,7 @@ static bool flush_output(void)
 enum exit_status command_main(const struct text_list *words)
 {
     struct arena arena = {0};
-    struct request request = {.words = *words};
+    struct command_request request = {.words = *words};
     struct invocation call = {.arena = &arena};
     struct error error = {0};
     enum exit_status status;

@@ -1,7 +1,7 @@
 /* command.h - what a command declares, and what it is called with.
  *
  * Help, the man page and shell completion are all made from these declarations. A new command is
- * a file in tools/commands/ and a row in tools/commands/list.h:
+ * a file in tools/commands/ and a row in tools/cli/commands/list.h:
  *
  *     static const struct flag_table table = FLAG_TABLE("Flags", export_flags);
  *

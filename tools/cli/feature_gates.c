@@ -40,12 +40,12 @@ static const struct fixed_gate {
 #define IDLE_VOLCANO_GATES \
     "CSIStorage CronVolcanoJobSupport QueueCommandSync ResourceTopology VolcanoJobSupport"
 
-struct choice {
+struct gate_choice {
     const char *name;
     bool value;
 };
 
-static bool read_choice(struct arena *arena, const char *text, struct choice *choice)
+static bool read_choice(struct arena *arena, const char *text, struct gate_choice *choice)
 {
     struct text_list parts = text_split(arena, text, '=');
 
@@ -62,7 +62,7 @@ static void set_gates(struct scheduler_options *options, int64_t minor_version)
 {
     bool priority_classes = options->settings.priority_classes;
     struct arena arena = {0};
-    struct choice choice;
+    struct gate_choice choice;
 
     for (const struct gate *gate = gates; gate < gates + COUNT_OF(gates); gate++) {
         *member_of(options, gate) = gate->on_from != NEVER && minor_version >= gate->on_from;
@@ -75,7 +75,7 @@ static void set_gates(struct scheduler_options *options, int64_t minor_version)
     arena_deinit(&arena);
 }
 
-static bool check_choice(struct arena *arena, const struct choice *choice, struct error *error)
+static bool check_choice(struct arena *arena, const struct gate_choice *choice, struct error *error)
 {
     struct text_list names = text_split(
         arena, arena_printf(arena, "%s %s", IDLE_VOLCANO_GATES, KUBERNETES_GATE_NAMES), ' ');
@@ -102,7 +102,7 @@ static bool check_choice(struct arena *arena, const struct choice *choice, struc
 bool feature_gates_apply(struct arena *arena, struct scheduler_options *options,
                          struct error *error)
 {
-    struct choice choice;
+    struct gate_choice choice;
 
     ARRAY_EACH (text, &options->feature_gates) {
         if (!read_choice(arena, *text, &choice))

@@ -7,8 +7,8 @@
 
 #include "conf/flags.h"
 #include "core/record/settings.h"
-#include "tools/http/http.h"
-#include "watchers/log.h"
+#include "tools/scheduler/http/http.h"
+#include "watchers/system/log.h"
 
 enum journal_objects {
     JOURNAL_OBJECTS_KEPT,

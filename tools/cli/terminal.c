@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "watchers/clock.h"
-#include "watchers/log.h"
-#include "watchers/printable.h"
+#include "watchers/system/clock.h"
+#include "watchers/system/log.h"
+#include "watchers/system/printable.h"
 
 #define COLUMN_GAP 2
 #define PROGRESS_DELAY_US 500000
@@ -141,13 +141,13 @@ void grid_finish(struct grid *grid)
     *grid = (struct grid){0};
 }
 
-void progress_begin(struct progress *progress, const char *label)
+void progress_begin(struct progress_bar *progress, const char *label)
 {
-    *progress = (struct progress){label, clock_steady_us() + PROGRESS_DELAY_US,
-                                  is_capable_terminal(STDERR_FILENO)};
+    *progress = (struct progress_bar){label, clock_steady_us() + PROGRESS_DELAY_US,
+                                      is_capable_terminal(STDERR_FILENO)};
 }
 
-void progress_update(struct progress *progress, int64_t done, int64_t total)
+void progress_update(struct progress_bar *progress, int64_t done, int64_t total)
 {
     const int width = sizeof(PROGRESS_BAR) - 1;
     char line[80];
@@ -167,7 +167,7 @@ void progress_update(struct progress *progress, int64_t done, int64_t total)
     log_show_status(line);
 }
 
-void progress_end(struct progress *progress)
+void progress_end(struct progress_bar *progress)
 {
     if (progress->enabled)
         log_show_status("");

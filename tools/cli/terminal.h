@@ -46,17 +46,17 @@ void grid_add(struct grid *grid, enum style style, const char *format, ...) PRIN
 void grid_finish(struct grid *grid);
 
 /* A bar on standard error, if that is a terminal and the work has taken half a second. */
-struct progress {
+struct progress_bar {
     const char *label;
     int64_t next_draw_us;
     bool enabled;
 };
 
-void progress_begin(struct progress *progress, const char *label);
+void progress_begin(struct progress_bar *progress, const char *label);
 /* Cheap enough for every record. A total of 0 is unknown, and shows the count alone. */
-void progress_update(struct progress *progress, int64_t done, int64_t total);
+void progress_update(struct progress_bar *progress, int64_t done, int64_t total);
 /* Removes the bar. Call it before printing results. */
-void progress_end(struct progress *progress);
+void progress_end(struct progress_bar *progress);
 
 /* For people: "512 B", "1.5 MiB". */
 const char *terminal_size_text(struct arena *arena, int64_t size_bytes);

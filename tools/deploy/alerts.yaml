@@ -1,4 +1,4 @@
-# Prometheus rules for the replicas of scheduler.yaml. docs/runbook.md says what to do about each.
+# Prometheus rules for the replicas of scheduler.yaml. docs/guide/runbook.md says what to do about each.
 groups:
   - name: tephra
     rules:

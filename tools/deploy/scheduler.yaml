@@ -2,7 +2,7 @@
 #
 # It uses the ServiceAccount and the ConfigMap of Volcano's chart, released as "volcano" in
 # volcano-system. Stop vc-scheduler first: the chart runs it without a Lease, so nothing else
-# keeps the two apart. See docs/runbook.md.
+# keeps the two apart. See docs/guide/runbook.md.
 apiVersion: v1
 kind: Service
 metadata:

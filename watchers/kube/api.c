@@ -5,7 +5,7 @@
 #include "conf/json.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/log.h"
+#include "watchers/system/log.h"
 
 #define WARNING_LIMIT 256
 #define LONGEST_RETRY_AFTER_SECONDS 60

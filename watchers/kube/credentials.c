@@ -6,9 +6,9 @@
 #include "conf/file.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
 #include "watchers/kube/program.h"
-#include "watchers/log.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 #define REREAD_MS MINUTE_MS
 #define LEAST_RENEWAL_GAP_MS SECOND_MS

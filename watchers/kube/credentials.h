@@ -7,7 +7,7 @@
 #define TEPHRA_WATCHERS_KUBE_CREDENTIALS_H
 
 #include "conf/kubeconfig.h"
-#include "watchers/http.h"
+#include "watchers/http/http.h"
 
 struct credentials;
 

@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/log.h"
+#include "watchers/system/log.h"
 
 #define WAITING_LIMIT 16384
 #define REMEMBERED_TOPICS 1024
@@ -18,10 +18,10 @@
 #define COMBINED_PREFIX "(combined from similar events): "
 
 /* One Event object. */
-struct series {
-    TAILQ_ENTRY(series) link; /* Among those that wait. */
-    struct series *sibling;
-    struct topic *topic;
+struct event_series {
+    TAILQ_ENTRY(event_series) link; /* Among those that wait. */
+    struct event_series *sibling;
+    struct event_topic *topic;
     char *reason;
     char *message;
     int64_t stamp_ns; /* Makes its name unique. */
@@ -35,11 +35,11 @@ struct series {
 };
 
 /* One object's Events of one type. */
-struct topic {
-    const char *key;         /* The type, then the UID. */
-    TAILQ_ENTRY(topic) link; /* Among the idle, unless a series is busy. */
+struct event_topic {
+    const char *key;               /* The type, then the UID. */
+    TAILQ_ENTRY(event_topic) link; /* Among the idle, unless a series is busy. */
     struct event_subject subject;
-    struct series *series;
+    struct event_series *series;
     int64_t full_ms; /* When its whole burst will be back. */
     int busy_series;
     bool warning;
@@ -49,9 +49,9 @@ struct events {
     const char *component;
     const char *instance;
     struct table topics;
-    TAILQ_HEAD(, topic) idle; /* The longest unused first. */
+    TAILQ_HEAD(, event_topic) idle; /* The longest unused first. */
     size_t idle_count;
-    TAILQ_HEAD(, series) waiting;
+    TAILQ_HEAD(, event_series) waiting;
     size_t busy_count;
     int64_t last_stamp_ns;
     bool complained;
@@ -69,16 +69,16 @@ struct events *events_create(const char *component, const char *instance)
     return events;
 }
 
-static void series_destroy(struct series *series)
+static void series_destroy(struct event_series *series)
 {
     free(series->reason);
     free(series->message);
     free(series);
 }
 
-static void topic_destroy(struct topic *topic)
+static void topic_destroy(struct event_topic *topic)
 {
-    for (struct series *series = topic->series, *next; series; series = next) {
+    for (struct event_series *series = topic->series, *next; series; series = next) {
         next = series->sibling;
         series_destroy(series);
     }
@@ -87,7 +87,7 @@ static void topic_destroy(struct topic *topic)
 
 void events_destroy(struct events *events)
 {
-    TABLE_EACH (struct topic, topic, &events->topics)
+    TABLE_EACH (struct event_topic, topic, &events->topics)
         topic_destroy(topic);
     table_deinit(&events->topics);
     buffer_deinit(&events->key);
@@ -96,9 +96,9 @@ void events_destroy(struct events *events)
 
 /* Noting. */
 
-static void topic_rest(struct events *events, struct topic *topic)
+static void topic_rest(struct events *events, struct event_topic *topic)
 {
-    struct topic *oldest = TAILQ_FIRST(&events->idle);
+    struct event_topic *oldest = TAILQ_FIRST(&events->idle);
 
     TAILQ_INSERT_TAIL(&events->idle, topic, link);
     if (events->idle_count < REMEMBERED_TOPICS) {
@@ -111,10 +111,10 @@ static void topic_rest(struct events *events, struct topic *topic)
 }
 
 /* The texts share the topic's block, since a drain of binds leaves thousands waiting. */
-static struct topic *topic_create(const char *key, const struct event_subject *subject)
+static struct event_topic *topic_create(const char *key, const struct event_subject *subject)
 {
     size_t text_bytes = strlen(key) + strlen(subject->namespace) + strlen(subject->name) + 3;
-    struct topic *topic = memory_allocate(1, sizeof(*topic) + text_bytes);
+    struct event_topic *topic = memory_allocate(1, sizeof(*topic) + text_bytes);
     char *namespace = stpcpy((char *)(topic + 1), key) + 1;
     char *name = stpcpy(namespace, subject->namespace) + 1;
 
@@ -125,14 +125,14 @@ static struct topic *topic_create(const char *key, const struct event_subject *s
     return topic;
 }
 
-static struct topic *topic_for(struct events *events, const struct event_subject *subject,
-                               bool warning)
+static struct event_topic *topic_for(struct events *events, const struct event_subject *subject,
+                                     bool warning)
 {
     buffer_clear(&events->key);
     buffer_printf(&events->key, "%c%s", warning ? 'W' : 'N', subject->uid);
 
     const char *key = buffer_text(&events->key);
-    struct topic *topic = table_find_named(&events->topics, key);
+    struct event_topic *topic = table_find_named(&events->topics, key);
 
     if (!topic) {
         topic = topic_create(key, subject);
@@ -143,7 +143,7 @@ static struct topic *topic_for(struct events *events, const struct event_subject
     return topic;
 }
 
-static bool topic_may_speak(struct topic *topic, int64_t time_ms)
+static bool topic_may_speak(struct event_topic *topic, int64_t time_ms)
 {
     if (topic->full_ms - time_ms > (BURST - 1) * REFILL_MS)
         return false;
@@ -151,9 +151,9 @@ static bool topic_may_speak(struct topic *topic, int64_t time_ms)
     return true;
 }
 
-static void forget_quiet_series(struct topic *topic, int64_t time_ms)
+static void forget_quiet_series(struct event_topic *topic, int64_t time_ms)
 {
-    for (struct series **place = &topic->series, *series; (series = *place);) {
+    for (struct event_series **place = &topic->series, *series; (series = *place);) {
         if (series->busy || time_ms - series->last_ms <= QUIET_MS) {
             place = &series->sibling;
         } else {
@@ -163,13 +163,13 @@ static void forget_quiet_series(struct topic *topic, int64_t time_ms)
     }
 }
 
-static struct series *series_for(struct events *events, struct topic *topic,
-                                 const struct notice *notice, int64_t time_ms)
+static struct event_series *series_for(struct events *events, struct event_topic *topic,
+                                       const struct notice *notice, int64_t time_ms)
 {
     int variants = 1;
 
     /* The newest come first, so a combined one takes over from all that it follows. */
-    for (struct series *series = topic->series; series; series = series->sibling) {
+    for (struct event_series *series = topic->series; series; series = series->sibling) {
         if (!text_equal(series->reason, notice->reason))
             continue;
         if (series->combined || text_equal(series->message, notice->message))
@@ -177,7 +177,7 @@ static struct series *series_for(struct events *events, struct topic *topic,
         variants++;
     }
 
-    struct series *series = NEW(struct series);
+    struct event_series *series = NEW(struct event_series);
 
     events->last_stamp_ns = MAXIMUM(events->last_stamp_ns + 1, time_ms * 1000000);
     series->stamp_ns = events->last_stamp_ns;
@@ -195,11 +195,11 @@ void events_note(struct events *events, const struct event_subject *subject,
     if (events->busy_count >= WAITING_LIMIT)
         return;
 
-    struct topic *topic = topic_for(events, subject, notice->warning);
+    struct event_topic *topic = topic_for(events, subject, notice->warning);
 
     forget_quiet_series(topic, time_ms);
 
-    struct series *series = series_for(events, topic, notice, time_ms);
+    struct event_series *series = series_for(events, topic, notice, time_ms);
 
     free(series->message);
     series->message = memory_copy_text(notice->message);
@@ -224,7 +224,7 @@ bool events_are_waiting(const struct events *events)
     return !TAILQ_EMPTY(&events->waiting);
 }
 
-static const char *name_of(struct arena *arena, const struct series *series)
+static const char *name_of(struct arena *arena, const struct event_series *series)
 {
     const char *name = series->topic->subject.name;
     size_t length = MINIMUM(strlen(name), NAME_PREFIX_LIMIT);
@@ -239,7 +239,7 @@ static void put_text(struct arena *arena, struct doc *event, const char *path, c
     *doc_open(arena, event, path) = doc_of_text(text);
 }
 
-static void put_constant_part(const struct events *events, const struct series *series,
+static void put_constant_part(const struct events *events, const struct event_series *series,
                               struct arena *arena, struct doc *event)
 {
     const struct event_subject *subject = &series->topic->subject;
@@ -258,9 +258,10 @@ static void put_constant_part(const struct events *events, const struct series *
             doc_of_time(arena, time_whole_seconds(series->stamp_ns / 1000000)));
 }
 
-struct series *events_take(struct events *events, struct arena *arena, struct api_request *request)
+struct event_series *events_take(struct events *events, struct arena *arena,
+                                 struct api_request *request)
 {
-    struct series *series = TAILQ_FIRST(&events->waiting);
+    struct event_series *series = TAILQ_FIRST(&events->waiting);
     const char *namespace = series->topic->subject.namespace;
     struct doc *event = ARENA_NEW(arena, struct doc);
 
@@ -284,7 +285,8 @@ struct series *events_take(struct events *events, struct arena *arena, struct ap
 }
 
 /* Whether it is worth another request. */
-static bool take_in(struct events *events, struct series *series, const struct api_answer *answer)
+static bool take_in(struct events *events, struct event_series *series,
+                    const struct api_answer *answer)
 {
     if (answer->result == API_ACCEPTED) {
         series->created = true;
@@ -305,7 +307,8 @@ static bool take_in(struct events *events, struct series *series, const struct a
     return series->attempts < MOST_ATTEMPTS;
 }
 
-void events_answered(struct events *events, struct series *series, const struct api_answer *answer)
+void events_answered(struct events *events, struct event_series *series,
+                     const struct api_answer *answer)
 {
     if (take_in(events, series, answer)) {
         TAILQ_INSERT_TAIL(&events->waiting, series, link);

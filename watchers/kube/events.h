@@ -10,7 +10,7 @@
 #include "watchers/kube/api.h"
 
 struct events;
-struct series;
+struct event_series;
 
 /* `api_version` and `kind` are static. */
 struct event_subject {
@@ -31,8 +31,10 @@ void events_note(struct events *events, const struct event_subject *subject,
 bool events_are_waiting(const struct events *events);
 
 /* Fills in the verb, target and body for the Event that has waited longest. There must be one. */
-struct series *events_take(struct events *events, struct arena *arena, struct api_request *request);
+struct event_series *events_take(struct events *events, struct arena *arena,
+                                 struct api_request *request);
 /* Ends what events_take() began. The Event may wait again. */
-void events_answered(struct events *events, struct series *series, const struct api_answer *answer);
+void events_answered(struct events *events, struct event_series *series,
+                     const struct api_answer *answer);
 
 #endif

@@ -5,8 +5,8 @@
 #include "conf/json.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
-#include "watchers/log.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 #define PAGE_ITEMS 2000
 #define LIST_TIMEOUT_MS (10 * MINUTE_MS)

@@ -1,8 +1,8 @@
 #include "watchers/kube/greeting.h"
 
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
-#include "watchers/log.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 #define TIMEOUT_MS (15 * SECOND_MS)
 #define FIRST_BACKOFF_MS 100

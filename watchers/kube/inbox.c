@@ -7,7 +7,7 @@ struct letter {
     struct cluster_event event;
 };
 
-struct batch {
+struct inbox_batch {
     struct arena arena;
     struct letter *first;
     struct letter *last;
@@ -25,7 +25,7 @@ struct inbox {
 
     uv_mutex_t lock;
     uv_cond_t posted;
-    struct batch filling; /* Under the lock. */
+    struct inbox_batch filling; /* Under the lock. */
 };
 
 static void announce(uv_prepare_t *handle)
@@ -79,20 +79,20 @@ void inbox_close(struct inbox *inbox)
     uv_close((uv_handle_t *)&inbox->emptied, on_closed);
 }
 
-static void keep_text(struct batch *batch, const char **text)
+static void keep_text(struct inbox_batch *batch, const char **text)
 {
     *text = arena_copy_text(&batch->arena, *text ? *text : "");
     batch->size_bytes += strlen(*text);
 }
 
-static void keep_bytes(struct batch *batch, struct bytes *bytes)
+static void keep_bytes(struct inbox_batch *batch, struct bytes *bytes)
 {
     if (bytes->size)
         bytes->data = arena_copy(&batch->arena, bytes->data, bytes->size);
     batch->size_bytes += bytes->size;
 }
 
-static void keep_conf(struct batch *batch, struct config_record *conf)
+static void keep_conf(struct inbox_batch *batch, struct config_record *conf)
 {
     struct conf_file_list files = {0};
 
@@ -109,7 +109,7 @@ static void keep_conf(struct batch *batch, struct config_record *conf)
 }
 
 /* Replaces all that the event borrows with copies. */
-static void keep(struct batch *batch, struct cluster_event *event)
+static void keep(struct inbox_batch *batch, struct cluster_event *event)
 {
     switch (event->type) {
     case CLUSTER_READY:
@@ -141,7 +141,7 @@ static void keep(struct batch *batch, struct cluster_event *event)
 
 void inbox_post(struct inbox *inbox, const struct cluster_event *event)
 {
-    struct batch *batch = &inbox->filling;
+    struct inbox_batch *batch = &inbox->filling;
 
     uv_mutex_lock(&inbox->lock);
 
@@ -178,9 +178,9 @@ void inbox_drain(struct inbox *inbox, cluster_sink *sink, void *context)
 {
     uv_mutex_lock(&inbox->lock);
 
-    struct batch batch = inbox->filling;
+    struct inbox_batch batch = inbox->filling;
 
-    inbox->filling = (struct batch){0};
+    inbox->filling = (struct inbox_batch){0};
     uv_mutex_unlock(&inbox->lock);
     if (batch.size_bytes >= inbox->limit_bytes)
         uv_async_send(&inbox->emptied);

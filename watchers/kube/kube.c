@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
+#include "watchers/system/alarm.h"
 
 #define INBOX_LIMIT_BYTES ((size_t)2 << 20)
 #define LONGEST_WAIT_MS MINUTE_MS
@@ -34,7 +34,7 @@ struct kube {
     struct cluster cluster;
     uv_loop_t *loop;
     struct inbox *inbox;
-    struct depot *depot;
+    struct object_cache *object_cache;
     struct replica *replica;
     uv_async_t wake;
     struct alarm *watchdog;
@@ -261,7 +261,7 @@ static void kube_close(struct cluster *cluster)
         uv_thread_join(&kube->thread);
     }
     replica_close(kube->replica);
-    depot_destroy(kube->depot);
+    object_cache_destroy(kube->object_cache);
     inbox_close(kube->inbox);
     alarm_destroy(kube->watchdog);
     uv_close((uv_handle_t *)&kube->wake, on_closed);
@@ -287,8 +287,8 @@ struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options)
     kube->wake.data = kube;
     kube->watchdog = alarm_create(loop, check_vitals, kube);
     kube->inbox = inbox_open(loop, INBOX_LIMIT_BYTES, on_room, kube);
-    kube->depot = depot_create(options->settings);
-    kube->replica = replica_open(loop, options, kube->inbox, kube->depot);
+    kube->object_cache = object_cache_create(options->settings);
+    kube->replica = replica_open(loop, options, kube->inbox, kube->object_cache);
     return kube;
 }
 
@@ -308,5 +308,5 @@ struct cluster *kube_cluster(struct kube *kube)
 bool kube_full_form(struct kube *kube, enum kind kind, const char *uid, struct arena *arena,
                     struct doc *form)
 {
-    return depot_form(kube->depot, kind, uid, arena, form);
+    return object_cache_form(kube->object_cache, kind, uid, arena, form);
 }

@@ -4,8 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
-#include "watchers/log.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 #define API_VERSION "coordination.k8s.io/v1"
 #define RELEASE_ATTEMPTS 3

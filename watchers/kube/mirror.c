@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/record/kept.h"
 #include "core/record/pack.h"
-#include "watchers/alarm.h"
 #include "watchers/kube/feed.h"
-#include "watchers/log.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 struct mirror {
     struct mirror_options options;
@@ -44,7 +44,7 @@ static void on_list_begin(void *context, enum kind kind)
 {
     struct mirror *mirror = context;
 
-    depot_list_begin(mirror->options.depot, kind);
+    object_cache_list_begin(mirror->options.object_cache, kind);
     post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_BEGIN, .listed = kind});
 }
 
@@ -85,12 +85,12 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
         doc_remove(metadata, "managedFields");
     }
     if (deleted) {
-        depot_remove(mirror->options.depot, kind, event.object.uid);
+        object_cache_remove(mirror->options.object_cache, kind, event.object.uid);
     } else {
         buffer_clear(&mirror->kept);
         kept_pack(&mirror->kept, kind, object);
         event.object.kept = buffer_bytes(&mirror->kept);
-        depot_put(mirror->options.depot, kind, object);
+        object_cache_put(mirror->options.object_cache, kind, object);
     }
     post(mirror, &event);
     mirror->options.on_object(mirror->options.context, event.object.uid);
@@ -109,7 +109,7 @@ static void on_list_end(void *context, enum kind kind, bool complete)
     struct mirror *mirror = context;
 
     if (complete) {
-        depot_list_end(mirror->options.depot, kind);
+        object_cache_list_end(mirror->options.object_cache, kind);
         post(mirror, &(struct cluster_event){.type = CLUSTER_LIST_END, .listed = kind});
     }
     mirror->awaited[kind] = false;

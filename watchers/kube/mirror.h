@@ -1,4 +1,4 @@
-/* mirror.h - every kind's feed, turned into the inbox's events and the depot's forms.
+/* mirror.h - every kind's feed, turned into the inbox's events and the object cache's forms.
  *
  * Watches carry no heartbeat, so a small list probes their connection. No answer means a frozen
  * server; an answer older than what the watches have shown means one restored from a backup. */
@@ -6,8 +6,8 @@
 #define TEPHRA_WATCHERS_KUBE_MIRROR_H
 
 #include "watchers/kube/api.h"
-#include "watchers/kube/depot.h"
 #include "watchers/kube/inbox.h"
+#include "watchers/kube/object_cache.h"
 
 struct mirror;
 
@@ -15,13 +15,13 @@ struct mirror;
 struct mirror_options {
     struct api *api;
     struct inbox *inbox;
-    struct depot *depot;
+    struct object_cache *object_cache;
     const struct settings *settings;
     struct http_client *client; /* Its connection is reset when the server freezes. */
     const char *cluster;        /* The UID of kube-system: another one is a reason to stop. */
     bool full_objects;          /* Events carry the whole object too. */
     int64_t patience_ms;        /* Between probes, and for a probe's answer. */
-    /* Both are called once the inbox and the depot have the news. */
+    /* Both are called once the inbox and the object cache have the news. */
     void (*on_object)(void *context, const char *uid);
     void (*on_listed)(void *context, enum kind kind);
     cluster_sink *on_posted; /* Sees each event that the inbox has been given. */

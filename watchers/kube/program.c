@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
+#include "watchers/system/alarm.h"
 
 #define TIME_LIMIT_MS MINUTE_MS
 #define OUTPUT_LIMIT_BYTES (1 << 20)

@@ -1,14 +1,14 @@
 #include "watchers/kube/queues.h"
 
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
-#include "watchers/log.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 #define FIRST_BACKOFF_MS 250
 
 struct queue_maker {
     struct api *api;
-    const struct depot *depot;
+    const struct object_cache *object_cache;
     struct http_client *client;
     struct api_call call;
     struct alarm *next;
@@ -43,7 +43,7 @@ static void create_next(void *context)
     struct doc queue = DOC_EMPTY_MAP;
 
     while (maker->done < COUNT_OF(maker->names) &&
-           depot_has_name(maker->depot, KIND_QUEUE, maker->names[maker->done]))
+           object_cache_has_name(maker->object_cache, KIND_QUEUE, maker->names[maker->done]))
         maker->done++;
     if (maker->done == COUNT_OF(maker->names)) {
         http_client_reset(maker->client, "");
@@ -68,7 +68,7 @@ static void create_next(void *context)
     arena_deinit(&arena);
 }
 
-struct queue_maker *queue_maker_open(struct api *api, const struct depot *depot,
+struct queue_maker *queue_maker_open(struct api *api, const struct object_cache *object_cache,
                                      const struct settings *settings,
                                      bool (*may_write)(void *context), void *context)
 {
@@ -76,7 +76,7 @@ struct queue_maker *queue_maker_open(struct api *api, const struct depot *depot,
 
     *maker = (struct queue_maker){
         .api = api,
-        .depot = depot,
+        .object_cache = object_cache,
         .client = http_client_create(api->loop),
         .next = alarm_create(api->loop, create_next, maker),
         .late_write_ms = settings->late_write_ms,

@@ -3,14 +3,14 @@
 #include <stdio.h>
 
 #include "core/base/timestamp.h"
-#include "core/oracle.h"
-#include "watchers/alarm.h"
+#include "core/extender_client.h"
 #include "watchers/kube/greeting.h"
 #include "watchers/kube/mirror.h"
 #include "watchers/kube/queues.h"
 #include "watchers/kube/writer.h"
-#include "watchers/log.h"
-#include "watchers/node_usage.h"
+#include "watchers/load/node_usage.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 #define WIND_DOWN_MS SECOND_MS
 #define RELEASE_MS (2 * SECOND_MS)
@@ -19,7 +19,7 @@
 struct replica {
     struct replica_options options;
     struct inbox *inbox;
-    struct depot *depot;
+    struct object_cache *object_cache;
     struct arena arena;
     const char *identity;
     struct api api;
@@ -80,7 +80,7 @@ static void open_writer(struct replica *replica)
 
     replica->writer = writer_open(&(struct writer_options){
         .api = &replica->api,
-        .depot = replica->depot,
+        .object_cache = replica->object_cache,
         .inbox = replica->inbox,
         .component =
             settings->scheduler_names.count == 1 ? settings->scheduler_names.items[0] : "volcano",
@@ -110,7 +110,7 @@ static int64_t close_writer(struct replica *replica)
 static void make_queues_if_due(struct replica *replica)
 {
     if (replica->fit && replica->queues_listed && !replica->queue_maker)
-        replica->queue_maker = queue_maker_open(&replica->api, replica->depot,
+        replica->queue_maker = queue_maker_open(&replica->api, replica->object_cache,
                                                 replica->options.settings, may_write, replica);
 }
 
@@ -226,14 +226,15 @@ void replica_post_conf(struct replica *replica, const struct config_record *conf
 {
     static const enum kind SENT[] = {KIND_POD, KIND_NODE, KIND_POD_GROUP, KIND_QUEUE};
     bool accepted = !*conf->rejection;
-    bool whole = accepted ? config_has_extender(conf) : depot_is_whole(replica->depot);
-    bool lacking = whole && !depot_is_whole(replica->depot) && replica->following;
+    bool whole =
+        accepted ? config_has_extender(conf) : object_cache_is_whole(replica->object_cache);
+    bool lacking = whole && !object_cache_is_whole(replica->object_cache) && replica->following;
 
     if (!accepted && replica->mirror) {
         inbox_post(replica->inbox, &(struct cluster_event){.type = CLUSTER_CONF, .conf = *conf});
         return;
     }
-    depot_set_whole(replica->depot, whole);
+    object_cache_set_whole(replica->object_cache, whole);
     for (size_t i = 0; lacking && i < COUNT_OF(SENT); i++)
         mirror_list(replica->mirror, SENT[i]);
     buffer_clear(&replica->held_conf);
@@ -328,7 +329,7 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
     replica->mirror = mirror_open(&(struct mirror_options){
         .api = &replica->api,
         .inbox = replica->inbox,
-        .depot = replica->depot,
+        .object_cache = replica->object_cache,
         .settings = options->settings,
         .client = replica->reading,
         .cluster = arena_copy_text(&replica->arena, cluster),
@@ -409,13 +410,13 @@ void replica_finish(struct replica *replica, void (*finished)(void *context), vo
 }
 
 struct replica *replica_open(uv_loop_t *loop, const struct replica_options *options,
-                             struct inbox *inbox, struct depot *depot)
+                             struct inbox *inbox, struct object_cache *object_cache)
 {
     struct replica *replica = NEW(struct replica);
 
     replica->options = *options;
     replica->inbox = inbox;
-    replica->depot = depot;
+    replica->object_cache = object_cache;
     replica->identity = make_identity(&replica->arena);
     replica->api = (struct api){
         .loop = loop,
@@ -432,8 +433,8 @@ struct replica *replica_open(uv_loop_t *loop, const struct replica_options *opti
         replica->lease = lease_open(&replica->api, &replica->options.lease, replica->identity,
                                     on_lease, replica);
     /* A rejected conf gives way to the journal's last good one, which may have an extender. */
-    depot_set_whole(depot, options->conf &&
-                               (*options->conf->rejection || config_has_extender(options->conf)));
+    object_cache_set_whole(object_cache, options->conf && (*options->conf->rejection ||
+                                                           config_has_extender(options->conf)));
     return replica;
 }
 

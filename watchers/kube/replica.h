@@ -6,9 +6,9 @@
 #define TEPHRA_WATCHERS_KUBE_REPLICA_H
 
 #include "watchers/kube/api.h"
-#include "watchers/kube/depot.h"
 #include "watchers/kube/inbox.h"
 #include "watchers/kube/lease.h"
+#include "watchers/kube/object_cache.h"
 
 struct replica;
 
@@ -29,7 +29,7 @@ struct replica_options {
 
 /* Borrows all that it is given. */
 struct replica *replica_open(uv_loop_t *loop, const struct replica_options *options,
-                             struct inbox *inbox, struct depot *depot);
+                             struct inbox *inbox, struct object_cache *object_cache);
 /* Lets requests in flight end, and releases the Lease, for a short time at most. */
 void replica_finish(struct replica *replica, void (*finished)(void *context), void *context);
 /* Not from a callback. */

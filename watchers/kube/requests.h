@@ -15,7 +15,7 @@ void request_deletion(struct api_request *request, struct arena *arena, const st
 void request_change(struct api_request *request, struct arena *arena, const struct write *write,
                     const struct doc *original, const struct doc *merged);
 
-/* Whether the ClusterRole lets us GET the kind, and the depot may lack its full form. */
+/* Whether the ClusterRole lets us GET the kind, and the object cache may lack its full form. */
 bool request_may_fetch(enum kind kind);
 
 #endif

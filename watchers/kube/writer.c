@@ -4,9 +4,9 @@
 #include <sys/queue.h>
 
 #include "core/base/timestamp.h"
-#include "watchers/alarm.h"
-#include "watchers/kube/errand.h"
-#include "watchers/log.h"
+#include "watchers/kube/work_item.h"
+#include "watchers/system/alarm.h"
+#include "watchers/system/log.h"
 
 /* More in flight would only wait in the server, and HTTP/2 allows 100 streams. */
 #define WINDOW 64
@@ -22,12 +22,12 @@
 #define LONGEST_PAUSE_MS SECOND_MS
 #define COMPLAINT_GAP_MS (10 * SECOND_MS)
 
-TAILQ_HEAD(lane_list, lane);
+TAILQ_HEAD(lane_list, write_lane);
 
-/* An errand, and its place in the writer. */
-struct lane {
-    struct errand errand;
-    TAILQ_ENTRY(lane) link;
+/* An work item, and its place in the writer. */
+struct write_lane {
+    struct work_item work_item;
+    TAILQ_ENTRY(write_lane) link;
     struct lane_list *list; /* NULL if it is on none. */
     bool flying;
 };
@@ -36,8 +36,8 @@ struct lane {
 struct flight {
     struct api_call call;
     struct writer *writer;
-    struct lane *lane;
-    struct series *series;
+    struct write_lane *lane;
+    struct event_series *series;
 };
 
 struct pause {
@@ -47,15 +47,15 @@ struct pause {
 
 struct writer {
     struct writer_options options;
-    struct errand_world world;
+    struct work_item_world world;
     struct http_client *client;
     struct events *events;
     struct table lanes; /* By UID. */
-    struct lane_list ready[ERRAND_WAIT];
+    struct lane_list ready[WORK_WAIT];
     struct lane_list timed;
     struct flight flights[WINDOW];
     int flying;
-    int passed_over[ERRAND_REPORT]; /* Placements sent since each kind of lane had a turn. */
+    int passed_over[WORK_REPORT]; /* Placements sent since each kind of lane had a turn. */
     struct arena scratch;
 
     struct alarm *pump;
@@ -70,7 +70,7 @@ struct writer {
 
 /* Lanes. */
 
-static void lane_move(struct lane *lane, struct lane_list *list)
+static void lane_move(struct write_lane *lane, struct lane_list *list)
 {
     if (lane->list == list)
         return;
@@ -81,31 +81,31 @@ static void lane_move(struct lane *lane, struct lane_list *list)
     lane->list = list;
 }
 
-static void lane_destroy(struct lane *lane)
+static void lane_destroy(struct write_lane *lane)
 {
-    errand_deinit(&lane->errand);
+    work_item_deinit(&lane->work_item);
     free(lane);
 }
 
-static void review(struct writer *writer, struct lane *lane)
+static void review(struct writer *writer, struct write_lane *lane)
 {
     int64_t now_ms = clock_steady_ms();
 
     if (lane->flying)
         return;
 
-    enum errand_need need = errand_review(&lane->errand, &writer->world, now_ms);
+    enum work_item_need need = work_item_review(&lane->work_item, &writer->world, now_ms);
 
-    if (need == ERRAND_DONE) {
+    if (need == WORK_DONE) {
         lane_move(lane, NULL);
         table_remove_named(&writer->lanes, lane);
         lane_destroy(lane);
-    } else if (need != ERRAND_WAIT) {
+    } else if (need != WORK_WAIT) {
         lane_move(lane, &writer->ready[need]);
         alarm_set_within(writer->pump, 0);
-    } else if (lane->errand.due_ms > now_ms) {
+    } else if (lane->work_item.due_ms > now_ms) {
         lane_move(lane, &writer->timed);
-        alarm_set_within(writer->timer, MAXIMUM(lane->errand.due_ms - now_ms, TIMER_GRAIN_MS));
+        alarm_set_within(writer->timer, MAXIMUM(lane->work_item.due_ms - now_ms, TIMER_GRAIN_MS));
     } else {
         lane_move(lane, NULL);
     }
@@ -115,7 +115,7 @@ static void on_timer(void *context)
 {
     struct writer *writer = context;
 
-    for (struct lane *lane = TAILQ_FIRST(&writer->timed), *next; lane; lane = next) {
+    for (struct write_lane *lane = TAILQ_FIRST(&writer->timed), *next; lane; lane = next) {
         next = TAILQ_NEXT(lane, link);
         review(writer, lane);
     }
@@ -123,7 +123,7 @@ static void on_timer(void *context)
 
 void writer_review(struct writer *writer, const char *uid)
 {
-    struct lane *lane = table_find_named(&writer->lanes, uid);
+    struct write_lane *lane = table_find_named(&writer->lanes, uid);
 
     if (lane)
         review(writer, lane);
@@ -131,17 +131,17 @@ void writer_review(struct writer *writer, const char *uid)
 
 void writer_review_kind(struct writer *writer, enum kind kind)
 {
-    struct ARRAY_OF(struct lane *) lanes = {0};
+    struct ARRAY_OF(struct write_lane *) lanes = {0};
 
-    TABLE_EACH (struct lane, lane, &writer->lanes)
-        if (lane->errand.kind == kind)
+    TABLE_EACH (struct write_lane, lane, &writer->lanes)
+        if (lane->work_item.kind == kind)
             ARRAY_PUSH(&lanes, lane);
     ARRAY_EACH (lane, &lanes)
         review(writer, *lane);
     ARRAY_DEINIT(&lanes);
 }
 
-/* What errands ask for. */
+/* What work items ask for. */
 
 void writer_note(struct writer *writer, const struct event_subject *subject,
                  const struct notice *notice)
@@ -183,17 +183,17 @@ void writer_add(struct writer *writer, struct write *write)
         return;
     }
 
-    struct lane *lane = table_find_named(&writer->lanes, write->uid);
+    struct write_lane *lane = table_find_named(&writer->lanes, write->uid);
 
     if (!lane) {
         size_t uid_size = strlen(write->uid) + 1;
 
         lane = memory_allocate(1, sizeof(*lane) + uid_size);
-        lane->errand.uid = memcpy(lane + 1, write->uid, uid_size);
-        lane->errand.kind = write->kind;
+        lane->work_item.uid = memcpy(lane + 1, write->uid, uid_size);
+        lane->work_item.kind = write->kind;
         table_insert_named(&writer->lanes, lane);
     }
-    errand_add(&lane->errand, write);
+    work_item_add(&lane->work_item, write);
     review(writer, lane);
 }
 
@@ -241,14 +241,14 @@ static void on_answer(void *context, const struct api_answer *answer)
         events_answered(writer->events, flight->series, answer);
     } else {
         flight->lane->flying = false;
-        errand_answered(&flight->lane->errand, &writer->world, answer, now_ms);
+        work_item_answered(&flight->lane->work_item, &writer->world, answer, now_ms);
         review(writer, flight->lane);
     }
     alarm_set_within(writer->pump, 0);
 }
 
-static void launch(struct writer *writer, struct api_request *request, struct lane *lane,
-                   struct series *series)
+static void launch(struct writer *writer, struct api_request *request, struct write_lane *lane,
+                   struct event_series *series)
 {
     struct flight *flight = writer->flights;
 
@@ -265,7 +265,7 @@ static void launch(struct writer *writer, struct api_request *request, struct la
     api_send(writer->options.api, writer->client, &flight->call, request);
 }
 
-static bool has_turn(struct writer *writer, enum errand_need need, int turn)
+static bool has_turn(struct writer *writer, enum work_item_need need, int turn)
 {
     if (TAILQ_EMPTY(&writer->ready[need]) || ++writer->passed_over[need] < turn)
         return false;
@@ -273,17 +273,17 @@ static bool has_turn(struct writer *writer, enum errand_need need, int turn)
     return true;
 }
 
-static struct lane *next_lane(struct writer *writer)
+static struct write_lane *next_lane(struct writer *writer)
 {
-    struct lane *placement = TAILQ_FIRST(&writer->ready[ERRAND_PLACEMENT]);
+    struct write_lane *placement = TAILQ_FIRST(&writer->ready[WORK_PLACEMENT]);
 
     if (writer->winding_down || writer->flying >= (placement ? WINDOW : REPORT_WINDOW))
         return NULL;
-    if (placement && has_turn(writer, ERRAND_AWAITED, AWAITED_TURN))
-        return TAILQ_FIRST(&writer->ready[ERRAND_AWAITED]);
-    if (placement && has_turn(writer, ERRAND_PHASE, PHASE_TURN))
-        return TAILQ_FIRST(&writer->ready[ERRAND_PHASE]);
-    for (enum errand_need need = 0; need <= ERRAND_REPORT; need++)
+    if (placement && has_turn(writer, WORK_AWAITED, AWAITED_TURN))
+        return TAILQ_FIRST(&writer->ready[WORK_AWAITED]);
+    if (placement && has_turn(writer, WORK_PHASE, PHASE_TURN))
+        return TAILQ_FIRST(&writer->ready[WORK_PHASE]);
+    for (enum work_item_need need = 0; need <= WORK_REPORT; need++)
         if (!TAILQ_EMPTY(&writer->ready[need]))
             return TAILQ_FIRST(&writer->ready[need]);
     return NULL;
@@ -306,13 +306,13 @@ static bool launch_event(struct writer *writer, struct api_request *request)
 /* False if there is nothing to do, or no room for it. */
 static bool launch_next(struct writer *writer)
 {
-    struct lane *lane = next_lane(writer);
+    struct write_lane *lane = next_lane(writer);
     struct api_request request = {0};
 
     arena_reset(&writer->scratch);
     if (!lane)
         return launch_event(writer, &request);
-    if (errand_prepare(&lane->errand, &writer->world, &writer->scratch, &request)) {
+    if (work_item_prepare(&lane->work_item, &writer->world, &writer->scratch, &request)) {
         lane_move(lane, NULL);
         lane->flying = true;
         launch(writer, &request, lane, NULL);
@@ -355,8 +355,8 @@ struct writer *writer_open(const struct writer_options *options)
     uv_loop_t *loop = options->api->loop;
 
     writer->options = *options;
-    writer->world = (struct errand_world){
-        options->depot, options->late_write_ms, on_outcome, on_notice, on_stale, writer};
+    writer->world = (struct work_item_world){
+        options->object_cache, options->late_write_ms, on_outcome, on_notice, on_stale, writer};
     writer->client = http_client_create(loop);
     http_client_pace(writer->client);
     http_client_guard(writer->client, options->may_write, options->context);
@@ -377,7 +377,7 @@ int64_t writer_close(struct writer *writer)
         if (writer->flights[i].call.http && writer->flights[i].lane)
             doubt_ms = writer->options.late_write_ms;
     http_client_destroy(writer->client);
-    TABLE_EACH (struct lane, lane, &writer->lanes)
+    TABLE_EACH (struct write_lane, lane, &writer->lanes)
         lane_destroy(lane);
     table_deinit(&writer->lanes);
     events_destroy(writer->events);

@@ -5,16 +5,16 @@
 #ifndef TEPHRA_WATCHERS_KUBE_WRITER_H
 #define TEPHRA_WATCHERS_KUBE_WRITER_H
 
-#include "watchers/kube/depot.h"
 #include "watchers/kube/events.h"
 #include "watchers/kube/inbox.h"
+#include "watchers/kube/object_cache.h"
 
 struct writer;
 
 /* All that it points to must outlast the writer. */
 struct writer_options {
     struct api *api;
-    struct depot *depot;
+    struct object_cache *object_cache;
     struct inbox *inbox;
     const char *component; /* Who Events are from. */
     const char *identity;
@@ -36,7 +36,7 @@ void writer_add(struct writer *writer, struct write *write);
 void writer_note(struct writer *writer, const struct event_subject *subject,
                  const struct notice *notice);
 
-/* The depot has news of one object, or a new list. */
+/* The object cache has news of one object, or a new list. */
 void writer_review(struct writer *writer, const char *uid);
 void writer_review_kind(struct writer *writer, enum kind kind);
 

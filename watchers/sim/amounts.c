@@ -9,7 +9,7 @@ int128 amount_milli(const struct doc *quantity)
     return doc_quantity(quantity, &parsed) ? parsed.milli : 0;
 }
 
-struct doc amount_to_doc(struct arena *arena, const struct amount *amount)
+struct doc amount_to_doc(struct arena *arena, const struct sim_amount *amount)
 {
     bool binary = strstr(amount->resource, "memory") || strstr(amount->resource, "storage") ||
                   strstr(amount->resource, "hugepages-");
@@ -23,7 +23,7 @@ static int128 *slot(struct arena *arena, struct amount_list *amounts, const char
     ARRAY_EACH (amount, amounts)
         if (text_equal(amount->resource, resource))
             return &amount->milli;
-    ARENA_PUSH(arena, amounts, (struct amount){resource, 0});
+    ARENA_PUSH(arena, amounts, (struct sim_amount){resource, 0});
     return &amounts->items[amounts->count - 1].milli;
 }
 

@@ -5,16 +5,16 @@
 #include "core/base/array.h"
 #include "core/base/doc.h"
 
-struct amount {
+struct sim_amount {
     const char *resource;
     int128 milli;
 };
 
-struct amount_list ARRAY_OF(struct amount);
+struct amount_list ARRAY_OF(struct sim_amount);
 
 /* Thousandths; 0 for what is no quantity. */
 int128 amount_milli(const struct doc *quantity);
-struct doc amount_to_doc(struct arena *arena, const struct amount *amount);
+struct doc amount_to_doc(struct arena *arena, const struct sim_amount *amount);
 
 /* What a pod's containers need at their peak. `which` is "requests" or "limits". */
 struct amount_list amounts_of_containers(struct arena *arena, const struct doc *pod_spec,

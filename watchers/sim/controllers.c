@@ -6,7 +6,7 @@
 #include "watchers/sim/server.h"
 
 static void fire(struct world *world, struct arena *arena, enum timer_type type,
-                 struct stored *object)
+                 struct sim_object *object)
 {
     if (type == TIMER_REMOVE)
         world_remove(world, object);
@@ -21,7 +21,7 @@ static void fire(struct world *world, struct arena *arena, enum timer_type type,
 static void fire_due(struct world *world, struct arena *arena)
 {
     for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++)
-        for (struct stored *object; (object = timer_take_due(world, type));) {
+        for (struct sim_object *object; (object = timer_take_due(world, type));) {
             fire(world, arena, type, object);
             stored_release(object);
             arena_reset(arena);
@@ -37,8 +37,8 @@ void controllers_fire_timers(struct world *world)
 }
 
 /* A Deployment's pods count as its own, since a dump may well lack the ReplicaSet in between. */
-static struct stored *find_deployment(const struct world *world, struct arena *arena,
-                                      const char *namespace, const char *replica_set)
+static struct sim_object *find_deployment(const struct world *world, struct arena *arena,
+                                          const char *namespace, const char *replica_set)
 {
     const char *dash = strrchr(replica_set, '-');
 
@@ -48,7 +48,7 @@ static struct stored *find_deployment(const struct world *world, struct arena *a
                       arena_copy_span(arena, replica_set, (size_t)(dash - replica_set)));
 }
 
-static void link_owner(struct world *world, struct arena *arena, struct stored *object)
+static void link_owner(struct world *world, struct arena *arena, struct sim_object *object)
 {
     struct doc document = stored_read(object, arena);
     const struct doc *reference = controller_get(&document);
@@ -56,13 +56,13 @@ static void link_owner(struct world *world, struct arena *arena, struct stored *
     const char *uid = field_text(reference, "uid");
     unsigned kind =
         sim_kind_named(field_text(reference, "apiVersion"), field_text(reference, "kind"));
-    struct stored *owner = world_find(world, kind, object->namespace, name);
+    struct sim_object *owner = world_find(world, kind, object->namespace, name);
 
     if (owner && *uid && !text_equal(uid, owner->uid))
         owner = NULL;
     if (object->kind == KIND_POD && kind == KIND_REPLICA_SET &&
         (!owner || owner->has_owner_reference)) {
-        struct stored *deployment = find_deployment(world, arena, object->namespace, name);
+        struct sim_object *deployment = find_deployment(world, arena, object->namespace, name);
 
         owner = deployment ? deployment : owner;
     }
@@ -72,7 +72,7 @@ static void link_owner(struct world *world, struct arena *arena, struct stored *
     }
 }
 
-static void collect_dependents(struct world *world, struct arena *arena, struct stored *owner)
+static void collect_dependents(struct world *world, struct arena *arena, struct sim_object *owner)
 {
     ARRAY_EACH (entry, &owner->dependents) {
         (*entry)->owner = NULL;
@@ -86,7 +86,7 @@ static void collect_dependents(struct world *world, struct arena *arena, struct 
     }
 }
 
-static void control_pod(struct world *world, struct arena *arena, struct stored *pod)
+static void control_pod(struct world *world, struct arena *arena, struct sim_object *pod)
 {
     if (pod->started)
         return;
@@ -100,7 +100,7 @@ static void control_pod(struct world *world, struct arena *arena, struct stored 
 }
 
 /* Yields whether the change may let a claim be bound. */
-static bool control(struct world *world, struct arena *arena, struct stored *object)
+static bool control(struct world *world, struct arena *arena, struct sim_object *object)
 {
     if (!object->gone && !object->owner && object->has_owner_reference)
         link_owner(world, arena, object);
@@ -126,7 +126,7 @@ static void control_changes(struct world *world, struct arena *arena)
 
     /* The list grows while it is walked. */
     for (uint32_t i = 0; i < world->uncontrolled.count; i++) {
-        struct stored *object = world->uncontrolled.items[i];
+        struct sim_object *object = world->uncontrolled.items[i];
 
         object->uncontrolled = false;
         storage_changed |= control(world, arena, object);
@@ -138,7 +138,7 @@ static void control_changes(struct world *world, struct arena *arena)
         volumes_sync(world, arena);
 }
 
-static void forget_gone_dependents(struct stored *owner)
+static void forget_gone_dependents(struct sim_object *owner)
 {
     uint32_t kept = 0;
 
@@ -156,7 +156,7 @@ static void forget_gone_dependents(struct stored *owner)
 static void sync_workloads(struct world *world, struct arena *arena)
 {
     ARRAY_EACH (entry, &world->unsynced) {
-        struct stored *workload = *entry;
+        struct sim_object *workload = *entry;
 
         workload->unsynced = false;
         if (!workload->gone && !workload->terminating && !workload->workload->ended) {

@@ -13,34 +13,34 @@ void controllers_run(struct world *world);
 
 /* The rest is between the controllers. */
 
-void kubelet_take_on(struct world *world, struct stored *pod, const struct doc *document);
-void kubelet_start(struct world *world, struct arena *arena, struct stored *pod);
-void kubelet_finish(struct world *world, struct arena *arena, struct stored *pod);
+void kubelet_take_on(struct world *world, struct sim_object *pod, const struct doc *document);
+void kubelet_start(struct world *world, struct arena *arena, struct sim_object *pod);
+void kubelet_finish(struct world *world, struct arena *arena, struct sim_object *pod);
 
-void groups_open_queue(struct world *world, struct arena *arena, struct stored *queue);
+void groups_open_queue(struct world *world, struct arena *arena, struct sim_object *queue);
 /* Gives the pod a PodGroup, if it is ours and has none. */
-void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *pod,
+void groups_adopt_pod(struct world *world, struct arena *arena, struct sim_object *pod,
                       struct doc *document);
 /* Copies the labels and annotations that pass from a Job to its pods and a pod to its group. */
 void groups_carry_keys(struct arena *arena, struct doc *to, const struct doc *from);
 
-void volcano_job_sync(struct world *world, struct arena *arena, struct stored *object);
-void batch_job_sync(struct world *world, struct arena *arena, struct stored *job);
-void deployment_sync(struct world *world, struct arena *arena, struct stored *deployment);
+void volcano_job_sync(struct world *world, struct arena *arena, struct sim_object *object);
+void batch_job_sync(struct world *world, struct arena *arena, struct sim_object *job);
+void deployment_sync(struct world *world, struct arena *arena, struct sim_object *deployment);
 
 /* A pod as the template describes it, with the workload's tephra.sim/run-for if it has none. */
-struct doc workload_draft_pod(struct arena *arena, const struct stored *workload,
+struct doc workload_draft_pod(struct arena *arena, const struct sim_object *workload,
                               const struct doc *document, const struct doc *template,
                               const char *name);
 /* False if the pod is refused. */
-bool workload_create_pod(struct world *world, struct arena *arena, const struct stored *workload,
-                         struct doc *pod);
+bool workload_create_pod(struct world *world, struct arena *arena,
+                         const struct sim_object *workload, struct doc *pod);
 /* Deletes a dependent without that counting as an eviction. */
-void workload_dismiss(struct world *world, struct arena *arena, struct stored *dependent);
+void workload_dismiss(struct world *world, struct arena *arena, struct sim_object *dependent);
 
 void volumes_create_ephemeral_claims(struct world *world, struct arena *arena,
-                                     const struct stored *pod, const struct doc *document);
-void volumes_release(struct world *world, struct arena *arena, const struct stored *gone_claim);
+                                     const struct sim_object *pod, const struct doc *document);
+void volumes_release(struct world *world, struct arena *arena, const struct sim_object *gone_claim);
 /* Binds or provisions each waiting claim, where it can. */
 void volumes_sync(struct world *world, struct arena *arena);
 

@@ -81,7 +81,7 @@ static void default_claim(const struct world *world, struct arena *arena, struct
     if (lenient || doc_path(claim, "spec.storageClassName"))
         return;
 
-    struct stored_list classes = world_list(world, KIND_STORAGE_CLASS, arena);
+    struct sim_object_list classes = world_list(world, KIND_STORAGE_CLASS, arena);
     ARRAY_EACH (entry, &classes) {
         struct doc class = stored_read(*entry, arena);
 

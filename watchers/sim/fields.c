@@ -96,7 +96,7 @@ const struct doc *controller_get(const struct doc *object)
     return NULL;
 }
 
-void controller_set(struct arena *arena, struct doc *object, const struct stored *owner)
+void controller_set(struct arena *arena, struct doc *object, const struct sim_object *owner)
 {
     const struct kind_info *info = sim_kind_info(owner->kind);
     struct doc reference = DOC_EMPTY_MAP;

@@ -37,6 +37,6 @@ void condition_set(struct arena *arena, struct doc *object, const char *type, bo
 struct doc object_named(struct arena *arena, const char *namespace, const char *name);
 /* The owner reference that is marked as the controller; NULL if there is none. */
 const struct doc *controller_get(const struct doc *object);
-void controller_set(struct arena *arena, struct doc *object, const struct stored *owner);
+void controller_set(struct arena *arena, struct doc *object, const struct sim_object *owner);
 
 #endif

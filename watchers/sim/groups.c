@@ -5,7 +5,7 @@
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
 
-void groups_open_queue(struct world *world, struct arena *arena, struct stored *queue)
+void groups_open_queue(struct world *world, struct arena *arena, struct sim_object *queue)
 {
     struct doc document = stored_read(queue, arena);
 
@@ -17,7 +17,7 @@ void groups_open_queue(struct world *world, struct arena *arena, struct stored *
         return;
 
     /* A Job's PodGroup is not made before its queue exists. */
-    struct stored_list jobs = world_list(world, SIM_KIND_VOLCANO_JOB, arena);
+    struct sim_object_list jobs = world_list(world, SIM_KIND_VOLCANO_JOB, arena);
     queue->started = true;
     ARRAY_EACH (job, &jobs)
         if (!(*job)->dependents.count)
@@ -72,7 +72,7 @@ static void copy_topology(struct arena *arena, struct doc *group, const struct d
         field_set(arena, group, "spec.networkTopology.highestTierAllowed", doc_of_integer(tier));
 }
 
-static void create_group(struct world *world, struct arena *arena, const struct stored *pod,
+static void create_group(struct world *world, struct arena *arena, const struct sim_object *pod,
                          const struct doc *document, const char *name)
 {
     struct doc owner = pod->owner ? stored_read(pod->owner, arena) : DOC_EMPTY_MAP;
@@ -102,7 +102,7 @@ static void create_group(struct world *world, struct arena *arena, const struct 
     server_create(world, arena, KIND_POD_GROUP, &group);
 }
 
-void groups_adopt_pod(struct world *world, struct arena *arena, struct stored *pod,
+void groups_adopt_pod(struct world *world, struct arena *arena, struct sim_object *pod,
                       struct doc *document)
 {
     if (*annotation_get(document, GROUP_NAME_ANNOTATION) ||

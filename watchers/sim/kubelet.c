@@ -3,7 +3,7 @@
 #include "watchers/sim/controllers.h"
 #include "watchers/sim/fields.h"
 
-void kubelet_take_on(struct world *world, struct stored *pod, const struct doc *document)
+void kubelet_take_on(struct world *world, struct sim_object *pod, const struct doc *document)
 {
     int64_t run_for_ms;
 
@@ -16,7 +16,7 @@ void kubelet_take_on(struct world *world, struct stored *pod, const struct doc *
         timer_set(world, TIMER_FINISH, world->now_ms + run_for_ms, pod);
 }
 
-void kubelet_start(struct world *world, struct arena *arena, struct stored *pod)
+void kubelet_start(struct world *world, struct arena *arena, struct sim_object *pod)
 {
     if (!pod->pending)
         return;
@@ -29,7 +29,7 @@ void kubelet_start(struct world *world, struct arena *arena, struct stored *pod)
     world_update(world, pod, &document);
 }
 
-void kubelet_finish(struct world *world, struct arena *arena, struct stored *pod)
+void kubelet_finish(struct world *world, struct arena *arena, struct sim_object *pod)
 {
     if (pod->terminating || stored_finished(pod))
         return;

@@ -127,7 +127,7 @@ static void fold_label_keys(struct arena *arena, struct doc *spec, const struct 
 /* Null if there is none. */
 static struct doc class_named(const struct world *world, struct arena *arena, const char *name)
 {
-    const struct stored *stored = world_find(world, KIND_PRIORITY_CLASS, "", name);
+    const struct sim_object *stored = world_find(world, KIND_PRIORITY_CLASS, "", name);
     struct doc built_in = {0};
 
     if (stored)
@@ -149,7 +149,7 @@ int64_t admission_priority(const struct world *world, struct arena *arena, const
 /* Of several, the API server takes the lowest. */
 static struct doc default_class(const struct world *world, struct arena *arena)
 {
-    struct stored_list classes = world_list(world, KIND_PRIORITY_CLASS, arena);
+    struct sim_object_list classes = world_list(world, KIND_PRIORITY_CLASS, arena);
     struct doc lowest = {0};
 
     ARRAY_EACH (entry, &classes) {
@@ -190,7 +190,7 @@ static bool default_runtime(const struct world *world, struct arena *arena, stru
                             bool lenient, struct error *error)
 {
     const char *name = field_text(spec, "runtimeClassName");
-    const struct stored *stored = world_find(world, SIM_KIND_RUNTIME_CLASS, "", name);
+    const struct sim_object *stored = world_find(world, SIM_KIND_RUNTIME_CLASS, "", name);
 
     if (!stored)
         return !*name || lenient ||

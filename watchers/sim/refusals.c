@@ -6,22 +6,22 @@
 #include "watchers/sim/amounts.h"
 #include "watchers/sim/fields.h"
 
-struct check {
+struct admission_check {
     bool stored;
     uint32_t *line;
     struct error *error;
 };
 
 /* Points at a value, and yields the error to be set. */
-static struct error *at(const struct check *check, const struct doc *value)
+static struct error *at(const struct admission_check *check, const struct doc *value)
 {
     if (value && value->line)
         *check->line = value->line;
     return check->error;
 }
 
-static bool check_type(const struct check *check, const struct doc *object, const char *path,
-                       enum doc_type type)
+static bool check_type(const struct admission_check *check, const struct doc *object,
+                       const char *path, enum doc_type type)
 {
     const struct doc *value = doc_path(object, path);
 
@@ -31,7 +31,8 @@ static bool check_type(const struct check *check, const struct doc *object, cons
                      doc_type_name(type), doc_type_name(value->type));
 }
 
-static bool check_count(const struct check *check, const struct doc *object, const char *path)
+static bool check_count(const struct admission_check *check, const struct doc *object,
+                        const char *path)
 {
     int64_t count = field_integer(object, path, 0);
 
@@ -43,7 +44,7 @@ static bool check_count(const struct check *check, const struct doc *object, con
     return true;
 }
 
-static bool check_amounts(const struct check *check, const struct doc *amounts)
+static bool check_amounts(const struct admission_check *check, const struct doc *amounts)
 {
     DOC_EACH_MEMBER (member, amounts) {
         struct quantity quantity;
@@ -63,7 +64,7 @@ static bool is_extended(const char *resource)
     return strchr(resource, '/') && !strstr(resource, "kubernetes.io/");
 }
 
-static bool check_request(const struct check *check, const struct doc_member *request,
+static bool check_request(const struct admission_check *check, const struct doc_member *request,
                           const struct doc *limit)
 {
     int128 milli = amount_milli(&request->value);
@@ -79,7 +80,7 @@ static bool check_request(const struct check *check, const struct doc_member *re
                                request->key, fault);
 }
 
-static bool check_resources(const struct check *check, const struct doc *resources)
+static bool check_resources(const struct admission_check *check, const struct doc *resources)
 {
     const struct doc *requests = doc_get(resources, "requests");
     const struct doc *limits = doc_get(resources, "limits");
@@ -96,7 +97,7 @@ static bool check_resources(const struct check *check, const struct doc *resourc
     return true;
 }
 
-static bool check_containers(const struct check *check, const struct doc *containers)
+static bool check_containers(const struct admission_check *check, const struct doc *containers)
 {
     DOC_EACH_ITEM (container, containers)
         if (!check_resources(check, doc_get(container, "resources")))
@@ -104,7 +105,7 @@ static bool check_containers(const struct check *check, const struct doc *contai
     return true;
 }
 
-static bool check_run_for(const struct check *check, const struct doc *object)
+static bool check_run_for(const struct admission_check *check, const struct doc *object)
 {
     const struct doc *value = doc_get(doc_path(object, "metadata.annotations"), RUN_FOR_ANNOTATION);
     int64_t duration_ms;
@@ -115,7 +116,7 @@ static bool check_run_for(const struct check *check, const struct doc *object)
                      RUN_FOR_ANNOTATION " must be a duration such as 90s");
 }
 
-static bool check_pod(const struct check *check, const struct doc *pod)
+static bool check_pod(const struct admission_check *check, const struct doc *pod)
 {
     const struct doc *spec = doc_get(pod, "spec");
 
@@ -130,7 +131,7 @@ static bool check_pod(const struct check *check, const struct doc *pod)
            check_amounts(check, doc_get(spec, "overhead"));
 }
 
-static bool check_template(const struct check *check, const struct doc *holder)
+static bool check_template(const struct admission_check *check, const struct doc *holder)
 {
     const struct doc *template = doc_get(holder, "template");
 
@@ -144,7 +145,7 @@ static bool check_template(const struct check *check, const struct doc *holder)
     return true;
 }
 
-static bool check_volcano_job(const struct check *check, const struct doc *job)
+static bool check_volcano_job(const struct admission_check *check, const struct doc *job)
 {
     if (!check_type(check, job, "spec.tasks", DOC_LIST) ||
         !check_type(check, job, "spec.queue", DOC_STRING) ||
@@ -161,7 +162,7 @@ static bool check_volcano_job(const struct check *check, const struct doc *job)
     return true;
 }
 
-static bool check_metadata(const struct check *check, const struct doc *object)
+static bool check_metadata(const struct admission_check *check, const struct doc *object)
 {
     static const char *const texts[] = {"metadata.name", "metadata.generateName",
                                         "metadata.namespace", "metadata.uid"};
@@ -187,7 +188,7 @@ static bool check_metadata(const struct check *check, const struct doc *object)
 
 bool admission_check(unsigned kind, const struct doc *object, uint32_t *line, struct error *error)
 {
-    struct check check = {doc_path(object, "metadata.creationTimestamp"), line, error};
+    struct admission_check check = {doc_path(object, "metadata.creationTimestamp"), line, error};
 
     if (!check_metadata(&check, object) ||
         (kind < KIND_COUNT && !kept_check(kind, object, line, error)))

@@ -63,7 +63,7 @@ static void settle_name(struct world *world, struct arena *arena, unsigned kind,
 }
 
 /* An update leaves alone what others have written, unless it says otherwise. */
-static void inherit(struct arena *arena, const struct stored *object, struct doc *document)
+static void inherit(struct arena *arena, const struct sim_object *object, struct doc *document)
 {
     static const char *const paths[] = {"metadata.uid",
                                         "metadata.creationTimestamp",
@@ -90,8 +90,8 @@ static void inherit(struct arena *arena, const struct stored *object, struct doc
         field_copy(arena, document, "spec.priority", doc_path(&old, "spec.priority"));
 }
 
-struct stored *server_apply(struct world *world, struct arena *arena, unsigned kind,
-                            struct doc *document, bool lenient, struct error *error)
+struct sim_object *server_apply(struct world *world, struct arena *arena, unsigned kind,
+                                struct doc *document, bool lenient, struct error *error)
 {
     lenient = lenient || doc_path(document, "metadata.creationTimestamp");
     settle_name(world, arena, kind, doc_open(arena, document, "metadata"));
@@ -99,7 +99,7 @@ struct stored *server_apply(struct world *world, struct arena *arena, unsigned k
     const char *namespace = field_text(document, "metadata.namespace");
     const char *name = field_text(document, "metadata.name");
     const char *uid = field_text(document, "metadata.uid");
-    struct stored *object = world_find(world, kind, namespace, name);
+    struct sim_object *object = world_find(world, kind, namespace, name);
 
     if (object && *uid && !text_equal(uid, object->uid)) {
         world_remove(world, object);
@@ -126,17 +126,17 @@ struct stored *server_apply(struct world *world, struct arena *arena, unsigned k
     return object;
 }
 
-struct stored *server_create(struct world *world, struct arena *arena, unsigned kind,
-                             struct doc *document)
+struct sim_object *server_create(struct world *world, struct arena *arena, unsigned kind,
+                                 struct doc *document)
 {
     struct error error;
-    struct stored *object = server_apply(world, arena, kind, document, true, &error);
+    struct sim_object *object = server_apply(world, arena, kind, document, true, &error);
 
     ASSERT(object);
     return object;
 }
 
-void server_delete(struct world *world, struct arena *arena, struct stored *object)
+void server_delete(struct world *world, struct arena *arena, struct sim_object *object)
 {
     if (object->gone || object->terminating)
         return;
@@ -162,7 +162,7 @@ static struct reply refuse(const char *why)
     return (struct reply){REPLY_REFUSED, why};
 }
 
-static struct reply bind_pod(struct world *world, struct arena *arena, struct stored *object,
+static struct reply bind_pod(struct world *world, struct arena *arena, struct sim_object *object,
                              const struct doc *changes)
 {
     struct doc pod = stored_read(object, arena);
@@ -186,7 +186,7 @@ static struct reply bind_pod(struct world *world, struct arena *arena, struct st
 
 struct reply server_write(struct world *world, struct arena *arena, const struct write *write)
 {
-    struct stored *object = world_find(world, write->kind, write->namespace, write->name);
+    struct sim_object *object = world_find(world, write->kind, write->namespace, write->name);
     int64_t version = world->version;
 
     if (!object)
@@ -214,7 +214,7 @@ struct delivery {
     struct buffer kept;
 };
 
-static void deliver(struct delivery *delivery, const struct stored *object,
+static void deliver(struct delivery *delivery, const struct sim_object *object,
                     enum object_change change)
 {
     struct cluster_event event = {
@@ -245,7 +245,7 @@ void server_list(const struct world *world, enum kind kind, cluster_sink *sink, 
 {
     struct delivery delivery = {.sink = sink, .context = context};
     struct arena arena = {0};
-    struct stored_list objects = world_list(world, kind, &arena);
+    struct sim_object_list objects = world_list(world, kind, &arena);
 
     sink(context, &(struct cluster_event){.type = CLUSTER_LIST_BEGIN, .listed = kind});
     ARRAY_EACH (entry, &objects)
@@ -260,7 +260,7 @@ void server_watch(struct world *world, cluster_sink *sink, void *context)
     struct delivery delivery = {.sink = sink, .context = context};
 
     ARRAY_EACH (entry, &world->unwatched) {
-        struct stored *object = *entry;
+        struct sim_object *object = *entry;
 
         if (sink && (!object->gone || object->unseen_state))
             deliver(&delivery, object, OBJECT_MODIFIED);

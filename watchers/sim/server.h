@@ -7,13 +7,13 @@
 
 /* Creates the object, or updates the one of its name, changing the document on the way. Yields
  * NULL if it is refused. Nothing is refused if `lenient`, or if it has a creationTimestamp. */
-struct stored *server_apply(struct world *world, struct arena *arena, unsigned kind,
-                            struct doc *document, bool lenient, struct error *error);
+struct sim_object *server_apply(struct world *world, struct arena *arena, unsigned kind,
+                                struct doc *document, bool lenient, struct error *error);
 /* For a controller's own objects, which are never refused. */
-struct stored *server_create(struct world *world, struct arena *arena, unsigned kind,
-                             struct doc *document);
+struct sim_object *server_create(struct world *world, struct arena *arena, unsigned kind,
+                                 struct doc *document);
 /* A pod on a node gets its grace period; anything else goes at once. */
-void server_delete(struct world *world, struct arena *arena, struct stored *object);
+void server_delete(struct world *world, struct arena *arena, struct sim_object *object);
 /* `prefix` and five characters that follow from `seed`, which no object of the kind is named. */
 const char *server_free_name(const struct world *world, struct arena *arena, unsigned kind,
                              const char *namespace, const char *prefix, uint64_t seed);

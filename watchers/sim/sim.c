@@ -2,11 +2,11 @@
 
 #include "conf/file.h"
 #include "core/base/timestamp.h"
-#include "watchers/log.h"
 #include "watchers/sim/controllers.h"
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
 #include "watchers/sim/timeline.h"
+#include "watchers/system/log.h"
 
 #define DEFAULT_START_MS INT64_C(1767225600000) /* 2026-01-01T00:00:00Z */
 #define KUBERNETES_MINOR_VERSION 34

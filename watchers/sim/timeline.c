@@ -5,10 +5,10 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/record/pack.h"
-#include "watchers/log.h"
 #include "watchers/sim/admission.h"
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
+#include "watchers/system/log.h"
 
 #define ANNOTATION_PREFIX "tephra.sim/"
 #define AT_ANNOTATION ANNOTATION_PREFIX "at"
@@ -216,7 +216,7 @@ static bool apply_object(struct world *world, struct arena *arena, struct timeli
 {
     struct doc document = unpack_trusted(arena, entry->packed);
     bool stored = doc_path(&document, "metadata.creationTimestamp");
-    struct stored *object = server_apply(world, arena, entry->kind, &document, false, error);
+    struct sim_object *object = server_apply(world, arena, entry->kind, &document, false, error);
 
     free((char *)entry->packed.data);
     entry->packed = (struct bytes){0};

@@ -9,7 +9,8 @@ static bool earlier(const struct timer *left, const struct timer *right)
     return left->object->serial < right->object->serial;
 }
 
-void timer_set(struct world *world, enum timer_type type, int64_t time_ms, struct stored *object)
+void timer_set(struct world *world, enum timer_type type, int64_t time_ms,
+               struct sim_object *object)
 {
     struct timer_heap *heap = &world->timers[type];
     struct timer timer = {time_ms, stored_retain(object)};
@@ -21,9 +22,9 @@ void timer_set(struct world *world, enum timer_type type, int64_t time_ms, struc
     heap->items[gap] = timer;
 }
 
-static struct stored *take_first(struct timer_heap *heap)
+static struct sim_object *take_first(struct timer_heap *heap)
 {
-    struct stored *first = heap->items[0].object;
+    struct sim_object *first = heap->items[0].object;
     struct timer last = heap->items[--heap->count];
     uint32_t gap = 0;
 
@@ -46,7 +47,7 @@ static int64_t first_live_ms(struct timer_heap *heap)
     return heap->count ? heap->items[0].time_ms : TIME_NEVER;
 }
 
-struct stored *timer_take_due(struct world *world, enum timer_type type)
+struct sim_object *timer_take_due(struct world *world, enum timer_type type)
 {
     struct timer_heap *heap = &world->timers[type];
 

@@ -12,7 +12,7 @@
 #define TASK_KEY "volcano.sh/task-spec"
 #define PARTITION_KEY "volcano.sh/partition-id"
 
-struct task {
+struct volcano_task {
     const struct doc *spec;
     const char *name;
     int64_t position;
@@ -24,32 +24,32 @@ struct task {
     int64_t finished;
 };
 
-struct job {
+struct volcano_job {
     struct world *world;
     struct arena *arena;
-    struct stored *object;
+    struct sim_object *object;
     struct doc document;
     const struct doc *spec;
     const char *group_name;
-    struct ARRAY_OF(struct task) tasks;
+    struct ARRAY_OF(struct volcano_task) tasks;
 };
 
-static const char *pod_name(struct arena *arena, const struct job *job, const struct task *task,
-                            int64_t index)
+static const char *pod_name(struct arena *arena, const struct volcano_job *job,
+                            const struct volcano_task *task, int64_t index)
 {
     return arena_printf(arena, "%s-%s-%" PRId64, job->object->name, task->name, index);
 }
 
-static struct stored *find_pod(const struct job *job, const char *name)
+static struct sim_object *find_pod(const struct volcano_job *job, const char *name)
 {
     return world_find(job->world, KIND_POD, job->object->namespace, name);
 }
 
-static void read_tasks(struct job *job)
+static void read_tasks(struct volcano_job *job)
 {
     DOC_EACH_ITEM (spec, doc_get(job->spec, "tasks")) {
         const char *class = field_text(spec, "template.spec.priorityClassName");
-        struct task task = {
+        struct volcano_task task = {
             .spec = spec,
             .name = field_text(spec, "name"),
             .position = job->tasks.count,
@@ -59,7 +59,7 @@ static void read_tasks(struct job *job)
         };
 
         for (int64_t index = 0; index < task.replicas; index++) {
-            const struct stored *pod = find_pod(job, pod_name(job->arena, job, &task, index));
+            const struct sim_object *pod = find_pod(job, pod_name(job->arena, job, &task, index));
 
             if (!pod || pod->terminating)
                 continue;
@@ -75,23 +75,23 @@ static void read_tasks(struct job *job)
 
 static int priority_order(const void *left, const void *right)
 {
-    const struct task *first = left;
-    const struct task *second = right;
+    const struct volcano_task *first = left;
+    const struct volcano_task *second = right;
 
     if (first->priority != second->priority)
         return COMPARE(second->priority, first->priority);
     return COMPARE(first->position, second->position);
 }
 
-static int64_t count_pods(const struct job *job, struct amount_list *total, const struct task *task,
-                          int64_t count, int64_t left)
+static int64_t count_pods(const struct volcano_job *job, struct amount_list *total,
+                          const struct volcano_task *task, int64_t count, int64_t left)
 {
     count = MAXIMUM(MINIMUM(count, left), 0);
     amounts_add_pods(job->arena, total, doc_path(task->spec, "template.spec"), count);
     return left - count;
 }
 
-static struct doc minimum_resources(struct job *job)
+static struct doc minimum_resources(struct volcano_job *job)
 {
     int64_t left = field_integer(job->spec, "minAvailable", 0);
     struct amount_list total = {0};
@@ -111,7 +111,8 @@ static struct doc minimum_resources(struct job *job)
     return amounts_to_doc(job->arena, &total);
 }
 
-static void add_sub_group_policy(struct arena *arena, struct doc *group, const struct task *task)
+static void add_sub_group_policy(struct arena *arena, struct doc *group,
+                                 const struct volcano_task *task)
 {
     const struct doc *partitions = doc_get(task->spec, "partitionPolicy");
     struct doc policy = DOC_EMPTY_MAP;
@@ -128,7 +129,7 @@ static void add_sub_group_policy(struct arena *arena, struct doc *group, const s
     doc_push(arena, doc_open(arena, group, "spec.subGroupPolicy"), policy);
 }
 
-static struct stored *apply_group(struct job *job)
+static struct sim_object *apply_group(struct volcano_job *job)
 {
     struct arena *arena = job->arena;
     struct doc group = object_named(arena, job->object->namespace, job->group_name);
@@ -158,10 +159,10 @@ static void mark_both(struct arena *arena, struct doc *pod, const char *key, con
     annotation_set(arena, pod, key, text);
 }
 
-static struct doc draft_pod(struct arena *arena, const struct job *job, const struct task *task,
-                            int64_t index)
+static struct doc draft_pod(struct arena *arena, const struct volcano_job *job,
+                            const struct volcano_task *task, int64_t index)
 {
-    const struct stored *object = job->object;
+    const struct sim_object *object = job->object;
     struct doc pod =
         workload_draft_pod(arena, object, &job->document, doc_get(task->spec, "template"),
                            pod_name(arena, job, task, index));
@@ -192,7 +193,7 @@ static struct doc draft_pod(struct arena *arena, const struct job *job, const st
     return pod;
 }
 
-static const struct task *find_task(const struct job *job, const char *name)
+static const struct volcano_task *find_task(const struct volcano_job *job, const char *name)
 {
     ARRAY_EACH (task, &job->tasks)
         if (text_equal(task->name, name))
@@ -200,13 +201,13 @@ static const struct task *find_task(const struct job *job, const char *name)
     return NULL;
 }
 
-static bool dependencies_ready(const struct job *job, const struct task *task)
+static bool dependencies_ready(const struct volcano_job *job, const struct volcano_task *task)
 {
     const struct doc *names = doc_path(task->spec, "dependsOn.name");
     uint32_t ready = 0;
 
     DOC_EACH_ITEM (name, names) {
-        const struct task *other = find_task(job, doc_text(name));
+        const struct volcano_task *other = find_task(job, doc_text(name));
 
         ready += other && other->ready >= other->minimum;
     }
@@ -214,7 +215,7 @@ static bool dependencies_ready(const struct job *job, const struct task *task)
            (ready && text_equal(field_text(task->spec, "dependsOn.iteration"), "any"));
 }
 
-static void create_pods(const struct job *job, const struct task *task)
+static void create_pods(const struct volcano_job *job, const struct volcano_task *task)
 {
     struct arena arena = {0};
 
@@ -229,14 +230,14 @@ static void create_pods(const struct job *job, const struct task *task)
     arena_deinit(&arena);
 }
 
-static void dismiss_surplus_pods(const struct job *job)
+static void dismiss_surplus_pods(const struct volcano_job *job)
 {
     ARRAY_EACH (entry, &job->object->dependents) {
         if ((*entry)->kind != KIND_POD)
             continue;
 
         struct doc pod = stored_read(*entry, job->arena);
-        const struct task *task = find_task(job, annotation_get(&pod, TASK_KEY));
+        const struct volcano_task *task = find_task(job, annotation_get(&pod, TASK_KEY));
         int64_t index;
 
         if (text_to_integer(annotation_get(&pod, "volcano.sh/task-index"), &index) &&
@@ -264,7 +265,8 @@ static const char *find_action(const struct doc *holder, const char *event)
     return "";
 }
 
-static const char *action_for(const struct job *job, const struct task *task, const char *event)
+static const char *action_for(const struct volcano_job *job, const struct volcano_task *task,
+                              const char *event)
 {
     const char *action = task ? find_action(task->spec, event) : "";
 
@@ -272,7 +274,7 @@ static const char *action_for(const struct job *job, const struct task *task, co
 }
 
 /* What the Job's policies make of the pods that have gone and the tasks that have completed. */
-static const char *due_action(const struct job *job)
+static const char *due_action(const struct volcano_job *job)
 {
     const char *action = "";
 
@@ -289,7 +291,7 @@ static const char *due_action(const struct job *job)
     return action;
 }
 
-static bool has_ended(const struct job *job, const char *action)
+static bool has_ended(const struct volcano_job *job, const char *action)
 {
     static const char *const endings[] = {
         "Completed",  "Completing",  "Failed",      "Aborted",      "Aborting",
@@ -312,7 +314,7 @@ static bool has_ended(const struct job *job, const char *action)
            job->object->workload->failures >= field_integer(job->spec, "maxRetry", 0);
 }
 
-static void tear_down(const struct job *job, struct stored *group, bool keep_finished)
+static void tear_down(const struct volcano_job *job, struct sim_object *group, bool keep_finished)
 {
     ARRAY_EACH (entry, &job->object->dependents)
         if (!keep_finished || !stored_finished(*entry))
@@ -322,7 +324,7 @@ static void tear_down(const struct job *job, struct stored *group, bool keep_fin
 }
 
 /* A dump keeps the group that it came with. */
-static bool spec_has_changed(const struct job *job)
+static bool spec_has_changed(const struct volcano_job *job)
 {
     struct workload *state = job->object->workload;
     int64_t before = state->synced_version;
@@ -331,15 +333,15 @@ static bool spec_has_changed(const struct job *job)
     return before && before != state->synced_version;
 }
 
-void volcano_job_sync(struct world *world, struct arena *arena, struct stored *object)
+void volcano_job_sync(struct world *world, struct arena *arena, struct sim_object *object)
 {
-    struct job job = {world, arena, object, .document = stored_read(object, arena)};
+    struct volcano_job job = {world, arena, object, .document = stored_read(object, arena)};
 
     job.spec = doc_get(&job.document, "spec");
     job.group_name = arena_printf(arena, "%s-%s", object->name, object->uid);
     read_tasks(&job);
 
-    struct stored *group = world_find(world, KIND_POD_GROUP, object->namespace, job.group_name);
+    struct sim_object *group = world_find(world, KIND_POD_GROUP, object->namespace, job.group_name);
     const char *action = due_action(&job);
     bool restarting = text_equal(action, "RestartJob");
     bool changed = spec_has_changed(&job);

@@ -7,14 +7,14 @@
 
 /* An object together with its document. */
 struct opened {
-    struct stored *object;
+    struct sim_object *object;
     struct doc document;
 };
 
 struct opened_list ARRAY_OF(struct opened);
 
 void volumes_create_ephemeral_claims(struct world *world, struct arena *arena,
-                                     const struct stored *pod, const struct doc *document)
+                                     const struct sim_object *pod, const struct doc *document)
 {
     DOC_EACH_ITEM (volume, doc_path(document, "spec.volumes")) {
         const struct doc *spec = doc_path(volume, "ephemeral.volumeClaimTemplate.spec");
@@ -33,7 +33,7 @@ void volumes_create_ephemeral_claims(struct world *world, struct arena *arena,
     }
 }
 
-static bool is_reserved_for(const struct doc *volume, const struct stored *claim)
+static bool is_reserved_for(const struct doc *volume, const struct sim_object *claim)
 {
     const char *uid = field_text(volume, "spec.claimRef.uid");
 
@@ -42,10 +42,10 @@ static bool is_reserved_for(const struct doc *volume, const struct stored *claim
            (!*uid || text_equal(uid, claim->uid));
 }
 
-void volumes_release(struct world *world, struct arena *arena, const struct stored *gone_claim)
+void volumes_release(struct world *world, struct arena *arena, const struct sim_object *gone_claim)
 {
     struct doc claim = stored_read(gone_claim, arena);
-    struct stored *object =
+    struct sim_object *object =
         world_find(world, KIND_VOLUME, "", field_text(&claim, "spec.volumeName"));
     struct doc volume = object ? stored_read(object, arena) : DOC_EMPTY_MAP;
 
@@ -158,8 +158,8 @@ static void require_label(struct arena *arena, struct doc *term, const struct do
 static void tie_to_node(const struct world *world, struct arena *arena, struct doc *volume,
                         const struct doc *class, const char *node_name)
 {
-    const struct stored *stored_node = world_find(world, KIND_NODE, "", node_name);
-    const struct stored *stored_drivers = world_find(world, KIND_CSI_NODE, "", node_name);
+    const struct sim_object *stored_node = world_find(world, KIND_NODE, "", node_name);
+    const struct sim_object *stored_drivers = world_find(world, KIND_CSI_NODE, "", node_name);
     struct doc node = stored_node ? stored_read(stored_node, arena) : DOC_EMPTY_MAP;
     struct doc drivers = stored_drivers ? stored_read(stored_drivers, arena) : DOC_EMPTY_MAP;
     const struct doc *driver =
@@ -202,7 +202,7 @@ static void provision(struct world *world, struct arena *arena, struct opened *c
 static void sync_claim(struct world *world, struct arena *arena, struct opened *claim,
                        const struct opened_list *volumes)
 {
-    const struct stored *stored_class = world_find(
+    const struct sim_object *stored_class = world_find(
         world, KIND_STORAGE_CLASS, "", field_text(&claim->document, "spec.storageClassName"));
     struct doc class = stored_class ? stored_read(stored_class, arena) : DOC_EMPTY_MAP;
     bool immediate = !text_equal(field_text(&class, "volumeBindingMode"), "WaitForFirstConsumer");
@@ -219,7 +219,7 @@ static void sync_claim(struct world *world, struct arena *arena, struct opened *
 static struct opened_list open_all(const struct world *world, struct arena *arena, unsigned kind,
                                    bool only_pending)
 {
-    struct stored_list objects = world_list(world, kind, arena);
+    struct sim_object_list objects = world_list(world, kind, arena);
     struct opened_list opened = {0};
 
     ARRAY_EACH (entry, &objects)

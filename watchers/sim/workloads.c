@@ -14,7 +14,7 @@
 #define BACKOFF_LIMIT_DEFAULT 6
 #define TEMPLATE_HASH_LABEL "pod-template-hash"
 
-struct doc workload_draft_pod(struct arena *arena, const struct stored *workload,
+struct doc workload_draft_pod(struct arena *arena, const struct sim_object *workload,
                               const struct doc *document, const struct doc *template,
                               const char *name)
 {
@@ -30,8 +30,8 @@ struct doc workload_draft_pod(struct arena *arena, const struct stored *workload
     return pod;
 }
 
-bool workload_create_pod(struct world *world, struct arena *arena, const struct stored *workload,
-                         struct doc *pod)
+bool workload_create_pod(struct world *world, struct arena *arena,
+                         const struct sim_object *workload, struct doc *pod)
 {
     struct workload *state = workload->workload;
     struct error error;
@@ -48,19 +48,19 @@ bool workload_create_pod(struct world *world, struct arena *arena, const struct 
     return false;
 }
 
-void workload_dismiss(struct world *world, struct arena *arena, struct stored *dependent)
+void workload_dismiss(struct world *world, struct arena *arena, struct sim_object *dependent)
 {
     dependent->accounted = true;
     server_delete(world, arena, dependent);
 }
 
-static bool is_active(const struct stored *object)
+static bool is_active(const struct sim_object *object)
 {
     return object->kind == KIND_POD && !object->gone && !object->terminating &&
            !stored_finished(object);
 }
 
-static int64_t count_active(const struct stored *workload)
+static int64_t count_active(const struct sim_object *workload)
 {
     int64_t active = 0;
 
@@ -70,14 +70,14 @@ static int64_t count_active(const struct stored *workload)
 }
 
 /* Pods without a node go first, and the newest before the older. */
-static void scale_down(struct world *world, struct arena *arena, const struct stored *workload,
+static void scale_down(struct world *world, struct arena *arena, const struct sim_object *workload,
                        int64_t wanted)
 {
     int64_t excess = count_active(workload) - wanted;
 
     for (int bound = 0; bound < 2; bound++)
         for (uint32_t i = workload->dependents.count; i-- && excess > 0;) {
-            struct stored *pod = workload->dependents.items[i];
+            struct sim_object *pod = workload->dependents.items[i];
 
             if (is_active(pod) && pod->bound == bound) {
                 workload_dismiss(world, arena, pod);
@@ -86,12 +86,12 @@ static void scale_down(struct world *world, struct arena *arena, const struct st
         }
 }
 
-static void scale_up(struct world *world, const struct stored *workload, const struct doc *document,
-                     int64_t wanted)
+static void scale_up(struct world *world, const struct sim_object *workload,
+                     const struct doc *document, int64_t wanted)
 {
     const struct doc *template = doc_path(document, "spec.template");
-    const struct stored *set = workload->workload->replica_set;
-    const struct stored *owner = set ? set : workload;
+    const struct sim_object *set = workload->workload->replica_set;
+    const struct sim_object *owner = set ? set : workload;
     struct arena arena = {0};
     bool accepted = template;
 
@@ -116,12 +116,12 @@ static void scale_up(struct world *world, const struct stored *workload, const s
 
 /* Jobs. */
 
-static void count_ended_pods(struct world *world, struct stored *job)
+static void count_ended_pods(struct world *world, struct sim_object *job)
 {
     struct workload *state = job->workload;
 
     ARRAY_EACH (entry, &job->dependents) {
-        struct stored *pod = *entry;
+        struct sim_object *pod = *entry;
 
         if (pod->kind != KIND_POD || is_active(pod) || pod->accounted)
             continue;
@@ -155,7 +155,7 @@ static int64_t pods_wanted(const struct doc *job, int64_t succeeded)
     return completions < 0 ? parallelism : MINIMUM(parallelism, completions - succeeded);
 }
 
-void batch_job_sync(struct world *world, struct arena *arena, struct stored *job)
+void batch_job_sync(struct world *world, struct arena *arena, struct sim_object *job)
 {
     struct workload *state = job->workload;
     struct doc document = stored_read(job, arena);
@@ -188,7 +188,7 @@ static uint64_t hash_template(struct world *world, const struct doc *deployment)
 }
 
 /* In a dump, the ReplicaSet that is in use is the one that the pods name. */
-static const struct doc *reference_in_use(struct arena *arena, const struct stored *deployment)
+static const struct doc *reference_in_use(struct arena *arena, const struct sim_object *deployment)
 {
     ARRAY_EACH (entry, &deployment->dependents)
         if (is_active(*entry)) {
@@ -201,15 +201,15 @@ static const struct doc *reference_in_use(struct arena *arena, const struct stor
     return NULL;
 }
 
-static struct stored *find_or_create_replica_set(struct world *world, struct arena *arena,
-                                                 const struct stored *deployment,
-                                                 const struct doc *document)
+static struct sim_object *find_or_create_replica_set(struct world *world, struct arena *arena,
+                                                     const struct sim_object *deployment,
+                                                     const struct doc *document)
 {
     const struct doc *reference = reference_in_use(arena, deployment);
     const char *name = reference ? field_text(reference, "name")
                                  : arena_printf(arena, "%s-%08x", deployment->name,
                                                 (unsigned)deployment->workload->template_hash);
-    struct stored *existing = world_find(world, KIND_REPLICA_SET, deployment->namespace, name);
+    struct sim_object *existing = world_find(world, KIND_REPLICA_SET, deployment->namespace, name);
     struct doc set = object_named(arena, deployment->namespace, name);
 
     if (existing)
@@ -232,7 +232,7 @@ static void retire_replica_set(struct world *world, struct workload *state)
     state->replica_set = NULL;
 }
 
-void deployment_sync(struct world *world, struct arena *arena, struct stored *deployment)
+void deployment_sync(struct world *world, struct arena *arena, struct sim_object *deployment)
 {
     struct workload *state = deployment->workload;
     struct doc document = stored_read(deployment, arena);

@@ -36,13 +36,13 @@ unsigned sim_kind_named(const char *api_version, const char *name)
     return KIND_UNKNOWN;
 }
 
-struct stored *stored_retain(struct stored *object)
+struct sim_object *stored_retain(struct sim_object *object)
 {
     object->references++;
     return object;
 }
 
-void stored_release(struct stored *object)
+void stored_release(struct sim_object *object)
 {
     if (!object || --object->references)
         return;
@@ -52,14 +52,14 @@ void stored_release(struct stored *object)
     free(object);
 }
 
-static void release_all(struct stored_list *list)
+static void release_all(struct sim_object_list *list)
 {
     ARRAY_EACH (entry, list)
         stored_release(*entry);
     ARRAY_DEINIT(list);
 }
 
-static void release_held(struct stored *object)
+static void release_held(struct sim_object *object)
 {
     release_all(&object->dependents);
     if (object->workload) {
@@ -74,10 +74,10 @@ void world_deinit(struct world *world)
     ARRAY_EACH (entry, &world->uncontrolled)
         release_held(*entry);
     for (unsigned kind = 0; kind < SIM_KIND_COUNT; kind++)
-        TABLE_EACH (struct stored, object, &world->objects[kind])
+        TABLE_EACH (struct sim_object, object, &world->objects[kind])
             release_held(object);
     for (unsigned kind = 0; kind < SIM_KIND_COUNT; kind++) {
-        TABLE_EACH (struct stored, object, &world->objects[kind])
+        TABLE_EACH (struct sim_object, object, &world->objects[kind])
             stored_release(object);
         table_deinit(&world->objects[kind]);
     }
@@ -92,50 +92,50 @@ void world_deinit(struct world *world)
     buffer_deinit(&world->packing);
 }
 
-static uint64_t name_hash(const struct stored *object)
+static uint64_t name_hash(const struct sim_object *object)
 {
     return hash_text(object->name, hash_text(object->namespace, 0));
 }
 
 static bool same_name(const void *item, const void *key)
 {
-    const struct stored *left = item;
-    const struct stored *right = key;
+    const struct sim_object *left = item;
+    const struct sim_object *right = key;
 
     return text_equal(left->name, right->name) && text_equal(left->namespace, right->namespace);
 }
 
-struct stored *world_find(const struct world *world, unsigned kind, const char *namespace,
-                          const char *name)
+struct sim_object *world_find(const struct world *world, unsigned kind, const char *namespace,
+                              const char *name)
 {
-    struct stored key = {.namespace = sim_kind_info(kind)->namespaced ? namespace : "",
-                         .name = name};
+    struct sim_object key = {.namespace = sim_kind_info(kind)->namespaced ? namespace : "",
+                             .name = name};
 
     return table_find(&world->objects[kind], name_hash(&key), same_name, &key);
 }
 
 static int creation_order(const void *left, const void *right)
 {
-    return COMPARE((*(struct stored *const *)left)->serial,
-                   (*(struct stored *const *)right)->serial);
+    return COMPARE((*(struct sim_object *const *)left)->serial,
+                   (*(struct sim_object *const *)right)->serial);
 }
 
-struct stored_list world_list(const struct world *world, unsigned kind, struct arena *arena)
+struct sim_object_list world_list(const struct world *world, unsigned kind, struct arena *arena)
 {
-    struct stored_list list = {0};
+    struct sim_object_list list = {0};
 
-    TABLE_EACH (struct stored, object, &world->objects[kind])
+    TABLE_EACH (struct sim_object, object, &world->objects[kind])
         ARENA_PUSH(arena, &list, object);
     ARRAY_SORT(&list, creation_order);
     return list;
 }
 
-struct doc stored_read(const struct stored *object, struct arena *arena)
+struct doc stored_read(const struct sim_object *object, struct arena *arena)
 {
     return unpack_trusted(arena, object->packed);
 }
 
-static void announce(struct world *world, struct stored *object)
+static void announce(struct world *world, struct sim_object *object)
 {
     object->version = ++world->version;
     if (!object->unwatched && object->kind < KIND_COUNT) {
@@ -148,7 +148,7 @@ static void announce(struct world *world, struct stored *object)
     }
 }
 
-static void note_facts(struct stored *object, const struct doc *document)
+static void note_facts(struct sim_object *object, const struct doc *document)
 {
     const struct doc *metadata = doc_get(document, "metadata");
     const char *phase = doc_text(doc_path(document, "status.phase"));
@@ -162,7 +162,7 @@ static void note_facts(struct stored *object, const struct doc *document)
     object->failed = text_equal(phase, "Failed");
 }
 
-void world_update(struct world *world, struct stored *object, const struct doc *document)
+void world_update(struct world *world, struct sim_object *object, const struct doc *document)
 {
     buffer_clear(&world->packing);
     pack_doc(&world->packing, document);
@@ -183,14 +183,14 @@ static const char *append_text(char **end, const char *text)
     return copy;
 }
 
-struct stored *world_insert(struct world *world, unsigned kind, const struct doc *document)
+struct sim_object *world_insert(struct world *world, unsigned kind, const struct doc *document)
 {
     const struct doc *metadata = doc_get(document, "metadata");
     const char *namespace = doc_text(doc_get(metadata, "namespace"));
     const char *name = doc_text(doc_get(metadata, "name"));
     const char *uid = doc_text(doc_get(metadata, "uid"));
     size_t text_bytes = strlen(namespace) + strlen(name) + strlen(uid) + 3;
-    struct stored *object = memory_allocate(1, sizeof(*object) + text_bytes);
+    struct sim_object *object = memory_allocate(1, sizeof(*object) + text_bytes);
     char *texts = (char *)(object + 1);
 
     object->kind = kind;
@@ -206,7 +206,7 @@ struct stored *world_insert(struct world *world, unsigned kind, const struct doc
     return object;
 }
 
-void world_remove(struct world *world, struct stored *object)
+void world_remove(struct world *world, struct sim_object *object)
 {
     if (object->gone)
         return;
@@ -217,7 +217,7 @@ void world_remove(struct world *world, struct stored *object)
     object->references--; /* The table's; announce() has just made sure of another. */
 }
 
-void world_request_sync(struct world *world, struct stored *workload)
+void world_request_sync(struct world *world, struct sim_object *workload)
 {
     if (!workload || !workload->workload || workload->unsynced)
         return;

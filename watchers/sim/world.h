@@ -31,7 +31,7 @@ struct place {
     uint32_t line;
 };
 
-struct stored_list ARRAY_OF(struct stored *);
+struct sim_object_list ARRAY_OF(struct sim_object *);
 
 /* What the controller of a Job or a Deployment remembers. */
 struct workload {
@@ -44,10 +44,10 @@ struct workload {
     int64_t not_before_ms;
     uint64_t template_hash;
     int64_t synced_version;
-    struct stored *replica_set; /* A Deployment's current one, retained. */
+    struct sim_object *replica_set; /* A Deployment's current one, retained. */
 };
 
-struct stored {
+struct sim_object {
     unsigned kind;
     uint32_t references;
     const char *namespace;
@@ -57,8 +57,8 @@ struct stored {
     int64_t serial; /* In order of creation. */
     int64_t version;
 
-    struct stored *owner;
-    struct stored_list dependents; /* Retained. */
+    struct sim_object *owner;
+    struct sim_object_list dependents; /* Retained. */
     struct workload *workload;
 
     bool gone;
@@ -88,7 +88,7 @@ enum timer_type {
 
 struct timer {
     int64_t time_ms;
-    struct stored *object;
+    struct sim_object *object;
 };
 
 struct timer_heap ARRAY_OF(struct timer);
@@ -100,43 +100,44 @@ struct world {
     struct table objects[SIM_KIND_COUNT];
     struct timer_heap timers[TIMER_TYPE_COUNT];
     /* Each of these retains what it holds. */
-    struct stored_list unwatched;     /* Changed since the scheduler last heard. */
-    struct stored_list uncontrolled;  /* Changed since the controllers last ran. */
-    struct stored_list unsynced;      /* Workloads whose controller has something to look at. */
-    struct text_list scheduler_names; /* Borrowed: the pods that get a PodGroup. */
-    struct error failure;             /* The first refusal of something that a controller made. */
+    struct sim_object_list unwatched;    /* Changed since the scheduler last heard. */
+    struct sim_object_list uncontrolled; /* Changed since the controllers last ran. */
+    struct sim_object_list unsynced;     /* Workloads whose controller has something to look at. */
+    struct text_list scheduler_names;    /* Borrowed: the pods that get a PodGroup. */
+    struct error failure; /* The first refusal of something that a controller made. */
     struct buffer packing;
 };
 
 void world_deinit(struct world *world);
 
-struct stored *world_find(const struct world *world, unsigned kind, const char *namespace,
-                          const char *name);
+struct sim_object *world_find(const struct world *world, unsigned kind, const char *namespace,
+                              const char *name);
 /* In order of creation. */
-struct stored_list world_list(const struct world *world, unsigned kind, struct arena *arena);
-struct doc stored_read(const struct stored *object, struct arena *arena);
+struct sim_object_list world_list(const struct world *world, unsigned kind, struct arena *arena);
+struct doc stored_read(const struct sim_object *object, struct arena *arena);
 
 /* The document has its name and UID, and the name is free. */
-struct stored *world_insert(struct world *world, unsigned kind, const struct doc *document);
+struct sim_object *world_insert(struct world *world, unsigned kind, const struct doc *document);
 /* Does nothing if the document is the same as before. */
-void world_update(struct world *world, struct stored *object, const struct doc *document);
+void world_update(struct world *world, struct sim_object *object, const struct doc *document);
 /* The object stays allocated until the controllers have run. */
-void world_remove(struct world *world, struct stored *object);
+void world_remove(struct world *world, struct sim_object *object);
 /* Asks for the controller of `workload` to run. Accepts NULL, and any other kind. */
-void world_request_sync(struct world *world, struct stored *workload);
+void world_request_sync(struct world *world, struct sim_object *workload);
 
-struct stored *stored_retain(struct stored *object);
+struct sim_object *stored_retain(struct sim_object *object);
 /* Accepts NULL. */
-void stored_release(struct stored *object);
+void stored_release(struct sim_object *object);
 
-static inline bool stored_finished(const struct stored *pod)
+static inline bool stored_finished(const struct sim_object *pod)
 {
     return pod->succeeded || pod->failed;
 }
 
-void timer_set(struct world *world, enum timer_type type, int64_t time_ms, struct stored *object);
+void timer_set(struct world *world, enum timer_type type, int64_t time_ms,
+               struct sim_object *object);
 /* The object of the next timer that is due, to be released by the caller; else NULL. */
-struct stored *timer_take_due(struct world *world, enum timer_type type);
+struct sim_object *timer_take_due(struct world *world, enum timer_type type);
 /* Of any type, for an object that still exists; else TIME_NEVER. */
 int64_t timer_next_ms(struct world *world);
 

@@ -27,7 +27,7 @@ enum verb {
 };
 
 /* What the verb has no use for is NULL. */
-struct question {
+struct extender_question {
     enum verb verb;
     const struct task *task;
     const struct job *job;

@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 
-struct reader {
+struct reply_reader {
     struct arena *arena;
     const struct text_list *choices;
     const char *fault; /* The first. */
@@ -25,8 +25,8 @@ static bool same_key(const char *left, const char *right)
 }
 
 /* NULL for null, and for another type, which is a fault. */
-static const struct doc *expect(struct reader *reader, const struct doc *value, enum doc_type type,
-                                const char *what)
+static const struct doc *expect(struct reply_reader *reader, const struct doc *value,
+                                enum doc_type type, const char *what)
 {
     if (value->type == type || (type == DOC_REAL && value->type == DOC_INTEGER))
         return value;
@@ -36,7 +36,7 @@ static const struct doc *expect(struct reader *reader, const struct doc *value, 
     return NULL;
 }
 
-static const struct doc *field(struct reader *reader, const struct doc *map, const char *key,
+static const struct doc *field(struct reply_reader *reader, const struct doc *map, const char *key,
                                enum doc_type type)
 {
     const struct doc *last = NULL;
@@ -66,7 +66,7 @@ static struct doc refusal(struct arena *arena, const struct doc *text)
     return answer;
 }
 
-static struct doc read_predicate(struct reader *reader, const struct doc *reply)
+static struct doc read_predicate(struct reply_reader *reader, const struct doc *reply)
 {
     int64_t code = doc_integer(field(reader, reply, "code", DOC_INTEGER), 0);
     struct doc answer = refusal(reader->arena, field(reader, reply, "status", DOC_STRING));
@@ -88,7 +88,7 @@ static struct table index_choices(const struct text_list *choices)
     return index;
 }
 
-static struct doc read_scores(struct reader *reader, const struct doc *reply)
+static struct doc read_scores(struct reply_reader *reader, const struct doc *reply)
 {
     const struct doc *given = field(reader, reply, "nodeScore", DOC_MAP);
     struct doc refused = refusal(reader->arena, field(reader, reply, "errorMessage", DOC_STRING));
@@ -116,7 +116,7 @@ static struct doc read_scores(struct reader *reader, const struct doc *reply)
 }
 
 /* Only the UID of a returned task is believed, and only if it is a candidate's. */
-static struct doc read_victims(struct reader *reader, const struct doc *reply)
+static struct doc read_victims(struct reply_reader *reader, const struct doc *reply)
 {
     int64_t status = doc_integer(field(reader, reply, "status", DOC_INTEGER), 0);
     struct table index = index_choices(reader->choices);
@@ -139,7 +139,7 @@ static struct doc read_victims(struct reader *reader, const struct doc *reply)
     return status ? victims : (struct doc){0};
 }
 
-static struct doc read_answer(struct reader *reader, enum verb verb, const struct doc *reply)
+static struct doc read_answer(struct reply_reader *reader, enum verb verb, const struct doc *reply)
 {
     switch (verb) {
     case VERB_PREDICATE:
@@ -169,7 +169,7 @@ static struct doc read_answer(struct reader *reader, enum verb verb, const struc
 struct doc answer_of_reply(struct arena *arena, enum verb verb, const struct doc *reply,
                            const struct text_list *choices)
 {
-    struct reader reader = {arena, choices, NULL};
+    struct reply_reader reader = {arena, choices, NULL};
     struct doc answer = read_answer(&reader, verb, expect(&reader, reply, DOC_MAP, "the reply"));
 
     return reader.fault ? answer_of_failure(arena, reader.fault, false) : answer;

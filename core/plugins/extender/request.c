@@ -61,7 +61,7 @@ static struct doc cluster_doc(const struct wire *wire)
                {"NodeList", NOTHING});
 }
 
-struct doc request_body(struct request_source *source, const struct question *question,
+struct doc request_body(struct request_source *source, const struct extender_question *question,
                         struct arena *arena)
 {
     const struct wire *wire = &(struct wire){source, source->cycle, arena};

@@ -17,7 +17,7 @@ struct request_source {
 void request_source_deinit(struct request_source *source);
 
 /* It borrows from the model, and so must be written out before the cycle goes on. */
-struct doc request_body(struct request_source *source, const struct question *question,
+struct doc request_body(struct request_source *source, const struct extender_question *question,
                         struct arena *arena);
 
 #endif

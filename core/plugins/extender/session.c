@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/cycle/trial.h"
-#include "core/oracle.h"
+#include "core/extender_client.h"
 #include "core/plugins/extender/reply.h"
 
 enum {
@@ -16,7 +16,7 @@ enum {
 };
 
 struct call {
-    struct question question;
+    struct extender_question question;
     struct text_list choices;
     struct transcript_line *line;
     struct doc answer;
@@ -37,7 +37,7 @@ void session_init(struct session *session, struct cycle *cycle, const struct end
     if (!exchange->sessions++) {
         exchange->source.cycle = cycle;
         transcript_init(&exchange->transcript, cycle->arena,
-                        cycle->request->oracle ? NULL : cycle->request->answers);
+                        cycle->request->extender_client ? NULL : cycle->request->answers);
     }
     *session = (struct session){
         cycle, endpoint, .exchange = exchange,
@@ -58,7 +58,7 @@ void session_deinit(struct session *session)
 
 /* Naming a question. */
 
-static const char *subject_uid(const struct question *question)
+static const char *subject_uid(const struct extender_question *question)
 {
     if (question->task)
         return task_uid(question->task);
@@ -67,7 +67,7 @@ static const char *subject_uid(const struct question *question)
     return question->queue ? question->queue->stored->object.uid : "";
 }
 
-static struct text_list list_choices(struct arena *arena, const struct question *question)
+static struct text_list list_choices(struct arena *arena, const struct extender_question *question)
 {
     struct text_list choices = {0};
 
@@ -97,7 +97,7 @@ static bool may_ask(const struct session *session, enum verb verb)
 }
 
 /* It has no line if it may not be asked and never was. */
-static struct call prepare_call(struct session *session, const struct question *question)
+static struct call prepare_call(struct session *session, const struct extender_question *question)
 {
     struct exchange *exchange = session->exchange;
     struct arena *arena = session->cycle->arena;
@@ -142,7 +142,7 @@ static struct doc build_request(void *context, uint32_t index, struct arena *are
     return request_body(&round->session->exchange->source, &round->calls[index].question, arena);
 }
 
-static void take_reply(void *context, uint32_t index, const struct oracle_reply *reply)
+static void take_reply(void *context, uint32_t index, const struct extender_reply *reply)
 {
     const struct round *round = context;
     struct arena *arena = round->session->cycle->arena;
@@ -155,9 +155,9 @@ static void take_reply(void *context, uint32_t index, const struct oracle_reply 
 
 static void send_calls(struct round *round, enum verb verb)
 {
-    const struct oracle *oracle = round->session->cycle->request->oracle;
+    const struct extender_client *extender_client = round->session->cycle->request->extender_client;
     const struct endpoint *endpoint = round->session->endpoint;
-    const struct inquiry inquiry = {
+    const struct extender_calls calls = {
         .policy = endpoint->policy,
         .url_prefix = endpoint->url_prefix,
         .path = endpoint->paths[verb],
@@ -169,7 +169,7 @@ static void send_calls(struct round *round, enum verb verb)
         .context = round,
     };
 
-    oracle->ask(oracle->context, &inquiry);
+    extender_client->ask(extender_client->context, &calls);
 }
 
 static struct doc recall_answer(const struct cycle *cycle, const struct transcript_line *line)
@@ -189,10 +189,10 @@ static void play_round(struct round *round, enum verb verb)
     struct session *session = round->session;
     const struct cycle *cycle = session->cycle;
 
-    if (cycle->request->oracle)
+    if (cycle->request->extender_client)
         send_calls(round, verb);
     for (struct call *call = round->calls; call < round->calls + round->count; call++) {
-        if (!cycle->request->oracle)
+        if (!cycle->request->extender_client)
             call->answer = recall_answer(cycle, call->line);
         transcript_add(&session->exchange->transcript, call->line, call->answer,
                        moment_of(cycle, verb));
@@ -201,7 +201,7 @@ static void play_round(struct round *round, enum verb verb)
     }
 }
 
-struct doc session_ask(struct session *session, const struct question *question)
+struct doc session_ask(struct session *session, const struct extender_question *question)
 {
     struct call call = prepare_call(session, question);
     const struct transcript_line *line = call.line;
@@ -224,8 +224,9 @@ void session_ask_ahead(struct session *session, const struct task *task,
         struct round round = {session, calls, 0};
 
         while (next < nodes->count && round.count < ROUND_CALLS) {
-            calls[round.count] = prepare_call(
-                session, &(struct question){VERB_PREDICATE, task, .node = nodes->items[next++]});
+            calls[round.count] =
+                prepare_call(session, &(struct extender_question){VERB_PREDICATE, task,
+                                                                  .node = nodes->items[next++]});
             if (!is_answered(session, &calls[round.count]))
                 round.count++;
         }

@@ -1,5 +1,5 @@
-/* session.h - one extender in one cycle: it is asked through the oracle or, without one, the
- * recorded answers stand in for it. Either way the same transcript results. */
+/* session.h - one extender in one cycle: it is asked through the extender client or, without one,
+ * the recorded answers stand in for it. Either way the same transcript results. */
 #ifndef TEPHRA_CORE_PLUGINS_EXTENDER_SESSION_H
 #define TEPHRA_CORE_PLUGINS_EXTENDER_SESSION_H
 
@@ -44,7 +44,7 @@ void session_init(struct session *session, struct cycle *cycle, const struct end
 void session_deinit(struct session *session);
 
 /* The answer, in one of the forms of reply.h. It lasts for the cycle. */
-struct doc session_ask(struct session *session, const struct question *question);
+struct doc session_ask(struct session *session, const struct extender_question *question);
 /* A failure in Volcano's words, with the URL as it is recorded. It lasts for the cycle. */
 const char *session_describe_failure(struct session *session, enum verb verb, const char *failure);
 /* Asks the predicate of many nodes at once, so that session_ask() finds each answer waiting. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/oracle.h"
+#include "core/extender_client.h"
 
 struct doc wire_map(struct arena *arena, const struct doc_member *members, uint32_t count)
 {
@@ -31,11 +31,11 @@ struct doc wire_sorted(struct doc map)
 
 struct doc wire_object(const struct wire *wire, const struct stored *stored)
 {
-    const struct oracle *oracle = wire->cycle->request->oracle;
+    const struct extender_client *extender_client = wire->cycle->request->extender_client;
     struct doc form;
 
-    if (!oracle->full_form ||
-        !oracle->full_form(oracle->context, &stored->object, wire->arena, &form))
+    if (!extender_client->full_form ||
+        !extender_client->full_form(extender_client->context, &stored->object, wire->arena, &form))
         form = stored_unpack(stored, wire->arena);
     return MAP(wire, {"metadata", wire_member(&form, "metadata", DOC_EMPTY_MAP)},
                {"spec", wire_member(&form, "spec", DOC_EMPTY_MAP)},

@@ -84,7 +84,7 @@ static int sub_job_position(const void *id, const void *entry)
     return strcmp(id, (*(struct sub_job *const *)entry)->id);
 }
 
-static struct crew muster_crew(const struct wire *wire, const struct job *job)
+static struct crew gather_crew(const struct wire *wire, const struct job *job)
 {
     struct arena *arena = wire->arena;
     const struct sub_job_list *sub_jobs = &job->sub_jobs;
@@ -161,7 +161,7 @@ struct doc wire_job(const struct wire *wire, const struct job *job)
     const char *zone = labels_get(group->annotations, REVOCABLE_ZONE);
     bool revocable = zone ? text_equal(zone, "*") : group->preemptable;
     bool begun = cycle->action && cycle_serves(cycle, &enqueue_action, job->queue);
-    struct crew crew = muster_crew(wire, job);
+    struct crew crew = gather_crew(wire, job);
     struct doc budget = MAP(
         wire,
         {"MinAvailable", text(labels_get(group->annotations, "volcano.sh/jdb-min-available"))},

@@ -1,10 +1,10 @@
 #include "core/plugins/nodes/fixed_scores.h"
 
-#include "core/cycle/searcher.h"
+#include "core/search/searcher.h"
 
 #define MEBIBYTE (INT64_C(1) << 20)
 
-struct holding {
+struct image_holding {
     const char *image;
     int64_t size_bytes; /* As the first node by name reports it. */
     struct ARRAY_OF(uint32_t) nodes;
@@ -31,11 +31,11 @@ void fixed_scores_drop(struct instance *self)
 
 static void index_image(struct image_index *index, const struct image *image, uint32_t node)
 {
-    struct holding *holding = table_find_named(&index->by_image, image->name);
+    struct image_holding *holding = table_find_named(&index->by_image, image->name);
 
     if (!holding) {
-        holding = ARENA_NEW(&index->arena, struct holding);
-        *holding = (struct holding){image->name, .size_bytes = image->size_bytes};
+        holding = ARENA_NEW(&index->arena, struct image_holding);
+        *holding = (struct image_holding){image->name, .size_bytes = image->size_bytes};
         table_insert_named(&index->by_image, holding);
     }
     if (!holding->nodes.count || holding->nodes.items[holding->nodes.count - 1] != node)
@@ -68,7 +68,8 @@ static void score_images(struct instance *self, const struct constraints *constr
     int64_t *sums = NULL;
 
     ARRAY_EACH (image, &constraints->images) {
-        const struct holding *holding = table_find_named(&image_index(self)->by_image, *image);
+        const struct image_holding *holding =
+            table_find_named(&image_index(self)->by_image, *image);
 
         if (!holding || !constraints->container_count)
             continue;

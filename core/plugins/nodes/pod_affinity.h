@@ -1,11 +1,11 @@
 /* pod_affinity.h - inter-pod affinity and anti-affinity, as a filter and as a score.
  *
  * A plan is one task's view of the pods around it. It lasts until the pod view changes or the
- * survey begins on another task. */
+ * domain counts begins on another task. */
 #ifndef TEPHRA_CORE_PLUGINS_NODES_POD_AFFINITY_H
 #define TEPHRA_CORE_PLUGINS_NODES_POD_AFFINITY_H
 
-#include "core/plugins/nodes/survey.h"
+#include "core/plugins/nodes/domain_counts.h"
 
 struct affinity_plan {
     struct headcounts wanted;   /* Pods that match all its required affinity, by each term's key. */
@@ -15,15 +15,16 @@ struct affinity_plan {
 };
 
 /* Returns whether the filter depends on the other pods at all. */
-bool affinity_plan_make(struct survey *survey, const struct task *task, struct affinity_plan *plan);
+bool affinity_plan_make(struct domain_counts *counted_pods, const struct task *task,
+                        struct affinity_plan *plan);
 const struct complaint *affinity_complaint(const struct affinity_plan *plan,
                                            const struct node *node);
 
 /* The weights that each domain has for the task, its own preferences' and those of others. Empty
  * if all nodes would score 0. */
-struct headcounts affinity_credits(struct survey *survey, const struct task *task);
+struct headcounts affinity_credits(struct domain_counts *counted_pods, const struct task *task);
 /* Adds `weight` times a score from 0 to 100 to the sums, which are indexed like the group. */
-void affinity_score(struct survey *survey, const struct headcounts *credits,
+void affinity_score(struct domain_counts *counted_pods, const struct headcounts *credits,
                     const struct candidates *group, int64_t weight, double *sums);
 
 #endif

@@ -31,28 +31,30 @@ static bool is_eligible(const struct spread_plan *plan, const struct spread *spr
            (!spread->honors_taints || node_is_tolerated(node, constraints));
 }
 
-static const struct terrain *get_terrain(struct survey *survey, const struct spread_plan *plan,
+static const struct terrain *get_terrain(struct domain_counts *counted_pods,
+                                         const struct spread_plan *plan,
                                          const struct spread *spread, const struct domain_map *map,
                                          const struct constraints *constraints)
 {
-    const struct node_list *nodes = &survey->cycle->columns->nodes;
+    const struct node_list *nodes = &counted_pods->cycle->columns->nodes;
     bool fresh;
 
-    survey_key_start(survey, 't');
-    survey_key_number(survey, constraints->shared.serial);
-    survey_key_number(survey, map->shared.serial);
-    survey_key_number(survey, (uint64_t)spread->honors_affinity << 1 | spread->honors_taints);
+    domain_counts_key_start(counted_pods, 't');
+    domain_counts_key_number(counted_pods, constraints->shared.serial);
+    domain_counts_key_number(counted_pods, map->shared.serial);
+    domain_counts_key_number(counted_pods,
+                             (uint64_t)spread->honors_affinity << 1 | spread->honors_taints);
     for (uint32_t i = 0; plan->needs_all_keys && i < plan->counts.count; i++)
-        survey_key_number(survey, plan->counts.items[i].map->shared.serial);
+        domain_counts_key_number(counted_pods, plan->counts.items[i].map->shared.serial);
 
-    struct terrain *terrain =
-        survey_keep(survey, sizeof(*terrain), nodes->count + map->count * sizeof(uint32_t), &fresh);
+    struct terrain *terrain = domain_counts_keep(
+        counted_pods, sizeof(*terrain), nodes->count + map->count * sizeof(uint32_t), &fresh);
     if (!fresh)
         return terrain;
 
-    bool *seen = ARENA_ARRAY(&survey->scratch, bool, map->count);
-    terrain->eligible = ARENA_ARRAY(&terrain->shared.holder.arena, bool, nodes->count);
-    terrain->domains = ARENA_ARRAY(&terrain->shared.holder.arena, uint32_t, map->count);
+    bool *seen = ARENA_ARRAY(&counted_pods->scratch, bool, map->count);
+    terrain->eligible = ARENA_ARRAY(&terrain->shared.interner.arena, bool, nodes->count);
+    terrain->domains = ARENA_ARRAY(&terrain->shared.interner.arena, uint32_t, map->count);
     for (uint32_t i = 0; i < nodes->count; i++) {
         uint32_t domain = map->of_node[i];
 
@@ -92,65 +94,66 @@ static void count_peer(struct headcount *headcount, const struct peers *peers,
         headcount_add(headcount, domain_or_blank(headcount->map, node), change->times);
 }
 
-static const struct headcount *count_peers(struct survey *survey, const struct domain_map *map,
-                                           struct peers peers)
+static const struct headcount *count_peers(struct domain_counts *counted_pods,
+                                           const struct domain_map *map, struct peers peers)
 {
     bool fresh;
 
     /* An empty selector counts nobody, although every pod matches it. */
     peers.selector.never |= !peers.selector.requirements.count;
-    survey_key_start(survey, 's');
-    survey_key_selector(survey, &peers.selector);
-    survey_key_text(survey, peers.namespace);
-    survey_key_number(survey, peers.terrain ? peers.terrain->shared.serial : 0);
+    domain_counts_key_start(counted_pods, 's');
+    domain_counts_key_selector(counted_pods, &peers.selector);
+    domain_counts_key_text(counted_pods, peers.namespace);
+    domain_counts_key_number(counted_pods, peers.terrain ? peers.terrain->shared.serial : 0);
 
-    struct headcount *headcount = survey_count(survey, map, &fresh);
+    struct headcount *headcount = domain_counts_count(counted_pods, map, &fresh);
     if (fresh) {
-        struct task_list tasks = survey_candidates(survey, &peers.selector, peers.namespace);
+        struct task_list tasks =
+            domain_counts_candidates(counted_pods, &peers.selector, peers.namespace);
 
         ARRAY_EACH (task, &tasks)
             count_peer(headcount, &peers, &(struct view_change){*task, (*task)->at.node, 1});
     }
-    for (const struct view_change *change; (change = headcount_next(survey, headcount));)
+    for (const struct view_change *change; (change = headcount_next(counted_pods, headcount));)
         count_peer(headcount, &peers, change);
     return headcount;
 }
 
-static void require_also(struct survey *survey, struct selector *selector,
+static void require_also(struct domain_counts *counted_pods, struct selector *selector,
                          const struct selector *more)
 {
     ARRAY_EACH (requirement, &more->requirements)
-        ARENA_PUSH(&survey->scratch, &selector->requirements, *requirement);
+        ARENA_PUSH(&counted_pods->scratch, &selector->requirements, *requirement);
 }
 
-static struct selector full_selector(struct survey *survey, const struct spread *spread,
-                                     const struct labels *labels)
+static struct selector full_selector(struct domain_counts *counted_pods,
+                                     const struct spread *spread, const struct labels *labels)
 {
     struct selector selector = {.never = spread->selector.never};
 
     if (!spread->match_label_keys.count)
         return spread->selector;
-    require_also(survey, &selector, &spread->selector);
+    require_also(counted_pods, &selector, &spread->selector);
     ARRAY_EACH (key, &spread->match_label_keys) {
         struct requirement requirement = {.key = *key, .operation = OPERATION_IN};
         const char *value = labels_find(labels, *key);
 
         if (!value)
             continue;
-        ARENA_PUSH(&survey->scratch, &requirement.values, value);
-        ARENA_PUSH(&survey->scratch, &selector.requirements, requirement);
+        ARENA_PUSH(&counted_pods->scratch, &requirement.values, value);
+        ARENA_PUSH(&counted_pods->scratch, &selector.requirements, requirement);
     }
     return selector;
 }
 
-static void start_plan(struct survey *survey, const struct spreads *spreads,
+static void start_plan(struct domain_counts *counted_pods, const struct spreads *spreads,
                        struct spread_plan *plan)
 {
     ARRAY_EACH (spread, spreads) {
-        struct spread_count count = {.map = survey_map(survey, spread->topology_key),
+        struct spread_count count = {.map = domain_counts_map(counted_pods, spread->topology_key),
                                      .max_skew = spread->max_skew};
 
-        ARENA_PUSH(&survey->scratch, &plan->counts, count);
+        ARENA_PUSH(&counted_pods->scratch, &plan->counts, count);
     }
 }
 
@@ -166,22 +169,23 @@ static int64_t fewest_pods(const struct headcount *pods, const struct terrain *t
     return fewest;
 }
 
-bool spread_plan_filter(struct survey *survey, const struct task *task, struct spread_plan *plan)
+bool spread_plan_filter(struct domain_counts *counted_pods, const struct task *task,
+                        struct spread_plan *plan)
 {
     const struct pod *pod = &task->pod;
 
     *plan = (struct spread_plan){.needs_all_keys = true};
-    if (!pod->company)
+    if (!pod->inter_pod)
         return false;
-    start_plan(survey, &pod->company->hard_spreads, plan);
+    start_plan(counted_pods, &pod->inter_pod->hard_spreads, plan);
     for (uint32_t i = 0; i < plan->counts.count; i++) {
-        const struct spread *spread = &pod->company->hard_spreads.items[i];
+        const struct spread *spread = &pod->inter_pod->hard_spreads.items[i];
         struct spread_count *count = &plan->counts.items[i];
         struct peers peers = {
-            full_selector(survey, spread, pod->labels), pod->namespace,
-            get_terrain(survey, plan, spread, count->map, pod->shape->constraints)};
+            full_selector(counted_pods, spread, pod->labels), pod->namespace,
+            get_terrain(counted_pods, plan, spread, count->map, pod->shape->constraints)};
 
-        count->pods = count_peers(survey, count->map, peers);
+        count->pods = count_peers(counted_pods, count->map, peers);
         count->most_pods = fewest_pods(count->pods, peers.terrain, spread->min_domains) +
                            spread->max_skew - selector_matches(&peers.selector, pod->labels);
     }
@@ -207,24 +211,24 @@ const struct complaint *spread_complaint(const struct spread_plan *plan, const s
     return NULL;
 }
 
-static struct item_list possible_services(struct survey *survey, const struct pod *pod)
+static struct item_list possible_services(struct domain_counts *counted_pods, const struct pod *pod)
 {
-    struct model *model = survey->cycle->model;
+    struct model *model = counted_pods->cycle->model;
     struct item_list services = {0};
 
-    if (!survey->cycle->request->plain)
-        return selector_index_find(&model->census.services, pod->labels, &survey->scratch);
+    if (!counted_pods->cycle->request->plain)
+        return selector_index_find(&model->pod_index.services, pod->labels, &counted_pods->scratch);
 
     struct stored_list all = store_sorted(&model->store, KIND_SERVICE, pod->namespace);
     ARRAY_EACH (service, &all)
         if ((*service)->selection)
-            ARENA_PUSH(&survey->scratch, &services, (*service)->selection);
+            ARENA_PUSH(&counted_pods->scratch, &services, (*service)->selection);
     return services;
 }
 
-static struct selector default_selector(struct survey *survey, const struct pod *pod)
+static struct selector default_selector(struct domain_counts *counted_pods, const struct pod *pod)
 {
-    struct item_list services = possible_services(survey, pod);
+    struct item_list services = possible_services(counted_pods, pod);
     struct selector selector = {0};
 
     ARRAY_EACH (item, &services) {
@@ -232,53 +236,58 @@ static struct selector default_selector(struct survey *survey, const struct pod 
 
         if (service->namespace == pod->namespace &&
             selector_matches(&service->selector, pod->labels))
-            require_also(survey, &selector, &service->selector);
+            require_also(counted_pods, &selector, &service->selector);
     }
     if (!pod->controller)
         return selector;
 
-    const struct stored *controller = store_find(&survey->cycle->model->store, pod->controller_kind,
-                                                 pod->namespace, pod->controller);
+    const struct stored *controller = store_find(
+        &counted_pods->cycle->model->store, pod->controller_kind, pod->namespace, pod->controller);
     if (controller && !controller->object.fault && !controller->selection->selector.never)
-        require_also(survey, &selector, &controller->selection->selector);
+        require_also(counted_pods, &selector, &controller->selection->selector);
     return selector;
 }
 
-static struct spreads default_spreads(struct survey *survey, const struct pod *pod)
+static struct spreads default_spreads(struct domain_counts *counted_pods, const struct pod *pod)
 {
-    struct spread spread = {.selector = default_selector(survey, pod), .honors_affinity = true};
+    struct spread spread = {.selector = default_selector(counted_pods, pod),
+                            .honors_affinity = true};
     struct spreads spreads = {0};
 
     if (!spread.selector.requirements.count)
         return spreads;
     spread.topology_key = HOSTNAME_KEY;
     spread.max_skew = 3;
-    ARENA_PUSH(&survey->scratch, &spreads, spread);
+    ARENA_PUSH(&counted_pods->scratch, &spreads, spread);
     spread.topology_key = ZONE_KEY;
     spread.max_skew = 5;
-    ARENA_PUSH(&survey->scratch, &spreads, spread);
+    ARENA_PUSH(&counted_pods->scratch, &spreads, spread);
     return spreads;
 }
 
-bool spread_plan_score(struct survey *survey, const struct task *task, struct spread_plan *plan)
+bool spread_plan_score(struct domain_counts *counted_pods, const struct task *task,
+                       struct spread_plan *plan)
 {
     const struct pod *pod = &task->pod;
-    const struct company *company = pod->company;
-    bool has_own = company && (company->hard_spreads.count || company->soft_spreads.count);
-    struct spreads spreads = has_own ? company->soft_spreads : default_spreads(survey, pod);
+    const struct inter_pod_rules *inter_pod = pod->inter_pod;
+    bool has_own = inter_pod && (inter_pod->hard_spreads.count || inter_pod->soft_spreads.count);
+    struct spreads spreads = has_own ? inter_pod->soft_spreads : default_spreads(counted_pods, pod);
 
     *plan = (struct spread_plan){.needs_all_keys = has_own};
-    start_plan(survey, &spreads, plan);
+    start_plan(counted_pods, &spreads, plan);
     for (uint32_t i = 0; i < spreads.count; i++) {
         const struct spread *spread = &spreads.items[i];
         struct spread_count *count = &plan->counts.items[i];
-        struct peers peers = {full_selector(survey, spread, pod->labels), pod->namespace, NULL};
+        struct peers peers = {full_selector(counted_pods, spread, pod->labels), pod->namespace,
+                              NULL};
 
         count->per_node = text_equal(spread->topology_key, HOSTNAME_KEY);
         if (!count->per_node)
-            peers.terrain = get_terrain(survey, plan, spread, count->map, pod->shape->constraints);
-        count->pods =
-            count_peers(survey, count->per_node ? survey_map(survey, NULL) : count->map, peers);
+            peers.terrain =
+                get_terrain(counted_pods, plan, spread, count->map, pod->shape->constraints);
+        count->pods = count_peers(
+            counted_pods, count->per_node ? domain_counts_map(counted_pods, NULL) : count->map,
+            peers);
     }
     return plan->counts.count > 0;
 }

@@ -11,19 +11,19 @@ struct entrants {
     double *crowding;
 };
 
-static struct entrants find_entrants(struct survey *survey, const struct spread_plan *plan,
-                                     const struct candidates *group)
+static struct entrants find_entrants(struct domain_counts *counted_pods,
+                                     const struct spread_plan *plan, const struct candidates *group)
 {
-    struct entrants entrants = {group->nodes.count, group->indexes,
-                                .crowding =
-                                    ARENA_ARRAY(&survey->scratch, double, group->nodes.count)};
+    struct entrants entrants = {
+        group->nodes.count, group->indexes,
+        .crowding = ARENA_ARRAY(&counted_pods->scratch, double, group->nodes.count)};
 
     ARRAY_EACH (count, &plan->counts) {
         if (!plan->needs_all_keys || !count->map->has_unlabelled)
             continue;
 
-        uint32_t *indexes = ARENA_ARRAY(&survey->scratch, uint32_t, entrants.count);
-        uint32_t *places = ARENA_ARRAY(&survey->scratch, uint32_t, entrants.count);
+        uint32_t *indexes = ARENA_ARRAY(&counted_pods->scratch, uint32_t, entrants.count);
+        uint32_t *places = ARENA_ARRAY(&counted_pods->scratch, uint32_t, entrants.count);
         uint32_t kept = 0;
         for (uint32_t i = 0; i < entrants.count; i++) {
             indexes[kept] = entrants.indexes[i];
@@ -36,10 +36,10 @@ static struct entrants find_entrants(struct survey *survey, const struct spread_
 }
 
 /* A node without the label is in the domain of "". */
-static uint32_t count_domains(struct survey *survey, const struct domain_map *map,
+static uint32_t count_domains(struct domain_counts *counted_pods, const struct domain_map *map,
                               struct entrants entrants)
 {
-    bool *seen = ARENA_ARRAY(&survey->scratch, bool, map->count + 1);
+    bool *seen = ARENA_ARRAY(&counted_pods->scratch, bool, map->count + 1);
     uint32_t blank = map->blank == NO_DOMAIN ? map->count : map->blank;
     uint32_t possible = map->count + (map->has_unlabelled && map->blank == NO_DOMAIN);
     uint32_t count = 0;
@@ -54,13 +54,13 @@ static uint32_t count_domains(struct survey *survey, const struct domain_map *ma
     return count;
 }
 
-static void add_crowding(struct survey *survey, const struct spread_count *count,
+static void add_crowding(struct domain_counts *counted_pods, const struct spread_count *count,
                          struct entrants entrants)
 {
     const uint32_t *of_node = count->map->of_node;
     const int64_t *pods = count->pods->by_domain;
     bool per_node = count->per_node;
-    uint32_t size = per_node ? entrants.count : count_domains(survey, count->map, entrants);
+    uint32_t size = per_node ? entrants.count : count_domains(counted_pods, count->map, entrants);
     double factor = logarithm(size + 2);
     double slack = (double)(count->max_skew - 1);
 
@@ -110,15 +110,15 @@ static double score_of(struct scale scale, double crowding)
     return scale.weight * (double)percent;
 }
 
-void spread_score(struct survey *survey, const struct spread_plan *plan,
+void spread_score(struct domain_counts *counted_pods, const struct spread_plan *plan,
                   const struct candidates *group, int64_t weight, double *sums)
 {
-    struct entrants entrants = find_entrants(survey, plan, group);
+    struct entrants entrants = find_entrants(counted_pods, plan, group);
 
     if (!entrants.count)
         return;
     ARRAY_EACH (count, &plan->counts)
-        add_crowding(survey, count, entrants);
+        add_crowding(counted_pods, count, entrants);
 
     /* Crowding takes few values, so their scores are remembered, each under its whole part. */
     const struct scale scale = scale_of(entrants, weight);

@@ -7,13 +7,13 @@ enum {
     DEFAULT_WEIGHT = 10
 };
 
-struct reader {
+struct strategy_reader {
     struct arena *arena;
     struct checker *checker;
 };
 
 /* The value if it is of that type, else NULL. DOC_REAL stands for any number. */
-static const struct doc *expect(const struct reader *reader, const struct doc *value,
+static const struct doc *expect(const struct strategy_reader *reader, const struct doc *value,
                                 const char *name, enum doc_type type)
 {
     if (!value || value->type == DOC_NULL)
@@ -34,8 +34,8 @@ static bool same_but_for_case(const char *left, const char *right)
     return !*left && !*right;
 }
 
-static const struct doc *field(const struct reader *reader, const struct doc *map, const char *name,
-                               enum doc_type type)
+static const struct doc *field(const struct strategy_reader *reader, const struct doc *map,
+                               const char *name, enum doc_type type)
 {
     DOC_EACH_MEMBER (member, map)
         if (same_but_for_case(name, member->key))
@@ -44,7 +44,7 @@ static const struct doc *field(const struct reader *reader, const struct doc *ma
 }
 
 /* `names` ends with NULL. */
-static void report_strangers(const struct reader *reader, const struct doc *map,
+static void report_strangers(const struct strategy_reader *reader, const struct doc *map,
                              const char *const *names)
 {
     struct text_list known = {0};
@@ -71,7 +71,7 @@ static int64_t whole(const struct doc *number, int64_t otherwise)
     return value > INT32_MAX ? INT32_MAX : (value > INT32_MIN ? (int64_t)value : INT32_MIN);
 }
 
-static void read_strategy(const struct reader *reader, struct strategy_conf *conf,
+static void read_strategy(const struct strategy_reader *reader, struct strategy_conf *conf,
                           const struct doc_member *member)
 {
     const struct doc *entry = expect(reader, &member->value, member->key, DOC_MAP);
@@ -99,7 +99,8 @@ static void read_strategy(const struct reader *reader, struct strategy_conf *con
 }
 
 /* Sorted, without the empty ones; none if the section is not enabled. */
-static struct text_list listed_resources(const struct reader *reader, const struct doc *section)
+static struct text_list listed_resources(const struct strategy_reader *reader,
+                                         const struct doc *section)
 {
     bool enabled = doc_boolean(field(reader, section, "enable", DOC_BOOLEAN), false);
     struct text_list parts =
@@ -113,7 +114,7 @@ static struct text_list listed_resources(const struct reader *reader, const stru
     return names;
 }
 
-static const struct doc *numbers(const struct reader *reader, const struct doc *section,
+static const struct doc *numbers(const struct strategy_reader *reader, const struct doc *section,
                                  const char *name)
 {
     const struct doc *map = field(reader, section, name, DOC_MAP);
@@ -123,7 +124,7 @@ static const struct doc *numbers(const struct reader *reader, const struct doc *
     return map;
 }
 
-static void read_scarce(const struct reader *reader, struct strategy_conf *conf,
+static void read_scarce(const struct strategy_reader *reader, struct strategy_conf *conf,
                         const struct doc *section)
 {
     struct text_list names = listed_resources(reader, section);
@@ -144,8 +145,8 @@ static void read_scarce(const struct reader *reader, struct strategy_conf *conf,
     conf->scarce_weight = conf->scarce_total ? MAXIMUM(weight, 0) : 0;
 }
 
-static double ratio(const struct reader *reader, const struct doc *ratios, const char *resource,
-                    const char *part)
+static double ratio(const struct strategy_reader *reader, const struct doc *ratios,
+                    const char *resource, const char *part)
 {
     double value =
         doc_real(doc_get(ratios, arena_printf(reader->arena, "%s.%s", resource, part)), 1);
@@ -153,7 +154,7 @@ static double ratio(const struct reader *reader, const struct doc *ratios, const
     return value < 0 ? 1 : value;
 }
 
-static void read_proportions(const struct reader *reader, struct strategy_conf *conf,
+static void read_proportions(const struct strategy_reader *reader, struct strategy_conf *conf,
                              const struct doc *section)
 {
     struct text_list names = listed_resources(reader, section);
@@ -167,7 +168,7 @@ static void read_proportions(const struct reader *reader, struct strategy_conf *
             {*name, ratio(reader, ratios, *name, "cpu"), ratio(reader, ratios, *name, "memory")});
 }
 
-static const struct doc *argument(const struct reader *reader, const struct doc *arguments,
+static const struct doc *argument(const struct strategy_reader *reader, const struct doc *arguments,
                                   const char *name, enum doc_type type)
 {
     return expect(reader, doc_get(arguments, name), name, type);
@@ -176,7 +177,7 @@ static const struct doc *argument(const struct reader *reader, const struct doc 
 struct strategy_conf strategy_conf_read(struct arena *arena, const struct doc *arguments,
                                         struct checker *checker)
 {
-    const struct reader reader = {arena, checker};
+    const struct strategy_reader reader = {arena, checker};
     const struct doc *resources = argument(&reader, arguments, "resources", DOC_MAP);
     int64_t weight = whole(argument(&reader, arguments, "resourceStrategyFitWeight", DOC_REAL), -1);
     struct strategy_conf conf = {.weight = weight < 0 ? DEFAULT_WEIGHT : weight};

@@ -126,23 +126,23 @@ static void give(struct ascent ascent, const struct task *victim, int times)
     while (ascend(&ascent));
 }
 
-void lending_choose_victims(const struct family *family, const struct claim *claim, int64_t levels,
-                            bool *allowed)
+void lending_choose_victims(const struct family *family, const struct victim_request *asked,
+                            int64_t levels, bool *allowed)
 {
-    struct task *const *candidates = claim->candidates.items;
+    struct task *const *candidates = asked->candidates.items;
     struct ascent ascent = {
-        .claimant = family_member(family, claim->job->queue),
-        .levels = claim->task ? levels : 0,
+        .claimant = family_member(family, asked->job->queue),
+        .levels = asked->task ? levels : 0,
     };
 
-    for (uint32_t i = 0; i < claim->candidates.count; i++) {
+    for (uint32_t i = 0; i < asked->candidates.count; i++) {
         ascent.owner = family_member(family, candidates[i]->job->queue);
         allowed[i] =
-            kin_takes_jobs(ascent.claimant) && may_take(ascent, claim->task, candidates[i]);
+            kin_takes_jobs(ascent.claimant) && may_take(ascent, asked->task, candidates[i]);
         if (allowed[i])
             give(ascent, candidates[i], 1);
     }
-    for (uint32_t i = 0; i < claim->candidates.count; i++) {
+    for (uint32_t i = 0; i < asked->candidates.count; i++) {
         ascent.owner = family_member(family, candidates[i]->job->queue);
         if (allowed[i])
             give(ascent, candidates[i], -1);

@@ -9,7 +9,7 @@
 /* Whether `request` is within the queue's ceiling, and it or an ancestor deserves some part. */
 bool lending_may_reclaim(const struct kin *kin, const struct tally *request, int64_t levels);
 /* Decides each candidate of a reclaim or a gang reclaim. */
-void lending_choose_victims(const struct family *family, const struct claim *claim, int64_t levels,
-                            bool *allowed);
+void lending_choose_victims(const struct family *family, const struct victim_request *asked,
+                            int64_t levels, bool *allowed);
 
 #endif

@@ -23,16 +23,16 @@ struct limb {
     bool saturated;
 };
 
-struct path ARRAY_OF(struct limb *);
+struct share_path ARRAY_OF(struct limb *);
 
 struct share_tree {
     struct cycle *cycle;
     uint32_t width;
     const double *cluster;
     int128 *allocated;
-    uint64_t era;         /* Rises when a resource runs out, or no longer has. */
-    struct path *paths;   /* By queue index, from below the root. */
-    struct limb **leaves; /* By job slot. */
+    uint64_t era;             /* Rises when a resource runs out, or no longer has. */
+    struct share_path *paths; /* By queue index, from below the root. */
+    struct limb **leaves;     /* By job slot. */
     struct limb *root;
     const struct task *claimant; /* These two are supposed to have changed places. */
     const struct task *victim;
@@ -103,7 +103,7 @@ struct share_tree *share_tree_create(struct cycle *cycle)
         .cluster = row_of_cluster(cycle),
         .allocated = row_of_zeros(cycle),
         .era = 1,
-        .paths = ARENA_ARRAY(cycle->arena, struct path, cycle->queues.count),
+        .paths = ARENA_ARRAY(cycle->arena, struct share_path, cycle->queues.count),
         .leaves = ARENA_ARRAY(cycle->arena, struct limb *, cycle->model->jobs.count),
     };
     tree->root = sprout(tree, NULL);
@@ -207,8 +207,8 @@ void share_tree_charge(struct share_tree *tree, const struct task *task, int tim
 
 int share_tree_order(struct share_tree *tree, const struct queue *left, const struct queue *right)
 {
-    const struct path *left_path = &tree->paths[left->index];
-    const struct path *right_path = &tree->paths[right->index];
+    const struct share_path *left_path = &tree->paths[left->index];
+    const struct share_path *right_path = &tree->paths[right->index];
 
     for (uint32_t level = 0; level < MINIMUM(left_path->count, right_path->count); level++) {
         struct limb *ours = left_path->items[level];

@@ -143,7 +143,7 @@ bool claim_can_be_provisioned(const struct volume_claim *claim, const struct nod
 }
 
 /* A CSIStorageCapacity. */
-struct capacity {
+struct storage_capacity {
     const char *class_name;
     struct selector nodes;
     struct quantity largest;
@@ -160,10 +160,10 @@ static void index_capacities(struct storage *storage)
     ARRAY_EACH (stored, &all) {
         const struct doc *doc = (*stored)->doc;
         const struct doc *largest = doc_get(doc, "maximumVolumeSize");
-        struct capacity *capacity = ARENA_NEW(cycle->arena, struct capacity);
+        struct storage_capacity *capacity = ARENA_NEW(cycle->arena, struct storage_capacity);
 
         capacity->class_name = doc_text(doc_get(doc, "storageClassName"));
-        capacity->nodes = selector_read(&cycle->holder, doc_get(doc, "nodeTopology"));
+        capacity->nodes = selector_read(&cycle->interner, doc_get(doc, "nodeTopology"));
         capacity->largest = storage_quantity(largest ? largest : doc_get(doc, "capacity"));
         selector_index_add(&storage->capacities, &capacity->nodes, capacity);
     }
@@ -186,7 +186,7 @@ bool claim_has_capacity(struct storage *storage, const struct volume_claim *clai
     struct item_list found =
         selector_index_find(&storage->capacities, node->machine.labels, &storage->scratch);
     ARRAY_EACH (item, &found) {
-        const struct capacity *capacity = *item;
+        const struct storage_capacity *capacity = *item;
 
         if (capacity->largest.milli >= claim->size.milli &&
             text_equal(capacity->class_name, claim->class_name) &&

@@ -36,9 +36,9 @@ static struct attachment attachment_of(struct cycle *cycle, const char *driver, 
 {
     if (!*driver)
         return (struct attachment){0};
-    return (struct attachment){
-        hold_text(&cycle->holder, driver),
-        hold_text(&cycle->holder, arena_printf(cycle->arena, "%s %s %s", driver, origin, name))};
+    return (struct attachment){intern_text(&cycle->interner, driver),
+                               intern_text(&cycle->interner, arena_printf(cycle->arena, "%s %s %s",
+                                                                          driver, origin, name))};
 }
 
 static struct attachment volume_attachment(struct cycle *cycle, const struct doc *spec)
@@ -99,9 +99,9 @@ struct volume *storage_volume(struct storage *storage, const char *name)
         return volume;
     volume->class_name = storage_class_name(stored->doc);
     volume->size = storage_quantity(doc_path(stored->doc, "spec.capacity.storage"));
-    volume->labels = labels_hold(&cycle->holder, doc_path(stored->doc, "metadata.labels"));
+    volume->labels = labels_intern(&cycle->interner, doc_path(stored->doc, "metadata.labels"));
     volume->has_affinity = volume_affinity(stored);
-    volume->affinity = node_terms_read(&cycle->holder, volume_affinity(stored));
+    volume->affinity = node_terms_read(&cycle->interner, volume_affinity(stored));
     volume->attachment = volume_attachment(cycle, doc_get(stored->doc, "spec"));
     return volume;
 }
@@ -122,7 +122,7 @@ struct volume_claim *storage_claim(struct storage *storage, const char *namespac
     claim->class = store_doc(&cycle->model->store, KIND_STORAGE_CLASS, "", claim->class_name);
     claim->size = storage_quantity(doc_path(spec, "resources.requests.storage"));
     if (doc_get(spec, "selector"))
-        claim->selector = selector_read(&cycle->holder, doc_get(spec, "selector"));
+        claim->selector = selector_read(&cycle->interner, doc_get(spec, "selector"));
     claim->volume_name = doc_text(doc_get(spec, "volumeName"));
     claim->volume = storage_volume(storage, claim->volume_name);
     claim->bound = claim_is_bound(stored);
@@ -135,7 +135,7 @@ struct volume_claim *storage_claim(struct storage *storage, const char *namespac
 
 void claim_hold(struct volume_claim *claim, struct volume *volume, const char *node_name)
 {
-    if (claim->holders++)
+    if (claim->interners++)
         return;
     claim->chosen_volume = volume;
     claim->chosen_node = volume ? NULL : node_name;
@@ -145,7 +145,7 @@ void claim_hold(struct volume_claim *claim, struct volume *volume, const char *n
 
 void claim_release(struct volume_claim *claim)
 {
-    if (--claim->holders)
+    if (--claim->interners)
         return;
     if (claim->chosen_volume)
         claim->chosen_volume->reserved = false;

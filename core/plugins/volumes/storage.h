@@ -37,8 +37,8 @@ struct volume_claim {
     struct attachment attachment;
     struct ARRAY_OF(struct volume *) earmarked; /* By their claimRef; made with the offers. */
 
-    /* While it has holders, the choice for it: a volume, or else a node to provision for. */
-    uint32_t holders;
+    /* While it has interners, the choice for it: a volume, or else a node to provision for. */
+    uint32_t interners;
     struct volume *chosen_volume;
     const char *chosen_node;
     bool ordered;    /* An open bind waits for it. */
@@ -75,7 +75,7 @@ struct volume_claim *storage_claim(struct storage *storage, const char *namespac
                                    const char *name);
 struct volume *storage_volume(struct storage *storage, const char *name);
 
-/* The first holder makes the choice, and it ends with the last. */
+/* The first interner makes the choice, and it ends with the last. */
 void claim_hold(struct volume_claim *claim, struct volume *volume, const char *node_name);
 void claim_release(struct volume_claim *claim);
 

@@ -2,8 +2,8 @@
 
 #include "conf/yaml.h"
 #include "core/cycle/hooks.h"
-#include "core/cycle/search.h"
-#include "core/cycle/searcher.h"
+#include "core/search/search.h"
+#include "core/search/searcher.h"
 
 struct probe {
     const char *pod;

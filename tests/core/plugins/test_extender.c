@@ -2,9 +2,9 @@
  * answers, plainly and from a checkpoint. tests/cli has the same over HTTP. */
 #include "conf/json.h"
 #include "core/base/text.h"
-#include "core/cycle/search.h"
-#include "core/oracle.h"
+#include "core/extender_client.h"
 #include "core/plugins/extender/reply.h"
+#include "core/search/search.h"
 #include "tests/core/plugins/queue_checks.h"
 
 #define EXTENDER_AT(host, arguments) \
@@ -18,8 +18,8 @@
     VERB("jobEnqueued") VERB("jobReady") VERB("allocateFunc") VERB("deallocateFunc")
 /* clang-format on */
 
-struct script {
-    struct oracle oracle;
+struct extender_script {
+    struct extender_client extender_client;
     const char *path;  /* The verb that gets `reply`; the others get no objection. */
     const char *reply; /* NULL: it is late. */
     struct arena *arena;
@@ -42,32 +42,32 @@ static struct doc parsed(struct arena *arena, const char *json)
     return doc;
 }
 
-static void follow_script(void *context, const struct inquiry *inquiry)
+static void follow_script(void *context, const struct extender_calls *calls)
 {
-    struct script *script = context;
-    const char *json =
-        text_equal(inquiry->path, script->path) ? script->reply : consent(inquiry->path);
+    struct extender_script *script = context;
+    const char *json = text_equal(calls->path, script->path) ? script->reply : consent(calls->path);
 
     /* Backwards, since the order of replies must not matter. */
-    for (uint32_t index = inquiry->count; index-- > 0; script->count++) {
-        struct oracle_reply reply = {"no reply in time", .timed_out = true};
-        struct doc request = inquiry->request(inquiry->context, index, script->arena);
+    for (uint32_t index = calls->count; index-- > 0; script->count++) {
+        struct extender_reply reply = {"no reply in time", .timed_out = true};
+        struct doc request = calls->request(calls->context, index, script->arena);
 
         ck_assert(doc_is(&request, DOC_MAP));
         if (json)
-            reply = (struct oracle_reply){.body = parsed(script->arena, json)};
-        script->calls = arena_printf(script->arena, "%s%s ", script->calls, inquiry->path);
-        inquiry->take_reply(inquiry->context, index, &reply);
+            reply = (struct extender_reply){.body = parsed(script->arena, json)};
+        script->calls = arena_printf(script->arena, "%s%s ", script->calls, calls->path);
+        calls->take_reply(calls->context, index, &reply);
     }
 }
 
-static struct script *given_reply(struct scenario *scenario, const char *path, const char *reply)
+static struct extender_script *given_reply(struct scenario *scenario, const char *path,
+                                           const char *reply)
 {
-    struct script *script = ARENA_NEW(&scenario->arena, struct script);
+    struct extender_script *script = ARENA_NEW(&scenario->arena, struct extender_script);
 
-    *script =
-        (struct script){{script, .ask = follow_script}, path, reply, &scenario->arena, .calls = ""};
-    scenario->oracle = &script->oracle;
+    *script = (struct extender_script){
+        {script, .ask = follow_script}, path, reply, &scenario->arena, .calls = ""};
+    scenario->extender_client = &script->extender_client;
     return script;
 }
 
@@ -131,7 +131,7 @@ TEST_EACH(a_reply_is_read_as_go_would_and_cut_down_to_its_answer, COUNT_OF(READI
 TEST(nothing_is_asked_twice_while_no_task_moves_or_of_a_job_that_runs)
 {
     struct scenario *scenario = one_pod_and_two_nodes("gang, " EXTENDER(ALL_VERBS));
-    struct script *script = given_reply(scenario, "", NULL);
+    struct extender_script *script = given_reply(scenario, "", NULL);
 
     when_cycle_runs(scenario);
     ck_assert_str_eq(script->calls,
@@ -149,7 +149,7 @@ TEST(an_extender_that_a_policy_names_too_hears_everything_once)
 {
     const char *tiers = "gang, " EXTENDER(ALL_VERBS);
     struct scenario *scenario = one_pod_and_two_nodes(tiers);
-    struct script *script = given_reply(scenario, "", NULL);
+    struct extender_script *script = given_reply(scenario, "", NULL);
 
     given_conf(scenario, "same", scenario_conf(scenario, "enqueue, allocate", tiers));
     given_queue(scenario, "default", "schedulerPolicy: same");
@@ -189,7 +189,7 @@ TEST_EACH(an_ignorable_failure_holds_nothing_up, COUNT_OF(GATES))
 TEST(a_failed_open_leaves_only_the_close)
 {
     struct scenario *scenario = one_pod_and_two_nodes("gang, " EXTENDER(ALL_VERBS));
-    struct script *script = given_reply(scenario, "onSessionOpen", NULL);
+    struct extender_script *script = given_reply(scenario, "onSessionOpen", NULL);
 
     when_cycle_runs(scenario);
     ck_assert_str_eq(script->calls, "onSessionOpen onSessionClose ");
@@ -200,7 +200,7 @@ TEST(a_failed_open_leaves_only_the_close)
 TEST(an_extender_that_hangs_is_given_up_for_the_cycle)
 {
     struct scenario *scenario = one_pod_and_two_nodes("gang, " EXTENDER(VERB("predicate")));
-    struct script *script = given_reply(scenario, "predicate", NULL);
+    struct extender_script *script = given_reply(scenario, "predicate", NULL);
 
     for (int i = 0; i < 100; i++)
         given_node(scenario, arena_printf(&scenario->arena, "more%d", i), "cpu: 4");
@@ -248,7 +248,7 @@ TEST_EACH(nothing_is_evicted_for_a_pod_that_the_extender_would_still_refuse, 4)
 TEST(claimants_that_are_alike_are_each_asked_about)
 {
     struct scenario *scenario = full_node("gang, " EXTENDER(VERB("preemptable")));
-    struct script *script = given_reply(scenario, "preemptable", "{\"status\": 1}");
+    struct extender_script *script = given_reply(scenario, "preemptable", "{\"status\": 1}");
 
     given_gang(scenario, "twin", .members = 1, .each = "cpu: 1", .priority = 9);
     when_cycle_runs(scenario);
@@ -260,7 +260,8 @@ TEST(a_refused_placement_is_rolled_back_except_in_backfill)
 {
     struct scenario *scenario =
         one_pod_and_two_nodes("gang, " EXTENDER(VERB("allocateFunc") VERB("deallocateFunc")));
-    struct script *script = given_reply(scenario, "allocateFunc", "{\"errorMessage\": \"busy\"}");
+    struct extender_script *script =
+        given_reply(scenario, "allocateFunc", "{\"errorMessage\": \"busy\"}");
 
     given_gang(scenario, "tiny", .members = 1, .each = "");
     when_cycle_runs(scenario);
@@ -273,7 +274,7 @@ TEST(of_two_extenders_the_later_answers_a_shared_verb)
 {
     struct scenario *scenario = one_pod_and_two_nodes(EXTENDER(VERB("predicate") VERB(
         "jobEnqueued")) ", " EXTENDER_AT("b.test", "extender.predicateVerb: later"));
-    struct script *script = given_reply(scenario, "", NULL);
+    struct extender_script *script = given_reply(scenario, "", NULL);
 
     when_cycle_runs(scenario);
     ck_assert_str_eq(script->calls, "jobEnqueued later later ");
@@ -292,7 +293,7 @@ static void ask_about_every_node(void *complaints, struct cycle *cycle, struct j
 TEST(an_observer_hears_what_was_answered_and_causes_no_call)
 {
     struct scenario *scenario = one_pod_and_two_nodes(EXTENDER(VERB("predicate")));
-    struct script *script = given_reply(scenario, "predicate", "{\"status\": \"no\"}");
+    struct extender_script *script = given_reply(scenario, "predicate", "{\"status\": \"no\"}");
     int complaints = 0;
 
     given_node(scenario, "small", "cpu: 100m");

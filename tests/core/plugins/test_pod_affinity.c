@@ -1,4 +1,4 @@
-#include "core/model/census.h"
+#include "core/model/pod_index.h"
 #include "tests/core/plugins/node_checks.h"
 
 #define TERM(job, key) "{labelSelector: {matchLabels: {job: " job "}}, topologyKey: " key "}"
@@ -193,7 +193,7 @@ TEST(more_label_keys_than_are_indexed_change_no_answer)
     const char *labels = "";
 
     given_foreign_pod(scenario, "default", "db", "a2", "");
-    for (int i = 0; i < CENSUS_KEY_LIMIT + 2; i++)
+    for (int i = 0; i < POD_INDEX_KEY_LIMIT + 2; i++)
         labels = arena_printf(&scenario->arena, "%skey%d: set, ", labels, i);
     given_change(scenario, KIND_POD, "db-on-a2",
                  arena_printf(&scenario->arena, "metadata: {labels: {%s}}", labels));
@@ -216,7 +216,7 @@ TEST(a_count_that_has_fallen_behind_the_log_is_made_afresh)
     given_node(scenario, "n1", "cpu: 9000, pods: 9000");
     given_node(scenario, "n2", "cpu: 9000, pods: 9000");
     given_gang(scenario, "alone", .members = 2, .minimum = 1, .each = "cpu: 1", .pod = alone);
-    given_gang(scenario, "crowd", .members = CENSUS_LOG_LENGTH / 2, .each = "cpu: 1");
+    given_gang(scenario, "crowd", .members = POD_INDEX_LOG_LENGTH / 2, .each = "cpu: 1");
     when_cycle_runs(scenario);
 
     const char *binds = scenario_decisions(scenario, "bind");

@@ -3,8 +3,8 @@
 #include "conf/json.h"
 #include "core/base/text.h"
 #include "core/record/kept.h"
-#include "replay/history.h"
-#include "watchers/log.h"
+#include "replay/history/history.h"
+#include "watchers/system/log.h"
 
 static struct script *script_of(struct cluster *cluster)
 {
@@ -123,7 +123,7 @@ void given_object(struct script *script, enum kind kind, enum object_change chan
     buffer_deinit(&kept);
 }
 
-void given_node(struct script *script, const char *name, const char *uid, int cpus)
+void script_node(struct script *script, const char *name, const char *uid, int cpus)
 {
     given_object(
         script, KIND_NODE, OBJECT_MODIFIED,
@@ -213,10 +213,10 @@ void when_running(struct script *script)
 static void describe_object(struct buffer *out, const struct history_entry *entry)
 {
     const struct object_record *object = &entry->record.object;
-    struct object_view view;
+    struct decoded_object view;
     struct error error;
 
-    CHECK_OK(object_view(entry->arena, object, &view, &error), error);
+    CHECK_OK(object_decode(entry->arena, object, &view, &error), error);
     if (object->change == OBJECT_TOUCHED)
         buffer_printf(out, " ~%s", view.uid);
     else

@@ -7,7 +7,7 @@
 #include "journal/reader.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
-#include "tools/loop/loop.h"
+#include "tools/scheduler/loop/loop.h"
 
 #define SCRIPT_START_MS INT64_C(1767225600000)
 
@@ -38,7 +38,7 @@ void script_destroy(struct script *script);
 void given_event(struct script *script, struct cluster_event event);
 void given_object(struct script *script, enum kind kind, enum object_change change,
                   const char *json);
-void given_node(struct script *script, const char *name, const char *uid, int cpus);
+void script_node(struct script *script, const char *name, const char *uid, int cpus);
 void given_list_begins(struct script *script, enum kind kind);
 void given_list_ends(struct script *script, enum kind kind);
 /* Empty lists of every kind but one, which may be KIND_UNKNOWN, and then CLUSTER_SYNCED. */

@@ -25,7 +25,7 @@ static struct script *given_new_group(const char *more_metadata, const char *pod
 
     script->options.linger_ms = LINGER_MS;
     when_running(script);
-    given_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
     given_object(script, KIND_QUEUE, OBJECT_MODIFIED,
                  "{'metadata':{'name':'default','uid':'q'},'spec':{'weight':1},"
                  "'status':{'state':'Open'}}");

@@ -6,7 +6,7 @@
 #include "conf/file.h"
 #include "core/base/text.h"
 #include "tests/tools/loop/script.h"
-#include "tools/loop/pace.h"
+#include "tools/scheduler/loop/pace.h"
 
 static void then_records_are(struct script *script, const char *expected)
 {
@@ -22,7 +22,7 @@ static struct script *given_bind_in_flight(void)
     struct script *script = script_create();
 
     when_running(script);
-    given_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
     given_job(script, "job", "");
     when_turning(script, 0);
     ck_assert_str_eq(buffer_text(&script->sent), "bind job\n");
@@ -35,10 +35,10 @@ TEST(an_event_is_recorded_as_what_it_amounts_to)
     struct script *script = script_create();
 
     when_running(script);
-    given_node(script, "a", "a1", 4);
-    given_node(script, "a", "a1", 4);
-    given_node(script, "a", "a1", 8);
-    given_node(script, "a", "a2", 8);
+    script_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 8);
+    script_node(script, "a", "a2", 8);
     given_object(script, KIND_NODE, OBJECT_DELETED, "{'metadata':{'name':'a','uid':'a1'}}");
     given_object(script, KIND_NODE, OBJECT_DELETED, "{'metadata':{'name':'a','uid':'a2'}}");
     then_records_are(script, "+Node/a ~a1 *Node/a -Node/a +Node/a ~a1 -Node/a");
@@ -50,18 +50,18 @@ TEST(a_restart_records_only_differences_and_not_the_same_conf_again)
     struct script *script = script_create();
 
     when_running(script);
-    given_node(script, "same", "s", 1);
-    given_node(script, "changed", "c", 1);
-    given_node(script, "gone", "g", 1);
+    script_node(script, "same", "s", 1);
+    script_node(script, "changed", "c", 1);
+    script_node(script, "gone", "g", 1);
     then_records_are(script, "+Node/same +Node/changed +Node/gone");
 
     when_started(script);
     given_list_begins(script, KIND_NODE);
-    given_node(script, "gone", "g", 1); /* In a list that is never finished. */
+    script_node(script, "gone", "g", 1); /* In a list that is never finished. */
     given_list_begins(script, KIND_NODE);
-    given_node(script, "same", "s", 1);
-    given_node(script, "changed", "c", 2);
-    given_node(script, "new", "n", 1);
+    script_node(script, "same", "s", 1);
+    script_node(script, "changed", "c", 2);
+    script_node(script, "new", "n", 1);
     given_list_ends(script, KIND_NODE);
     given_other_lists(script, KIND_NODE);
     then_records_are(script, "start leader *Node/changed +Node/new -Node/gone synced");
@@ -75,7 +75,7 @@ TEST(no_cycle_runs_on_half_a_list)
     when_running(script);
     given_job(script, "job", "");
     given_list_begins(script, KIND_NODE);
-    given_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
     when_turning(script, 0);
     ck_assert_str_eq(buffer_text(&script->sent), "");
     given_list_ends(script, KIND_NODE);
@@ -92,7 +92,7 @@ TEST(events_are_committed_in_groups_within_a_second_and_an_idle_loop_writes_noth
 
     int64_t commits = loop_totals(script->loop).commits;
     for (int i = 0; i < 10; i++) {
-        given_node(script, "a", "a1", i);
+        script_node(script, "a", "a1", i);
         when_turning(script, 100);
     }
     ck_assert_str_eq(new_records(script), "");
@@ -110,7 +110,7 @@ TEST(a_clock_that_is_set_back_delays_no_commit)
     struct script *script = script_create();
 
     when_running(script);
-    given_node(script, "a", "a1", 1);
+    script_node(script, "a", "a1", 1);
     when_turning(script, 0);
     when_turning(script, -HOUR_MS);
     then_records_are(script, "+Node/a");
@@ -275,7 +275,7 @@ TEST(a_term_that_begins_again_waits_for_its_own_binds_whoever_led_before_it)
                 (struct cluster_event){CLUSTER_LEADER, .leader = {true, "me", .elected = true,
                                                                   .predecessor = "other"}});
     given_other_lists(script, KIND_UNKNOWN);
-    given_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
     given_job(script, "job", "");
     when_turning(script, SECOND_MS);
     ck_assert_str_eq(buffer_text(&script->sent), "bind job\n");
@@ -308,7 +308,7 @@ TEST(a_full_disk_stops_decisions_until_there_is_room)
     bool turned = true;
 
     when_running(script);
-    given_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
     given_job(script, "job", "");
     /* Check itself writes to a file, so nothing is asserted meanwhile. */
     limit_file_size(0);
@@ -329,7 +329,7 @@ TEST(a_full_disk_stops_decisions_until_there_is_room)
     ck_assert_str_eq(buffer_text(&script->sent), "");
 
     given_other_lists(script, KIND_UNKNOWN);
-    given_node(script, "a", "a1", 4);
+    script_node(script, "a", "a1", 4);
     given_job(script, "job", "");
     when_turning(script, 0);
     ck_assert_str_eq(buffer_text(&script->sent), "bind job\n");
@@ -345,7 +345,7 @@ TEST(old_history_is_archived_and_pruned_even_if_there_is_little_of_it)
     script->options.archive_directory = archive.text;
     when_running(script);
     for (int day = 0; day < 20; day++) {
-        given_node(script, "a", "a1", day);
+        script_node(script, "a", "a1", day);
         when_turning(script, DAY_MS);
     }
 

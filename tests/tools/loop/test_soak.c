@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 #include "tests/tools/loop/script.h"
-#include "tools/metrics/metrics.h"
+#include "tools/scheduler/metrics/metrics.h"
 #include "watchers/sim/sim.h"
 #include "watchers/sim/world.h"
 

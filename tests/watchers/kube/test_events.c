@@ -18,7 +18,7 @@ static void note(const char *name, const char *message, int64_t time_ms)
 
 static void answer_next(enum api_result result, int status)
 {
-    struct series *series = events_take(events, &arena, &request);
+    struct event_series *series = events_take(events, &arena, &request);
 
     events_answered(events, series, &(struct api_answer){result, status, .message = ""});
 }

@@ -55,7 +55,7 @@ void when_clock_reaches(int64_t second)
 
 const struct doc *object_of(unsigned kind, const char *name)
 {
-    const struct stored *object = world_find(sim_world(current), kind, "default", name);
+    const struct sim_object *object = world_find(sim_world(current), kind, "default", name);
     struct doc *document = ARENA_NEW(&arena, struct doc);
 
     if (!object)
@@ -66,7 +66,7 @@ const struct doc *object_of(unsigned kind, const char *name)
 
 const char *name_at(unsigned kind, uint32_t position)
 {
-    struct stored_list objects = world_list(sim_world(current), kind, &arena);
+    struct sim_object_list objects = world_list(sim_world(current), kind, &arena);
 
     ASSERT(position < objects.count);
     return arena_copy_text(&arena, objects.items[position]->name);

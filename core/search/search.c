@@ -1,0 +1,376 @@
+/* search.c - the free hooks on top of a ranking.
+ *
+ * If no plugin scores freely, the ranking's order is the final one, and nodes are taken off the top
+ * of its tree. Otherwise, and always in a plain evaluation, every node is gathered and scored. */
+#include "core/search/search.h"
+
+#include "core/base/heap.h"
+#include "core/search/diagnosis.h"
+
+/* After this many refusals from the top of the tree, going through all nodes is likely cheaper. */
+enum {
+    PROBE_LIMIT = 64
+};
+
+struct scan {
+    struct cycle *cycle;
+    const struct search *search;
+    struct policy *policy;
+    struct ranking *ranking;
+    uint64_t filtering; /* Bit k: participant k of HOOK_FILTER has something to say. */
+    bool looks_ahead;
+    bool scores_freely;
+};
+
+static uint64_t participant_bit(const struct policy *policy, struct instance *const *at)
+{
+    ptrdiff_t position = at - policy->hooks[HOOK_FILTER].items;
+
+    return UINT64_C(1) << MINIMUM(position, 63);
+}
+
+static bool filters(struct instance *self, const struct task *task)
+{
+    return self->plugin->filter && (!self->plugin->filters || self->plugin->filters(self, task));
+}
+
+static bool scores(struct instance *self, const struct task *task)
+{
+    return !self->plugin->scores || self->plugin->scores(self, task);
+}
+
+static struct scan begin_scan(struct cycle *cycle, const struct search *search)
+{
+    struct scan scan = {cycle, search, job_policy(search->task->job),
+                        .ranking = ranking_get(cycle, search->task, search->mode)};
+
+    if (!scan.ranking->passing)
+        return scan;
+    ARRAY_EACH (instance, &scan.policy->hooks[HOOK_FILTER])
+        if (filters(*instance, search->task)) {
+            scan.filtering |= participant_bit(scan.policy, instance);
+            scan.looks_ahead |= (*instance)->plugin->filter_ahead != NULL;
+        }
+    EACH_PARTICIPANT (scan.policy, HOOK_SCORE)
+        scan.scores_freely |= scores(self, search->task);
+    return scan;
+}
+
+static bool is_filtering(const struct scan *scan, struct instance *const *instance)
+{
+    return (scan->filtering & participant_bit(scan->policy, instance)) &&
+           (*instance)->plugin->filter;
+}
+
+static bool refuses(const struct scan *scan, const struct complaint *complaint)
+{
+    return complaint &&
+           (scan->search->mode != SEARCH_EVICTION || complaint->grade != COMPLAINT_RESOLVABLE);
+}
+
+static bool follows_tree(const struct scan *scan)
+{
+    return !scan->cycle->request->plain && !scan->search->within && !scan->scores_freely &&
+           !scan->looks_ahead;
+}
+
+static void add_candidate(struct candidates *candidates, struct node *node, uint32_t index)
+{
+    candidates->indexes[candidates->nodes.count] = index;
+    candidates->nodes.items[candidates->nodes.count++] = node;
+}
+
+/* The ranks that any of them has, as bits. */
+static unsigned ranks_among(const struct scan *scan, const struct candidates *candidates)
+{
+    unsigned bits = 0;
+
+    for (uint32_t i = 0; i < candidates->nodes.count; i++)
+        bits |= 1U << scan->ranking->ranks[candidates->indexes[i]];
+    return bits;
+}
+
+static void filter_freely(const struct scan *scan, struct instance *self,
+                          struct candidates *candidates)
+{
+    uint32_t count = candidates->nodes.count;
+
+    if (self->plugin->filter_ahead)
+        self->plugin->filter_ahead(self, scan->search->task, &candidates->nodes);
+    candidates->nodes.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct node *node = candidates->nodes.items[i];
+        const struct complaint *complaint = self->plugin->filter(self, scan->search->task, node);
+
+        if (refuses(scan, complaint))
+            scan->cycle->searcher->complaints[candidates->indexes[i]] = complaint;
+        else
+            add_candidate(candidates, node, candidates->indexes[i]);
+    }
+}
+
+/* The nodes that pass, in the searcher's scratch. */
+static struct candidates gather(const struct scan *scan)
+{
+    const struct node_list *all = &scan->cycle->columns->nodes;
+    const struct node_list *within = scan->search->within;
+    uint32_t count = scan->ranking->passing ? (within ? within : all)->count : 0;
+    struct candidates candidates = scan->cycle->searcher->passing;
+    const uint8_t *ranks = scan->ranking->ranks;
+    struct node *const *nodes = all->items;
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = within ? within->items[i]->index : i;
+
+        candidates.indexes[kept] = index;
+        candidates.nodes.items[kept] = nodes[index];
+        kept += ranks[index] != RANK_REFUSED;
+    }
+    candidates.nodes.count = kept;
+    ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER])
+        if (candidates.nodes.count && is_filtering(scan, instance))
+            filter_freely(scan, *instance, &candidates);
+    return candidates;
+}
+
+/* `present` is their ranks_among(). */
+static struct candidates of_rank(const struct scan *scan, const struct candidates *candidates,
+                                 unsigned present, enum rank rank)
+{
+    const uint8_t *ranks = scan->ranking->ranks;
+    struct candidates group = scan->cycle->searcher->group;
+
+    if (present == 1U << rank)
+        return *candidates;
+    if (!(present & 1U << rank))
+        return group;
+
+    for (uint32_t i = 0, count = candidates->nodes.count; i < count; i++)
+        if (ranks[candidates->indexes[i]] == rank)
+            add_candidate(&group, candidates->nodes.items[i], candidates->indexes[i]);
+    return group;
+}
+
+/* The whole score of each node, in the searcher's scratch; NULL if scoring failed. */
+static const double *score(const struct scan *scan, const struct candidates *group)
+{
+    struct scores sums = scan->cycle->searcher->scores;
+    struct scores local = scan->ranking->scores;
+
+    for (uint32_t i = 0; i < group->nodes.count; i++) {
+        sums.node[i] = local.node[group->indexes[i]];
+        sums.batch[i] = local.batch[group->indexes[i]];
+    }
+    EACH_PARTICIPANT (scan->policy, HOOK_SCORE)
+        if (scan->scores_freely && scores(self, scan->search->task) &&
+            !self->plugin->score(self, scan->search->task, group, sums))
+            return NULL;
+    for (uint32_t i = 0; i < group->nodes.count; i++)
+        sums.node[i] += sums.batch[i];
+    return sums.node;
+}
+
+/* The best node. */
+
+static bool passes_free_filters(const struct scan *scan, const struct node *node)
+{
+    ARRAY_EACH (instance, &scan->policy->hooks[HOOK_FILTER])
+        if (is_filtering(scan, instance) &&
+            refuses(scan, (*instance)->plugin->filter(*instance, scan->search->task, node)))
+            return false;
+    return true;
+}
+
+struct probing {
+    const struct scan *scan;
+    struct node *best;
+    uint32_t refusals;
+};
+
+static bool ends_probing(void *context, struct node *node)
+{
+    struct probing *probing = context;
+
+    if (!probing->scan->filtering || passes_free_filters(probing->scan, node))
+        probing->best = node;
+    return probing->best || ++probing->refusals == PROBE_LIMIT;
+}
+
+static struct node *probe(const struct scan *scan)
+{
+    struct probing probing = {.scan = scan};
+
+    ranking_visit(scan->cycle, scan->ranking, ends_probing, &probing);
+    return probing.best;
+}
+
+static struct node *best_of_group(const struct scan *scan, const struct candidates *group)
+{
+    uint32_t count = group->nodes.count;
+    const double *totals = count > 1 ? score(scan, group) : NULL;
+    uint32_t best = 0;
+    double highest = totals ? totals[0] : 0;
+
+    for (uint32_t i = 1; totals && i < count; i++)
+        if (totals[i] > highest)
+            highest = totals[best = i];
+    return totals || count == 1 ? group->nodes.items[best] : NULL;
+}
+
+static void explain_failure(const struct scan *scan, struct reason *why)
+{
+    struct cycle *cycle = scan->cycle;
+    struct ranking *ranking = scan->ranking;
+
+    if (ranking->passing || scan->search->within) {
+        *why = diagnose(cycle, scan->search, ranking, cycle->searcher->complaints, cycle->arena);
+        return;
+    }
+    if (!ranking->diagnosis) {
+        arena_reset(ranking->diagnosis_arena);
+        *why = diagnose(cycle, scan->search, ranking, NULL, ranking->diagnosis_arena);
+        ranking->diagnosis = arena_copy(ranking->diagnosis_arena, why, sizeof(*why));
+    }
+    *why = reason_copy(cycle->arena, ranking->diagnosis);
+}
+
+struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
+{
+    struct scan scan = begin_scan(cycle, search);
+    struct node *best = follows_tree(&scan) ? probe(&scan) : NULL;
+
+    if (best)
+        return best;
+
+    struct candidates passing = gather(&scan);
+    unsigned present = ranks_among(&scan, &passing);
+    for (enum rank rank = RANK_IDLE; !best && rank > RANK_REFUSED; rank--) {
+        struct candidates group = of_rank(&scan, &passing, present, rank);
+
+        best = best_of_group(&scan, &group);
+    }
+    if (!best && why && passing.nodes.count)
+        *why = (struct reason){REASON_PLUGIN, "scoring", .detail = "no node could be scored"};
+    else if (!best && why)
+        explain_failure(&scan, why);
+    return best;
+}
+
+/* Visiting. A visit may ask single questions, but starts no search. */
+
+static int higher_score_first(const void *totals, const void *left, const void *right)
+{
+    (void)totals;
+    return COMPARE(*(const double *)right, *(const double *)left);
+}
+
+static bool visit_by_score(const struct scan *scan, const struct candidates *group,
+                           node_visitor *visit, void *context)
+{
+    const double *totals = score(scan, group);
+    const double **order = NEW_ARRAY(const double *, group->nodes.count);
+    bool done = false;
+
+    for (uint32_t i = 0; totals && i < group->nodes.count; i++)
+        order[i] = &totals[i];
+    sort_pointers(order, totals ? group->nodes.count : 0, higher_score_first, NULL);
+    for (uint32_t i = 0; totals && !done && i < group->nodes.count; i++)
+        done = visit(context, group->nodes.items[order[i] - totals]);
+    free(order);
+    return done;
+}
+
+static bool visit_nodes(struct cycle *cycle, const struct search *search, bool by_score,
+                        node_visitor *visit, void *context)
+{
+    struct scan scan = begin_scan(cycle, search);
+
+    if (by_score && follows_tree(&scan) && !scan.filtering && search->mode != SEARCH_ROOM &&
+        cycle->settings->sharding_mode != SHARDING_SOFT)
+        return ranking_visit(cycle, scan.ranking, visit, context);
+
+    struct candidates passing = gather(&scan);
+    unsigned present = ranks_among(&scan, &passing);
+    for (enum rank rank = RANK_IDLE; rank > RANK_REFUSED; rank--) {
+        struct candidates group = of_rank(&scan, &passing, present, rank);
+
+        if (by_score && group.nodes.count && visit_by_score(&scan, &group, visit, context))
+            return true;
+        for (uint32_t i = 0; !by_score && i < group.nodes.count; i++)
+            if (visit(context, group.nodes.items[i]))
+                return true;
+    }
+    return false;
+}
+
+bool search_by_score(struct cycle *cycle, const struct search *search, node_visitor *visit,
+                     void *context)
+{
+    return visit_nodes(cycle, search, true, visit, context);
+}
+
+bool search_by_name(struct cycle *cycle, const struct search *search, node_visitor *visit,
+                    void *context)
+{
+    return visit_nodes(cycle, search, false, visit, context);
+}
+
+/* Single questions. */
+
+static bool has_room(struct cycle *cycle, const struct task *task, const struct node *node,
+                     bool now)
+{
+    ARRAY_EACH (amount, task_request(task)) {
+        const struct column *column = columns_get(cycle->columns, amount->dimension);
+
+        if ((now ? column->idle : column->future)[node->index] < (double)amount->value)
+            return false;
+    }
+    return true;
+}
+
+bool node_has_idle_room(struct cycle *cycle, const struct task *task, const struct node *node)
+{
+    return has_room(cycle, task, node, true);
+}
+
+bool node_has_future_room(struct cycle *cycle, const struct task *task, const struct node *node)
+{
+    return has_room(cycle, task, node, false);
+}
+
+const struct complaint *node_complaint(struct cycle *cycle, const struct task *task,
+                                       struct node *node)
+{
+    const struct complaint *fixed = fixed_complaint(cycle, task, node);
+
+    if (fixed)
+        return fixed;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER) {
+        const struct complaint *gravest = local_complaint(self, task, node);
+
+        if (filters(self, task)) {
+            if (self->plugin->filter_ahead)
+                self->plugin->filter_ahead(self, task, &(struct node_list){&node, 1, 1});
+
+            const struct complaint *complaint = self->plugin->filter(self, task, node);
+            if (complaint && (!gravest || complaint->grade > gravest->grade))
+                gravest = complaint;
+        }
+        if (gravest)
+            return gravest;
+    }
+    return NULL;
+}
+
+bool search_is_particular(const struct task *task)
+{
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
+        if (filters(self, task))
+            return true;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_SCORE)
+        if (scores(self, task))
+            return true;
+    return false;
+}

@@ -1,0 +1,34 @@
+/* searcher.h - the caches and the scratch of all searches for nodes. */
+#ifndef TEPHRA_CORE_SEARCH_SEARCHER_H
+#define TEPHRA_CORE_SEARCH_SEARCHER_H
+
+#include "core/cycle/cycle.h"
+#include "core/search/cache.h"
+
+struct searcher {
+    uint64_t epoch; /* Of the columns. */
+    struct cache rankings;
+    struct cache notes;
+
+    /* Scratch, each as long as the columns. */
+    uint32_t *indexes;         /* For one call to a ranking. The rest are for one search. */
+    struct candidates passing; /* These two are always empty: a search fills a copy. */
+    struct candidates group;
+    const struct complaint **complaints;
+    struct scores scores;
+};
+
+struct candidates candidates_of(const struct node_list *nodes, struct arena *arena);
+
+struct searcher *searcher_create(void);
+/* Forgets everything, as it must when the conf changes. */
+void searcher_clear(struct searcher *searcher);
+void searcher_open(struct searcher *searcher, const struct columns *columns);
+void searcher_destroy(struct searcher *searcher);
+
+/* Memory of `size` zeroed bytes that its owner may keep for a set of constraints, until any Node
+ * changes or the room is needed; *fresh says that it must be filled. Valid until the next call. */
+void *searcher_note(struct searcher *searcher, const void *owner,
+                    const struct constraints *constraints, size_t size, bool *fresh);
+
+#endif

@@ -1,0 +1,234 @@
+#include "replay/history/subject.h"
+
+#include "core/base/table.h"
+#include "core/base/text.h"
+#include "core/write.h"
+
+#define TAGGED_CLASSES (JOURNAL_CLASS(RECORD_OBJECT) | JOURNAL_CLASS(RECORD_CYCLE))
+
+uint64_t subject_tag(const struct subject *subject)
+{
+    return journal_tag(subject->name, journal_tag(subject->namespace, subject->type));
+}
+
+const char *object_key(struct arena *arena, const char *namespace, const char *name)
+{
+    return arena_printf(arena, "%s/%s", namespace, name);
+}
+
+bool pod_has_finished(const struct doc *pod)
+{
+    const char *phase = doc_text(doc_path(pod, "status.phase"));
+
+    return text_equal(phase, "Succeeded") || text_equal(phase, "Failed");
+}
+
+const char *pod_group_name(const struct doc *pod)
+{
+    return doc_text(doc_get(doc_path(pod, "metadata.annotations"), GROUP_NAME_ANNOTATION));
+}
+
+const char *group_job_name(const struct doc *group)
+{
+    const struct doc *owners = doc_path(group, "metadata.ownerReferences");
+
+    return doc_is(owners, DOC_LIST) && owners->count ? doc_text(doc_get(owners->items, "name"))
+                                                     : "";
+}
+
+const char *decision_group_name(const struct decision *decision)
+{
+    return decision_is_about_pod(decision) ? decision->podgroup : decision->name;
+}
+
+struct subject_search {
+    const struct subject *subject;
+    struct arena *arena;
+    struct text_list groups;
+    struct table members; /* Of `char *`: the names of the groups' pods, for their deletions. */
+    uint32_t also;
+    history_visit *visit;
+    void *context;
+};
+
+struct inheritance {
+    history_visit *visit;
+    void *context;
+};
+
+static bool visit_inherited(void *context, const struct history_entry *entry, struct error *error)
+{
+    const struct inheritance *inheritance = context;
+
+    return !entry->inherited || inheritance->visit(inheritance->context, entry, error);
+}
+
+/* What was added before the journal's beginning is only in its first checkpoint, and untagged. */
+static bool each_inherited(struct journal_reader *reader, history_visit *visit, void *context,
+                           struct error *error)
+{
+    struct journal_range range = {.first = journal_reader_info(reader)->base.sequence + 1};
+    const struct history_entry *entry = NULL;
+    uint64_t last = range.first;
+    struct history history;
+    bool ok;
+
+    if (range.first == 1)
+        return true;
+    history_open(&history, reader, &range);
+    while ((ok = history_next(&history, &entry, error)) && entry &&
+           entry->record.type == RECORD_CHECKPOINT && !entry->record.checkpoint.last)
+        last++;
+    history_close(&history);
+    return ok && history_unfold(reader, range.first, last, visit_inherited,
+                                &(struct inheritance){visit, context}, error);
+}
+
+static bool note_group(void *context, const struct history_entry *entry, struct error *error)
+{
+    struct subject_search *search = context;
+    const struct subject *subject = search->subject;
+    const enum kind kind = subject->type == SUBJECT_POD ? KIND_POD : KIND_POD_GROUP;
+    struct decoded_object decoded;
+
+    if (entry->record.type != RECORD_OBJECT || entry->record.object.kind != kind)
+        return true;
+    if (!object_decode(entry->arena, &entry->record.object, &decoded, error))
+        return false;
+
+    const char *name = kind == KIND_POD ? decoded.name : group_job_name(&decoded.doc);
+    const char *group = kind == KIND_POD ? pod_group_name(&decoded.doc) : decoded.name;
+
+    if (*group && text_equal(decoded.namespace, subject->namespace) &&
+        text_equal(name, subject->name) && !text_list_has(&search->groups, group))
+        ARENA_PUSH(search->arena, &search->groups, arena_copy_text(search->arena, group));
+    return true;
+}
+
+bool subject_groups(struct journal_reader *reader, const struct subject *subject,
+                    struct arena *arena, struct text_list *groups, struct error *error)
+{
+    const uint64_t tag = subject_tag(subject);
+    const struct journal_range range = {
+        .classes = JOURNAL_CLASS(RECORD_OBJECT), .tags = &tag, .tag_count = 1};
+    struct subject_search search = {.subject = subject, .arena = arena};
+    bool ok = true;
+
+    if (subject->type == SUBJECT_GROUP)
+        ARENA_PUSH(arena, &search.groups, subject->name);
+    else if (subject->type == SUBJECT_POD || subject->type == SUBJECT_JOB)
+        ok = each_inherited(reader, note_group, &search, error) &&
+             history_each(reader, &range, note_group, &search, error);
+    *groups = search.groups;
+    return ok;
+}
+
+/* Follows who is in the groups as it goes. */
+static bool is_member(struct subject_search *search, const struct decoded_object *pod)
+{
+    const char **known = table_find_named(&search->members, pod->name);
+    const bool member = text_list_has(&search->groups, pod_group_name(&pod->doc));
+
+    if (known && !member)
+        table_remove_named(&search->members, known);
+    if (member && !known) {
+        const char **added = ARENA_NEW(search->arena, const char *);
+
+        *added = arena_copy_text(search->arena, pod->name);
+        table_insert_named(&search->members, added);
+    }
+    return member || known;
+}
+
+static bool is_about_object(struct subject_search *search, enum kind kind,
+                            const struct decoded_object *decoded)
+{
+    const struct subject *subject = search->subject;
+    const bool named = text_equal(decoded->name, subject->name);
+
+    if (!text_equal(decoded->namespace, subject->namespace))
+        return false;
+    switch (kind) {
+    case KIND_NODE:
+        return named && subject->type == SUBJECT_NODE;
+    case KIND_QUEUE:
+        return named && subject->type == SUBJECT_QUEUE;
+    case KIND_POD_GROUP:
+        return text_list_has(&search->groups, decoded->name);
+    case KIND_POD:
+        return subject->type == SUBJECT_POD ? named : is_member(search, decoded);
+    default:
+        return false;
+    }
+}
+
+static bool is_about_decision(const struct subject_search *search, const struct decision *decision,
+                              struct arena *scratch)
+{
+    const struct subject *subject = search->subject;
+
+    if (subject->type == SUBJECT_NODE)
+        return text_equal(decision->node, subject->name);
+    if (subject->type == SUBJECT_QUEUE)
+        return text_equal(decision->queue, subject->name);
+    if (subject->type == SUBJECT_POD && *decision->beneficiary &&
+        text_equal(decision->beneficiary, object_key(scratch, subject->namespace, subject->name)))
+        return true;
+    if (subject->type == SUBJECT_POD && decision_is_about_pod(decision) &&
+        !text_equal(decision->name, subject->name))
+        return false;
+    return text_equal(decision->namespace, subject->namespace) &&
+           text_list_has(&search->groups, decision_group_name(decision));
+}
+
+static bool visit_if_about(void *context, const struct history_entry *entry, struct error *error)
+{
+    struct subject_search *search = context;
+    const struct record *record = &entry->record;
+    bool about = search->also & JOURNAL_CLASS(record->type);
+    struct decoded_object decoded;
+
+    if (record->type == RECORD_OBJECT && record->object.change != OBJECT_TOUCHED) {
+        if (!object_decode(entry->arena, &record->object, &decoded, error))
+            return false;
+        about |= is_about_object(search, record->object.kind, &decoded);
+    }
+    ARRAY_EACH (decision, &entry->verdict.decisions)
+        about = about || is_about_decision(search, decision, entry->arena);
+    return !about || search->visit(search->context, entry, error);
+}
+
+static bool search_history(struct journal_reader *reader, struct subject_search *search,
+                           struct error *error)
+{
+    const struct subject *subject = search->subject;
+    struct ARRAY_OF(uint64_t) tags = {0};
+
+    if (!subject_groups(reader, subject, search->arena, &search->groups, error))
+        return false;
+    ARENA_PUSH(search->arena, &tags, subject_tag(subject));
+    ARRAY_EACH (group, &search->groups)
+        ARENA_PUSH(search->arena, &tags,
+                   subject_tag(&(struct subject){SUBJECT_GROUP, subject->namespace, *group}));
+
+    const struct journal_range range = {.classes = TAGGED_CLASSES | search->also,
+                                        .tags = tags.items,
+                                        .tag_count = tags.count,
+                                        .untagged_classes = search->also};
+
+    return each_inherited(reader, visit_if_about, search, error) &&
+           history_each(reader, &range, visit_if_about, search, error);
+}
+
+bool subject_history(struct journal_reader *reader, const struct subject *subject, uint32_t also,
+                     history_visit *visit, void *context, struct error *error)
+{
+    struct arena arena = {0};
+    struct subject_search search = {
+        .subject = subject, .arena = &arena, .also = also, .visit = visit, .context = context};
+    const bool ok = search_history(reader, &search, error);
+
+    table_deinit(&search.members);
+    arena_deinit(&arena);
+    return ok;
+}

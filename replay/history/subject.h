@@ -1,0 +1,47 @@
+/* subject.h - the history of one job, group, pod, node or queue, found through the journal's index.
+ *
+ * Tags cost bytes, so a pod's records mostly carry its group's tag alone. Its own tag, and a job's,
+ * lead to that group. */
+#ifndef TEPHRA_REPLAY_HISTORY_SUBJECT_H
+#define TEPHRA_REPLAY_HISTORY_SUBJECT_H
+
+#include "replay/history/history.h"
+
+/* These numbers seed the tags on disk. */
+enum subject_type {
+    SUBJECT_GROUP = 1, /* The PodGroup, its pods, and the decisions about either. */
+    SUBJECT_POD,       /* The pod, its groups, decisions about either, and evictions for it. */
+    SUBJECT_JOB,       /* As for each PodGroup whose owner has that name. */
+    SUBJECT_NODE,      /* The Node, and the decisions that name it. */
+    SUBJECT_QUEUE,     /* The Queue, and the decisions about its groups. */
+};
+
+struct subject {
+    enum subject_type type;
+    const char *namespace; /* Empty for a node or a queue. */
+    const char *name;
+};
+
+uint64_t subject_tag(const struct subject *subject);
+
+/* The names of the PodGroups that a pod has been in or a job has owned, oldest first. */
+MUST_CHECK bool subject_groups(struct journal_reader *reader, const struct subject *subject,
+                               struct arena *arena, struct text_list *groups, struct error *error);
+
+/* Visits, in order, the object and cycle records about the subject, and every record of the classes
+ * in `also`. A cycle comes whole, with its decisions about others. In a pruned journal the objects
+ * that were there at its beginning come first, as inherited records. */
+MUST_CHECK bool subject_history(struct journal_reader *reader, const struct subject *subject,
+                                uint32_t also, history_visit *visit, void *context,
+                                struct error *error);
+
+/* "namespace/name" */
+const char *object_key(struct arena *arena, const char *namespace, const char *name);
+bool pod_has_finished(const struct doc *pod);
+
+/* Each is "" if there is none. */
+const char *pod_group_name(const struct doc *pod);
+const char *group_job_name(const struct doc *group);
+const char *decision_group_name(const struct decision *decision);
+
+#endif

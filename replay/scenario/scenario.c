@@ -1,0 +1,197 @@
+#include "replay/scenario/scenario.h"
+
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "core/record/pack.h"
+#include "core/write.h"
+#include "replay/history/subject.h"
+#include "replay/scenario/lives.h"
+
+struct scenario_writer {
+    struct journal_reader *reader;
+    const struct history_progress *progress;
+    struct lives lives;
+};
+
+static bool see(void *context, const struct history_entry *entry, struct error *error)
+{
+    struct scenario_writer *scenario = context;
+
+    history_progress_report(scenario->progress, scenario->reader, entry->sequence);
+    return lives_see(&scenario->lives, entry, error);
+}
+
+struct name_use {
+    const char *key;
+    int count;
+};
+
+/* Finished jobs are not deleted in a scenario, so a name that came back needs another. */
+static void rename_namesakes(struct lives *lives)
+{
+    struct table uses = {0};
+
+    ARRAY_EACH (entry, &lives->all) {
+        struct life *life = *entry;
+
+        if (life->dropped || (life->kind != KIND_POD && life->kind != KIND_POD_GROUP))
+            continue;
+
+        const char *key =
+            arena_printf(&lives->arena, "%d/%s/%s", life->kind, life->namespace, life->name);
+        struct name_use *use = table_find_named(&uses, key);
+
+        if (!use) {
+            use = ARENA_NEW(&lives->arena, struct name_use);
+            use->key = key;
+            table_insert_named(&uses, use);
+        }
+        if (use->count++) /* In front, since a pod's index is at the end. */
+            life->name = arena_printf(&lives->arena, "again%d.%s", use->count, life->name);
+    }
+    table_deinit(&uses);
+}
+
+static bool extract(struct scenario_writer *scenario, struct error *error)
+{
+    struct lives *lives = &scenario->lives;
+    const struct journal_info *info = journal_reader_info(scenario->reader);
+    uint64_t first = 0;
+
+    /* From the last checkpoint before the start, not one that is the first record after it. */
+    if (lives->since_ms && !journal_find_time(scenario->reader, lives->since_ms, &first, error))
+        return false;
+    if (!history_unfold(scenario->reader, first ? first - 1 : 0, 0, see, scenario, error))
+        return false;
+    if (!lives->start_ms || lives->start_ms > info->last.time_ms ||
+        (lives->until_ms && lives->start_ms >= lives->until_ms))
+        return error_set(error, ERROR_NOT_FOUND, "%s: nothing was recorded in that range",
+                         journal_reader_directory(scenario->reader));
+    rename_namesakes(lives);
+    return true;
+}
+
+struct scenario_writer *scenario_extract(struct journal_reader *reader,
+                                         const struct scenario_request *request,
+                                         struct error *error)
+{
+    struct scenario_writer *scenario = NEW(struct scenario_writer);
+
+    *scenario = (struct scenario_writer){
+        reader, &request->progress, {.since_ms = request->since_ms, .until_ms = request->until_ms}};
+    if (extract(scenario, error))
+        return scenario;
+    scenario_writer_destroy(scenario);
+    return NULL;
+}
+
+void scenario_writer_destroy(struct scenario_writer *scenario)
+{
+    lives_deinit(&scenario->lives);
+    free(scenario);
+}
+
+static void annotate(struct arena *arena, struct doc *manifest, const char *key, const char *text)
+{
+    doc_put(arena, doc_open(arena, manifest, "metadata.annotations"), key, doc_of_text(text));
+}
+
+static void annotate_duration(struct arena *arena, struct doc *manifest, const char *key,
+                              int64_t duration_ms)
+{
+    annotate(arena, manifest, key,
+             arena_copy_text(arena, duration_format(MAXIMUM(duration_ms, 0)).text));
+}
+
+/* The controller of a Volcano Job makes its pods only once the group has been admitted, which is
+ * for the simulation to decide. */
+static int64_t arrival_ms(const struct life *life, const struct version *version,
+                          const struct doc *manifest)
+{
+    const struct life *group = life->group;
+
+    if (group && group->versions.count &&
+        doc_get(doc_path(manifest, "metadata.labels"), "volcano.sh/job-name"))
+        return group->versions.items[0].time_ms;
+    return version->time_ms;
+}
+
+static void finish_pod(struct arena *arena, const struct lives *lives, const struct life *pod,
+                       struct doc *manifest)
+{
+    const int64_t end_ms = pod->finished_ms ? pod->finished_ms : pod->deleted_ms;
+    const bool running = pod->initial && doc_path(manifest, "spec.nodeName");
+    const int64_t begin_ms = running ? MAXIMUM(pod->bound_ms, lives->start_ms) : pod->bound_ms;
+
+    doc_remove(doc_open(arena, manifest, "metadata.annotations"), DECISION_ANNOTATION);
+    if (pod->group)
+        annotate(arena, manifest, GROUP_NAME_ANNOTATION, pod->group->name);
+    if (!pod->initial) {
+        doc_remove(manifest, "status");
+        doc_remove(doc_edit(manifest, "metadata"), "deletionTimestamp");
+        if (*pod_group_name(manifest))
+            doc_remove(doc_open(arena, manifest, "spec"), "nodeName");
+    }
+    if (pod->placed && end_ms && !pod_has_finished(manifest))
+        annotate_duration(arena, manifest, "tephra.sim/run-for", end_ms - begin_ms);
+    if (!doc_count(doc_path(manifest, "metadata.annotations")))
+        doc_remove(doc_edit(manifest, "metadata"), "annotations");
+}
+
+static struct doc manifest_of(struct arena *arena, const struct life *life,
+                              const struct version *version)
+{
+    const struct doc kept = unpack_trusted(arena, buffer_bytes(&version->packed));
+    struct doc manifest = DOC_EMPTY_MAP;
+
+    if (life->kind == KIND_UNKNOWN)
+        return kept;
+    doc_add(arena, &manifest, "apiVersion", doc_of_text(kind_info(life->kind)->api_version));
+    doc_add(arena, &manifest, "kind", doc_of_text(kind_info(life->kind)->name));
+    DOC_EACH_MEMBER (member, &kept)
+        doc_add(arena, &manifest, member->key, member->value);
+    *doc_open(arena, &manifest, "metadata.name") = doc_of_text(life->name);
+    return manifest;
+}
+
+static struct doc document_of(struct arena *arena, const struct lives *lives,
+                              const struct life *life, uint32_t index)
+{
+    const struct version *version = &life->versions.items[index];
+    const bool initial = life->initial && !index;
+    struct doc manifest = manifest_of(arena, life, version);
+    const int64_t at_ms = arrival_ms(life, version, &manifest);
+
+    /* The newest creation time is where the simulation's clock starts. */
+    if (life->kind == KIND_UNKNOWN && !index)
+        *doc_open(arena, &manifest, "metadata.creationTimestamp") =
+            doc_of_time(arena, lives->start_ms);
+    else if (!initial)
+        doc_remove(doc_edit(&manifest, "metadata"), "creationTimestamp");
+    if (life->kind == KIND_POD)
+        finish_pod(arena, lives, life, &manifest);
+    if (life->kind == KIND_POD_GROUP && !initial)
+        doc_remove(&manifest, "status");
+    if (!initial)
+        annotate_duration(arena, &manifest, "tephra.sim/at", at_ms - lives->start_ms);
+    /* When a job that ran was deleted depends on when it ran. */
+    if (life->deleted_ms && !life->placed && index + 1 == life->versions.count &&
+        (!lives->until_ms || life->deleted_ms < lives->until_ms))
+        annotate_duration(arena, &manifest, "tephra.sim/delete-at",
+                          MAXIMUM(life->deleted_ms, at_ms) - lives->start_ms);
+    return manifest;
+}
+
+void scenario_each(const struct scenario_writer *scenario, state_sink *sink, void *context)
+{
+    struct arena arena = {0};
+
+    ARRAY_EACH (life, &scenario->lives.all)
+        for (uint32_t index = 0; !(*life)->dropped && index < (*life)->versions.count; index++) {
+            const struct doc manifest = document_of(&arena, &scenario->lives, *life, index);
+
+            sink(context, &manifest);
+            arena_reset(&arena);
+        }
+    arena_deinit(&arena);
+}

@@ -1,0 +1,56 @@
+/* occupancy.h - who held what, and when, followed through records without a core.
+ *
+ * A pod holds its request from the cycle that bound it (or from when it is first seen on a node)
+ * until it is seen finished or gone. A changed request ends one span and begins another. */
+#ifndef TEPHRA_REPLAY_USAGE_OCCUPANCY_H
+#define TEPHRA_REPLAY_USAGE_OCCUPANCY_H
+
+#include "replay/history/history.h"
+
+/* These numbers are on disk, in the daily totals. */
+enum measure {
+    MEASURE_CPU,    /* Thousandths of a core. */
+    MEASURE_MEMORY, /* Bytes. */
+    MEASURE_GPU,    /* Thousandths, summed over the resources whose names end in /gpu. */
+    MEASURE_COUNT,
+};
+
+/* How many of each make a core, a GiB and a GPU. */
+extern const int64_t MEASURE_UNITS[MEASURE_COUNT];
+
+enum span_type {
+    SPAN_HELD,
+    SPAN_LOST,     /* Also given as held: a pod's run up to the cycle that evicted it. */
+    SPAN_CAPACITY, /* A node's allocatable. */
+};
+
+/* It lasts until the sink returns. Texts that do not apply are empty. */
+struct occupied_span {
+    enum span_type type;
+    const char *uid;
+    const char *namespace;
+    const char *podgroup;
+    const char *queue;
+    int64_t amounts[MEASURE_COUNT];
+    int64_t begin_ms;
+    int64_t end_ms;
+    bool open; /* It had not ended by occupancy_finish(). */
+};
+
+typedef void span_sink(void *context, const struct occupied_span *span);
+
+struct occupancy;
+
+/* The reader is for looking ahead to outcomes. */
+struct occupancy *occupancy_create(struct journal_reader *reader, span_sink *sink, void *context);
+void occupancy_destroy(struct occupancy *occupancy);
+
+/* Says, before any record, that a pod in the first checkpoint has been running since earlier. */
+void occupancy_carry(struct occupancy *occupancy, const char *uid, const char *queue,
+                     int64_t begin_ms);
+/* A history_visit for history_unfold(), whose context is the occupancy. */
+history_visit occupancy_see;
+/* Hands over the spans that are still open, as ending at `time_ms`. */
+void occupancy_finish(struct occupancy *occupancy, int64_t time_ms);
+
+#endif

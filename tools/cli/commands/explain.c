@@ -1,0 +1,121 @@
+#include <strings.h>
+
+#include "core/base/text.h"
+#include "tools/cli/command.h"
+#include "tools/cli/explain/findings.h"
+#include "tools/cli/history/output.h"
+#include "tools/cli/history/snapshot.h"
+
+static const struct flag explain_flags[] = {
+    {"namespace", FLAG_TEXT(struct question, namespace), .letter = 'n', .value_name = "NS",
+     .initial = "default", .help = "The namespace of a pod, a PodGroup or a job"},
+    {"cycle", FLAG_INTEGER(struct question, moment.cycle), .minimum = 1,
+     .help = "As things stood when this cycle had been decided"},
+    {"at", FLAG_END_TIME(struct question, moment.time_ms), .help = "As things stood at this time"},
+};
+
+/* Besides each kind's name and its plural, as kubectl has them. */
+static const char *const SHORT_NAMES[TOPIC_COUNT] = {
+    [TOPIC_POD] = "po",  [TOPIC_GROUP] = "pg", [TOPIC_JOB] = "vcjob",
+    [TOPIC_QUEUE] = "q", [TOPIC_NODE] = "no",  [TOPIC_CYCLE] = "cycle",
+};
+
+static bool read_topic(struct arena *arena, const char *word, enum topic *topic,
+                       struct error *error)
+{
+    const char *kind = arena_copy_span(arena, word, strcspn(word, ".")); /* Without an API group. */
+    struct text_list names = {0};
+
+    for (*topic = 0; *topic < TOPIC_COUNT; ++*topic) {
+        if (!strcasecmp(kind, TOPIC_NAMES[*topic]) || !strcasecmp(kind, SHORT_NAMES[*topic]) ||
+            !strcasecmp(kind, arena_printf(arena, "%ss", TOPIC_NAMES[*topic])))
+            return true;
+        ARENA_PUSH(arena, &names, TOPIC_NAMES[*topic]);
+    }
+    return error_set(error, ERROR_USAGE, "\"%s\" is not pod, podgroup, job, queue, node or cycle%s",
+                     word, flags_suggest(arena, "", kind, &names));
+}
+
+/* KIND/NAME, KIND NAME, or either with NAMESPACE/NAME, which is how findings name things. */
+static bool read_question(const struct invocation *call, struct question *question,
+                          struct error *error)
+{
+    const struct text_list *words = &call->operands;
+    const char *whole = words->count == 1
+                            ? words->items[0]
+                            : arena_printf(call->arena, "%s/%s", words->items[0], words->items[1]);
+    const struct text_list parts = text_split(call->arena, whole, '/');
+
+    if (question->moment.cycle && question->moment.time_ms)
+        return error_set(error, ERROR_USAGE, "give --cycle or --at, not both");
+    if (parts.count < 2 || parts.count > 3 || text_list_has(&parts, ""))
+        return error_set(error, ERROR_USAGE, "\"%s\" is not KIND/NAME, such as job/train", whole);
+    if (!read_topic(call->arena, parts.items[0], &question->topic, error))
+        return false;
+    question->name = parts.items[parts.count - 1];
+    if (question->topic >= TOPIC_QUEUE) {
+        question->namespace = "";
+        return parts.count == 2 ||
+               error_set(error, ERROR_USAGE, "a %s has no namespace", TOPIC_NAMES[question->topic]);
+    }
+    if (parts.count == 2)
+        return true;
+    if (invocation_has_flag(call, "namespace") && !text_equal(question->namespace, parts.items[1]))
+        return error_set(error, ERROR_USAGE, "\"%s\" is not in namespace %s", whole,
+                         question->namespace);
+    question->namespace = parts.items[1];
+    return true;
+}
+
+struct answer {
+    const struct invocation *call;
+    struct doc finding;
+};
+
+static bool find_answer(struct journal_reader *reader, void *context, struct error *error)
+{
+    struct answer *answer = context;
+
+    return explain(reader, answer->call->options, answer->call->arena, &answer->finding, error);
+}
+
+static bool explain_run(struct invocation *call, struct error *error)
+{
+    struct question *question = call->options;
+    struct answer answer = {.call = call};
+    struct journal_info info;
+
+    if (!read_question(call, question, error) ||
+        !snapshot_run(call->journal, find_answer, &answer, &info, error))
+        return false;
+    if (call->output == OUTPUT_JSON)
+        output_json(&answer.finding);
+    else
+        finding_print(call->arena, question->topic, &answer.finding);
+    return true;
+}
+
+static const struct flag_table table = FLAG_TABLE("Flags", explain_flags);
+
+const struct command explain_command = {
+    .name = "explain",
+    .summary = "Say why a job waits, or who evicted a pod",
+    .description =
+        "KIND is pod, podgroup, job, queue, node or cycle. The object may be long gone. A job is "
+        "whatever owns a PodGroup, and a cycle is named by its number or by \"last\".\n"
+        "Details come from deciding the cycle again, and a remedy is given only if the cycle "
+        "starts the group with it. If the cycle no longer reproduces, the recorded facts are "
+        "given alone.",
+    .examples = {{"Why is my job pending?", "tephra explain job/train -n ml"},
+                 {"Who evicted this pod?", "tephra explain pod/train-worker-3 -n ml"},
+                 {"What held it up last night?", "tephra explain job/ml/train --at 9h"},
+                 {"Who has the queue's quota?", "tephra explain queue/research"}},
+    .operands = "KIND/NAME",
+    .minimum_operands = 1,
+    .maximum_operands = 2,
+    .journal = JOURNAL_FLAG_REQUIRED,
+    .output = true,
+    .flags = &table,
+    .options_size = sizeof(struct question),
+    .run = explain_run,
+};

@@ -1,0 +1,269 @@
+#include "tools/cli/explain/findings.h"
+
+#include "replay/explain/inquiry.h"
+#include "tools/cli/explain/tables.h"
+#include "tools/cli/terminal.h"
+
+static const char *text_at(const struct doc *map, const char *path)
+{
+    return doc_text(doc_path(map, path));
+}
+
+static int64_t integer_at(const struct doc *map, const char *path)
+{
+    return doc_integer(doc_path(map, path), 0);
+}
+
+static void say(const char *label, enum style style, const char *text)
+{
+    terminal_print(STYLE_BOLD, "  %-10s ", label);
+    terminal_line(style, "%s", text);
+}
+
+static const char *joined(struct arena *arena, const struct doc *texts)
+{
+    const char *line = "";
+
+    DOC_EACH_ITEM (text, texts)
+        line = arena_printf(arena, "%s%s%s", line, *line ? ", " : "", doc_text(text));
+    return line;
+}
+
+/* The answer. */
+
+static void say_wait(struct arena *arena, const struct doc *wait)
+{
+    const struct doc *remedies = doc_get(wait, "remedies");
+    const bool ongoing = doc_boolean(doc_get(wait, "ongoing"), false);
+
+    if (ongoing)
+        say("Waits", STYLE_WARNING, text_at(wait, "message"));
+    else
+        say("Waited", STYLE_PLAIN,
+            arena_printf(arena, "%s: %s", cell_text(arena, wait, "duration_ms"),
+                         text_at(wait, "message")));
+    DOC_EACH_ITEM (remedy, remedies)
+        say(remedy == remedies->items ? "Remedy" : "or", STYLE_GOOD,
+            arena_printf(arena, "%s would have %s it (checked on cycle %" PRId64 ")",
+                         text_at(remedy, "message"), text_at(remedy, "effect"),
+                         integer_at(wait, "cycle")));
+    if (remedies && !doc_count(remedies))
+        say("Remedy", STYLE_PLAIN, "none found in more quota, or more nodes like those there are");
+    if (doc_get(wait, "remaining"))
+        say("Even then", STYLE_WARNING, text_at(wait, "remaining.message"));
+}
+
+static void say_overtaken(struct arena *arena, const struct doc *overtaken)
+{
+    const int64_t groups = integer_at(overtaken, "groups");
+
+    if (groups)
+        say("Overtaken", STYLE_PLAIN,
+            arena_printf(arena, "by %s%s, %" PRId64 " from its own queue",
+                         doc_boolean(doc_get(overtaken, "complete"), true) ? "" : "at least ",
+                         counted(arena, groups, "later job"), integer_at(overtaken, "in_queue")));
+}
+
+static void say_eviction(struct arena *arena, const struct doc *eviction)
+{
+    const char *policy = text_at(eviction, "policy");
+
+    say("Evicted", STYLE_BAD,
+        arena_printf(arena, "%s from %s by %s%s%s in cycle %" PRId64 ": %s",
+                     text_at(eviction, "pod"), text_at(eviction, "node"),
+                     text_at(eviction, "action"), *policy ? " under policy " : "", policy,
+                     integer_at(eviction, "cycle"), text_at(eviction, "message")));
+    if (doc_get(eviction, "for"))
+        say("For", STYLE_PLAIN,
+            arena_printf(arena, "%s, which %s", text_at(eviction, "for"),
+                         text_at(eviction, "beneficiary.message")));
+}
+
+static void say_placement(struct arena *arena, const struct doc *placement)
+{
+    const char *why = text_at(placement, "message");
+
+    say("Placed", STYLE_PLAIN,
+        arena_printf(arena, "on %s by %s in cycle %" PRId64 "%s%s", text_at(placement, "node"),
+                     text_at(placement, "action"), integer_at(placement, "cycle"), *why ? ": " : "",
+                     why));
+}
+
+static void say_totals(struct arena *arena, const struct doc *waits)
+{
+    struct doc parts = DOC_EMPTY_LIST;
+
+    DOC_EACH_ITEM (wait, waits)
+        if (integer_at(wait, "duration_ms") > SECOND_MS)
+            doc_push(arena, &parts,
+                     doc_of_text(arena_printf(arena, "%s %s", cell_text(arena, wait, "duration_ms"),
+                                              text_at(wait, "reason"))));
+    if (parts.count > 1)
+        say("In all", STYLE_PLAIN, joined(arena, &parts));
+}
+
+static void say_settings(struct arena *arena, const struct doc *queue)
+{
+    const char *policy = text_at(queue, "policy");
+
+    say("Settings", STYLE_PLAIN,
+        arena_printf(arena, "weight %" PRId64 ", priority %" PRId64 ", %sreclaimable, %s%s",
+                     integer_at(queue, "weight"), integer_at(queue, "priority"),
+                     doc_boolean(doc_get(queue, "reclaimable"), false) ? "" : "not ",
+                     *policy ? "policy " : "the global conf", policy));
+}
+
+static void print_answer(struct arena *arena, const struct doc *finding)
+{
+    terminal_line(STYLE_BOLD, "%s", text_at(finding, "summary"));
+    if (doc_get(finding, "eviction"))
+        say_eviction(arena, doc_get(finding, "eviction"));
+    if (doc_get(finding, "placement"))
+        say_placement(arena, doc_get(finding, "placement"));
+    if (doc_get(finding, "wait"))
+        say_wait(arena, doc_get(finding, "wait"));
+    say_totals(arena, doc_get(finding, "waits"));
+    say_overtaken(arena, doc_get(finding, "overtaken"));
+    if (doc_get(finding, "weight"))
+        say_settings(arena, finding);
+    if (doc_get(finding, "taints"))
+        say("Taints", STYLE_PLAIN, joined(arena, doc_get(finding, "taints")));
+    if (doc_get(finding, "duration_us"))
+        say("Took", STYLE_PLAIN, cell_text(arena, finding, "duration_us"));
+    if (doc_get(finding, "conf_changed"))
+        say("Conf", STYLE_WARNING, "it was the first cycle under a changed conf");
+    DOC_EACH_ITEM (note, doc_get(finding, "notes"))
+        say("Note", STYLE_WARNING, doc_text(note));
+}
+
+/* The evidence. */
+
+static void print_shares(struct arena *arena, const char *title, const struct doc *shares)
+{
+    table_print_abridged(arena, title, shares,
+                         "QUEUE=queue,RESOURCE=resource,>ALLOCATED=allocated,>DESERVED=deserved,"
+                         ">CAPABILITY=capability,>PENDING=pending,>SHARE=share");
+}
+
+static void print_holders(struct arena *arena, const struct doc *holders)
+{
+    const struct doc *largest = doc_get(holders, "largest");
+    const int64_t groups = integer_at(holders, "groups");
+    const char *title = arena_printf(arena, "Who held %s", text_at(holders, "resource"));
+
+    if (groups > doc_count(largest))
+        title = arena_printf(arena, "%s (the largest of %" PRId64 " groups)", title, groups);
+    table_print(arena, title, largest,
+                "PODGROUP=podgroup,QUEUE=queue,>HELD=held,>RESERVED=reserved,CREATED=created");
+}
+
+static void print_nodes(struct arena *arena, const struct doc *nodes)
+{
+    const int64_t placed = integer_at(nodes, "placed");
+    const char *title = arena_printf(arena, "Why no node took %s", text_at(nodes, "pod"));
+
+    if (placed)
+        title = arena_printf(arena, "%s, after %s had room", title,
+                             counted(arena, placed, "other member"));
+    table_print_abridged(arena, title, doc_get(nodes, "refusals"),
+                         ">NODES=nodes,FILTER=filter,COMPLAINT=message");
+    table_print(arena, "Nearest misses", doc_get(nodes, "nearest"),
+                "NODE=node,LACKS=lacks,COMPLAINT=message");
+    table_print(arena, "Free on the nodes that suit it", doc_get(nodes, "free"),
+                "RESOURCE=resource,>NEEDED=needed,>IN ALL=total,>MOST ON A NODE=most_on_a_node");
+}
+
+static void print_wait(struct arena *arena, const struct doc *wait)
+{
+    table_print_abridged(arena, "Topology domains", doc_get(wait, "domains"),
+                         "DOMAIN=domain,>TIER=tier,WHY NOT=message");
+    print_nodes(arena, doc_get(wait, "nodes"));
+    print_shares(arena, "Shares", doc_get(wait, "shares"));
+    print_holders(arena, doc_get(wait, "holders"));
+}
+
+static void print_eviction(struct arena *arena, const struct doc *eviction)
+{
+    print_shares(arena, "Shares before the eviction", doc_get(eviction, "shares"));
+    table_print_abridged(
+        arena,
+        arena_printf(arena, "Pods on %s, when %s (priority %" PRId64 ") needed %s",
+                     text_at(eviction, "node"), text_at(eviction, "for"),
+                     integer_at(eviction, "for_priority"), text_at(eviction, "for_request")),
+        doc_get(eviction, "pods"), "POD=pod,QUEUE=queue,>PRIORITY=priority,FATE=message");
+}
+
+static void print_scores(struct arena *arena, const struct doc *placement)
+{
+    const struct doc *top = doc_get(placement, "top");
+    const char *columns = "NODE=node,>TOTAL=total";
+
+    if (!top)
+        return;
+    DOC_EACH_MEMBER (score, doc_get(top->items, "scores"))
+        columns = arena_printf(arena, "%s,>%s=scores.%s", columns, score->key, score->key);
+    table_print(arena,
+                arena_printf(arena, "Scores (%" PRId64 " of %s fitted)",
+                             integer_at(placement, "candidates"),
+                             counted(arena, integer_at(placement, "nodes"), "node")),
+                top, columns);
+}
+
+static void print_timeline(struct arena *arena, const struct doc *finding)
+{
+    table_print_abridged(arena, "Timeline", doc_get(finding, "timeline"),
+                         "TIME=time,>CYCLE=cycle,EVENT=event,>FOR=duration_ms,DETAIL=message");
+}
+
+static void print_workload(struct arena *arena, const struct doc *finding)
+{
+    print_timeline(arena, finding);
+    print_eviction(arena, doc_get(finding, "eviction"));
+    print_scores(arena, doc_get(finding, "placement"));
+    print_wait(arena, doc_get(finding, "wait"));
+}
+
+static void print_queue(struct arena *arena, const struct doc *finding)
+{
+    print_shares(arena, "Shares", doc_get(finding, "shares"));
+    print_holders(arena, doc_get(finding, "holders"));
+    table_print(arena, "Waiting", doc_get(finding, "waiting"),
+                ">GROUPS=groups,REASON=reason,OLDEST=oldest,>AGE=age_ms,DETAIL=message");
+    print_timeline(arena, finding);
+}
+
+static void print_node(struct arena *arena, const struct doc *finding)
+{
+    table_print(arena, "Room", doc_get(finding, "room"),
+                "RESOURCE=resource,>ALLOCATABLE=allocatable,>USED=used,>FREE=free,"
+                ">RELEASING=releasing");
+    table_print_abridged(arena, "Pods", doc_get(finding, "pods"),
+                         "POD=pod,QUEUE=queue,REQUEST=request,STATUS=status");
+    table_print(arena, "Why waiting pods are not on it", doc_get(finding, "objections"),
+                ">PODS=pods,COMPLAINT=message");
+    print_timeline(arena, finding);
+}
+
+static void print_cycle(struct arena *arena, const struct doc *finding)
+{
+    table_print(arena, "Since the cycle before", doc_get(finding, "inputs"),
+                ">COUNT=count,INPUT=input");
+    table_print_abridged(arena, "Lines of the conf", doc_get(finding, "conf_changes"),
+                         "CHANGE=change,POLICY=policy,LINE=line");
+    table_print_abridged(arena, "Decisions", doc_get(finding, "decisions"),
+                         "TYPE=type,NAMESPACE=namespace,NAME=name,NODE=node,ACTION=action,FOR=for,"
+                         "PHASE=phase,OUTCOME=outcome,ERROR=outcome_message,DETAIL=message");
+}
+
+void finding_print(struct arena *arena, enum topic topic, const struct doc *finding)
+{
+    print_answer(arena, finding);
+    if (topic == TOPIC_QUEUE)
+        print_queue(arena, finding);
+    else if (topic == TOPIC_NODE)
+        print_node(arena, finding);
+    else if (topic == TOPIC_CYCLE)
+        print_cycle(arena, finding);
+    else
+        print_workload(arena, finding);
+}
