@@ -1,4 +1,5 @@
 # Admissions, binds, an eviction and reasons, with a checkpoint while the eviction is in flight.
+# flags: --max-evictions-per-minute 10 --journal-retain 4h
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: volcano-scheduler-configmap, namespace: volcano-system}
