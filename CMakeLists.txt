@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tephra VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A journaled drop-in replacement for Volcano's scheduler")
 
-option(TEPHRA_TESTS "Build the tests" ON)
+option(TEPHRA_TESTS "Build the tests; needs Check" OFF)
 option(TEPHRA_WERROR "Treat warnings as errors" OFF)
 option(TEPHRA_FUZZ "Build the libFuzzer targets, under ASan and UBSan; needs clang" OFF)
 set(TEPHRA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
@@ -33,10 +33,12 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package lmdb yaml-0.1 msgpack libuv libcurl yajl libzstd libxxhash libcrypto
+foreach(package lmdb yaml-0.1 libuv libcurl yajl libzstd libxxhash libcrypto
                 libmicrohttpd)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+# Debian 12 has the second name, and Debian 13 the first.
+pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 
 # One library for each folder, linked only against what that folder may use.
 function(tephra_library name folder)

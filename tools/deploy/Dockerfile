@@ -7,7 +7,7 @@ WORKDIR /source
 COPY tools/setup tools/
 RUN tools/setup build package
 COPY . .
-RUN tools/build -DTEPHRA_TESTS=OFF all package
+RUN tools/build all package
 
 FROM debian:12-slim
 # 1000 is the user that Volcano's chart runs its scheduler as.
