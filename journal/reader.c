@@ -119,6 +119,9 @@ static bool is_same_file(const struct journal_reader *reader, const struct stat 
 
 static bool refresh(struct journal_reader *reader, struct error *error)
 {
+    if (store_is_mounted(reader->store))
+        return state_load(reader->store, &reader->state, error);
+
     struct journal_scan survey;
     bool sound = survey_take(reader->directory, &survey, error);
 
@@ -147,6 +150,7 @@ bool reader_open(const char *directory, struct journal_reader **reader, struct e
     struct journal_reader *opened = NEW(struct journal_reader);
 
     opened->directory = memory_copy_text(directory);
+    opened->store = store_open_mounted(directory);
     opened->decompressor = ZSTD_createDCtx();
     ASSERT(opened->decompressor);
     if (!refresh(opened, error)) {

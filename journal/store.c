@@ -20,6 +20,7 @@
 #define USES_PER_MAP 64
 
 struct journal_store {
+    const struct journal_source *source; /* If set, there is no file. */
     const char *directory;
     struct path marker;
     MDB_env *environment;
@@ -99,6 +100,20 @@ bool store_open(const char *directory, const char *name, enum store_access acces
     }
     *store = opened;
     return true;
+}
+
+struct journal_store *store_open_mounted(const char *name)
+{
+    const struct journal_source *source = source_named(name);
+
+    return source ? memory_copy(&(struct journal_store){.source = source},
+                                sizeof(struct journal_store))
+                  : NULL;
+}
+
+bool store_is_mounted(const struct journal_store *store)
+{
+    return store && store->source;
 }
 
 void store_close(struct journal_store *store)
@@ -240,6 +255,9 @@ static bool read_steadily(struct store_reading *reading)
 
 bool store_get(struct journal_store *store, struct blob_name *name, struct buffer *out)
 {
+    if (store->source)
+        return source_get(store->source, name, out, &store->transaction_number);
+
     struct store_reading reading = {.store = store, .name = *name};
     struct journal_hash stored;
 

@@ -12,6 +12,7 @@
 
 #include "journal/journal.h"
 
+struct journal_source; /* source.h */
 struct journal_store;
 
 /* These are on disk. Frames sort last, so that appending fills their pages. */
@@ -36,6 +37,9 @@ enum store_access {
 /* `directory` must outlast the store. */
 MUST_CHECK bool store_open(const char *directory, const char *name, enum store_access access,
                            struct journal_store **store, struct error *error);
+/* For store_get() alone. NULL unless a source of that name is mounted. */
+struct journal_store *store_open_mounted(const char *name);
+bool store_is_mounted(const struct journal_store *store);
 /* Takes NULL. */
 void store_close(struct journal_store *store);
 int store_descriptor(const struct journal_store *store);
@@ -60,5 +64,10 @@ bool store_delete(struct journal_store *store, enum store_table table, uint64_t 
 
 /* About what a blob of that size takes in the file. */
 uint64_t store_cost_bytes(size_t size);
+
+/* In source.c: what a mounted store is made of. */
+const struct journal_source *source_named(const char *name);
+MUST_CHECK bool source_get(const struct journal_source *source, struct blob_name *name,
+                           struct buffer *out, uint64_t *transaction);
 
 #endif

@@ -182,6 +182,15 @@ static bool wants_version(const struct text_list *words)
            (words->count == 1 && text_equal(words->items[0], "version"));
 }
 
+static bool run(const struct command *command, struct invocation *call, struct error *error)
+{
+    struct doc answer = {0};
+
+    if (command->run)
+        return command->run(call, error);
+    return command->answer(call, &answer, error) && command->print(call, &answer, error);
+}
+
 static bool serve(struct command_request *request, struct invocation *call, struct error *error)
 {
     if (wants_version(&request->words)) {
@@ -192,7 +201,7 @@ static bool serve(struct command_request *request, struct invocation *call, stru
         return false;
     if (!request->help)
         return prepare(request->command, &request->words, call, error) &&
-               request->command->run(call, error);
+               run(request->command, call, error);
 
     if (request->command)
         help_print_command(call->arena, request->command);

@@ -18,6 +18,7 @@
 #define TEPHRA_TOOLS_CLI_COMMAND_H
 
 #include "conf/flags.h"
+#include "core/base/doc.h"
 
 /* Such as "0.1.0". */
 extern const char TEPHRA_VERSION[];
@@ -85,6 +86,11 @@ struct command {
     /* An error is printed by the caller. ERROR_CORRUPT exits with 1, any other with 2. Standard
      * output is flushed and checked afterwards, so a failed write needs no test here. */
     bool (*run)(struct invocation *call, struct error *error);
+    /* In place of `run`, for a command that can also be asked through the API. One reads the
+     * journals into the document of `-o json`. The other prints it in any format, and may run on
+     * another machine: it has only the document and the flags. */
+    bool (*answer)(struct invocation *call, struct doc *answer, struct error *error);
+    bool (*print)(struct invocation *call, const struct doc *answer, struct error *error);
 };
 
 /* In the order of help; ends in NULL. */
