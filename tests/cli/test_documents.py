@@ -24,10 +24,11 @@ def morning(tephra, write):
 # Each page, and what it takes for granted: a function that prepares it and returns the environment.
 PAGES = {
     "README.md": None,
-    "docs/guide/explain.md": None,
-    "docs/guide/replay.md": morning,
-    "docs/guide/simulate.md": None,
-    "docs/guide/usage.md": morning,
+    "docs/guide/questions.md": None,
+    "docs/reference/explain.md": None,
+    "docs/reference/replay.md": morning,
+    "docs/reference/simulate.md": None,
+    "docs/reference/usage.md": morning,
 }
 
 
