@@ -37,8 +37,13 @@ foreach(package lmdb yaml-0.1 libuv libcurl yajl libzstd libxxhash libcrypto
                 libmicrohttpd)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
-# Debian 12 has the second name, and Debian 13 the first.
-pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+# Debian 12 has the second name. Debian 13 has the first, in a file whose paths are relative, which
+# CMake refuses in an imported target.
+pkg_search_module(msgpack REQUIRED msgpack-c msgpack)
+list(FILTER msgpack_INCLUDE_DIRS INCLUDE REGEX "^/")
+add_library(PkgConfig::msgpack INTERFACE IMPORTED)
+target_include_directories(PkgConfig::msgpack INTERFACE ${msgpack_INCLUDE_DIRS})
+target_link_libraries(PkgConfig::msgpack INTERFACE ${msgpack_LINK_LIBRARIES})
 
 # One library for each folder, linked only against what that folder may use.
 function(tephra_library name folder)
