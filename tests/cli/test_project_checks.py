@@ -55,6 +55,12 @@ def test_the_link_check_fails_a_name_defined_twice(check_links):
     assert "store is defined in both conf and journal" in done.stdout
 
 
+def test_the_link_check_fails_a_tag_defined_twice(check_links):
+    done = check_links({"conf": "struct item { int a; };", "journal": "struct item { char b; };"})
+    assert done.returncode == 1
+    assert "the tag item is defined in both conf/probe.c and journal/probe.c" in done.stdout
+
+
 def test_the_link_check_fails_a_forbidden_include(check_links, write):
     write("watchers/system/log.h", "")
     done = check_links({"conf": '#include "watchers/system/log.h"\n#include <lmdb.h>\nint probe;\n'})

@@ -10,7 +10,7 @@ enum colour {
     GREEN
 };
 
-static struct sample {
+static struct flag_values {
     bool on;
     const char *name;
     enum colour colour;
@@ -20,16 +20,16 @@ static struct sample {
 } sample;
 
 static const struct flag flags[] = {
-    {"dry-run", FLAG_BOOLEAN(struct sample, on)},
-    {"name", FLAG_TEXT(struct sample, name), .letter = 'n', .initial = "default"},
-    {"colour", FLAG_CHOICE(struct sample, colour, "red", "green")},
-    {"v", FLAG_INTEGER(struct sample, level), .letter = 'v'},
-    {"wait", FLAG_DURATION(struct sample, wait_ms), .initial = "1s", .minimum = 1},
-    {"size", FLAG_SIZE(struct sample, size_bytes)},
-    {"since", FLAG_TIME(struct sample, since_ms)},
-    {"rate", FLAG_REAL(struct sample, rate)},
-    {"list", FLAG_LIST(struct sample, list)},
-    {"repeated", FLAG_REPEATED(struct sample, repeated), .initial = "first"},
+    {"dry-run", FLAG_BOOLEAN(struct flag_values, on)},
+    {"name", FLAG_TEXT(struct flag_values, name), .letter = 'n', .initial = "default"},
+    {"colour", FLAG_CHOICE(struct flag_values, colour, "red", "green")},
+    {"v", FLAG_INTEGER(struct flag_values, level), .letter = 'v'},
+    {"wait", FLAG_DURATION(struct flag_values, wait_ms), .initial = "1s", .minimum = 1},
+    {"size", FLAG_SIZE(struct flag_values, size_bytes)},
+    {"since", FLAG_TIME(struct flag_values, since_ms)},
+    {"rate", FLAG_REAL(struct flag_values, rate)},
+    {"list", FLAG_LIST(struct flag_values, list)},
+    {"repeated", FLAG_REPEATED(struct flag_values, repeated), .initial = "first"},
     {"unused", .type = FLAG_TYPE_INTEGER, .discard = true},
 };
 
@@ -42,7 +42,7 @@ static bool parse_by(const struct flag_table *table, const char *line)
     struct text_list words = text_split(&arena, line, ' ');
     struct flag_binding_list bindings = {&(struct flag_binding){table, &sample}, 1, 1};
 
-    sample = (struct sample){0};
+    sample = (struct flag_values){0};
     return flags_parse(&arena, &bindings, &words, NOW_MS, &result, &error);
 }
 
@@ -159,7 +159,7 @@ TEST_EACH(a_mistake_is_named, COUNT_OF(mistakes))
 TEST(a_required_flag_must_be_given)
 {
     static const struct flag out[] = {
-        {"out", FLAG_TEXT(struct sample, name), .value_name = "FILE", .required = true}};
+        {"out", FLAG_TEXT(struct flag_values, name), .value_name = "FILE", .required = true}};
     const struct flag_table table = FLAG_TABLE("", out);
 
     CHECK_OK(parse_by(&table, "--out a"), error);

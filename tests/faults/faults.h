@@ -41,7 +41,7 @@ enum recovery {
     RECOVERY_COUNT,
 };
 
-struct plan {
+struct fault_plan {
     uint64_t seed;
     /* Points are the moments before and after each commit, and before each request, of a leader.
      * 0: crashes come at random. Else the only crash is at this point; negative: there is none. */
@@ -77,6 +77,6 @@ struct result {
     struct counters counters;
 };
 
-struct result faults_run(const struct plan *plan);
+struct result faults_run(const struct fault_plan *plan);
 
 #endif

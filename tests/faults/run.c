@@ -360,7 +360,7 @@ static void set_up(struct run *run)
     run->start_ms = run->world->now_ms;
 }
 
-struct result faults_run(const struct plan *plan)
+struct result faults_run(const struct fault_plan *plan)
 {
     struct run run = {.plan = plan, .random = plan->seed};
 

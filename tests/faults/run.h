@@ -75,7 +75,7 @@ struct request {
 };
 
 struct run {
-    const struct plan *plan;
+    const struct fault_plan *plan;
     struct result result;
     struct arena arena; /* Lasts for the run. */
     struct arena scratch;

@@ -27,7 +27,7 @@ static int share(int quick, int full)
     return getenv("TEPHRA_SEED") ? 0 : getenv("TEPHRA_FULL") ? full : quick;
 }
 
-static struct result then_promises_hold(struct plan plan)
+static struct result then_promises_hold(struct fault_plan plan)
 {
     struct result result = faults_run(&plan);
 
@@ -43,7 +43,7 @@ TEST_EACH(the_chosen_seed_breaks_no_promise, getenv("TEPHRA_SEED") != NULL)
     int64_t seed;
 
     ck_assert_msg(chosen_seed(&seed), "TEPHRA_SEED is not a number");
-    then_promises_hold((struct plan){(uint64_t)seed, .verbose = true});
+    then_promises_hold((struct fault_plan){(uint64_t)seed, .verbose = true});
 }
 
 TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK))
@@ -54,7 +54,7 @@ TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK)
     int broken = 0;
 
     for (uint64_t seed = first; seed <= last; seed++) {
-        struct result result = faults_run(&(struct plan){.seed = seed});
+        struct result result = faults_run(&(struct fault_plan){.seed = seed});
 
         if (result.broken)
             printf("seed %" PRIu64 ": %s: %s\n", seed, PROMISE_NAMES[result.broken],
@@ -84,14 +84,14 @@ static const uint64_t REVEALING_SEEDS[] = {
 TEST_EACH(a_seed_that_revealed_a_fault_breaks_no_promise,
           share(COUNT_OF(REVEALING_SEEDS), COUNT_OF(REVEALING_SEEDS)))
 {
-    then_promises_hold((struct plan){.seed = REVEALING_SEEDS[_i]});
+    then_promises_hold((struct fault_plan){.seed = REVEALING_SEEDS[_i]});
 }
 
 TEST_EACH(a_crash_at_any_commit_or_request_breaks_no_promise, share(3, 3 * FULL_SWEEPS))
 {
-    struct plan plan = {.seed = 1 + (uint64_t)_i / 3,
-                        .crash_point = -1,
-                        .recovery = (enum recovery)(RECOVERY_OWN_JOURNAL + _i % 3)};
+    struct fault_plan plan = {.seed = 1 + (uint64_t)_i / 3,
+                              .crash_point = -1,
+                              .recovery = (enum recovery)(RECOVERY_OWN_JOURNAL + _i % 3)};
     int64_t points = then_promises_hold(plan).counters.points;
 
     /* The quick share is a sample of the points. */
@@ -105,7 +105,7 @@ TEST_EACH(a_crash_at_any_commit_or_request_breaks_no_promise, share(3, 3 * FULL_
 
 TEST_EACH(a_seed_reproduces_its_run, share(3, 50))
 {
-    struct plan plan = {.seed = 1 + (uint64_t)_i};
+    struct fault_plan plan = {.seed = 1 + (uint64_t)_i};
     uint64_t trace = then_promises_hold(plan).trace;
 
     ck_assert_uint_eq(then_promises_hold(plan).trace, trace);
@@ -116,10 +116,10 @@ TEST_EACH(a_seed_reproduces_its_run, share(3, 50))
 static void then_some_seed_breaks(enum sabotage sabotage, enum checked_promise promise)
 {
     for (uint64_t seed = 1; seed <= FULL_SEEDS; seed++)
-        if (faults_run(&(struct plan){seed, .sabotage = sabotage}).broken == promise) {
+        if (faults_run(&(struct fault_plan){seed, .sabotage = sabotage}).broken == promise) {
             printf("sabotage: seed %" PRIu64 " breaks \"%s\"\n", seed, PROMISE_NAMES[promise]);
             fflush(stdout);
-            then_promises_hold((struct plan){.seed = seed});
+            then_promises_hold((struct fault_plan){.seed = seed});
             return;
         }
     ck_abort_msg("no seed breaks \"%s\"", PROMISE_NAMES[promise]);

@@ -55,6 +55,8 @@ COMPILER_SUPPORT = re.compile(
 FORTIFIED = re.compile(r"__(\w+)_chk")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
+TAG = re.compile(r"\b(?:struct|union|enum)\s+(\w+)\s*\{")
+
 
 def folder_of(path: str) -> str | None:
     return next((folder for folder in [*MAY_USE, "tests"] if path.startswith(folder + "/")), None)
@@ -74,6 +76,17 @@ def include_faults(root: Path, folder: str) -> Iterator[str]:
             owner = folder_of(header) or library_of(header, 0)
             if ".." in header or (owner and owner not in MAY_USE[folder] | {folder}):
                 yield f"{name} includes {header}, which {folder} may not use"
+
+
+def tag_faults(root: Path) -> Iterator[str]:
+    """C allows one tag for different types in different files, which misleads readers and tools."""
+    first: dict[str, Path] = {}
+    for path in sorted({path for folder in [*MAY_USE, "tests"]
+                        for path in (root / folder).rglob("*.[ch]")}):
+        for tag in TAG.findall(path.read_text()):
+            if first.setdefault(tag, path) != path:
+                yield (f"the tag {tag} is defined in both {first[tag].relative_to(root)} "
+                       f"and {path.relative_to(root)}")
 
 
 def symbols(archive: str, selection: str) -> list[tuple[str, str]]:
@@ -102,7 +115,7 @@ def main() -> int:
     root = Path(sys.argv[1])
     archives = dict(word.split("=", 1) for word in sys.argv[2:])
     owners: dict[str, str] = {}
-    faults = []
+    faults = list(tag_faults(root))
     for folder, archive in archives.items():
         for _, symbol in symbols(archive, "--defined-only"):
             # The linker would take whichever it met first, without a word.

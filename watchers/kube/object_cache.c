@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 
-struct shelf {
+struct cached_kind {
     struct table objects; /* By UID. */
     int64_t list;
     bool listing;
@@ -17,7 +17,7 @@ struct object_cache {
     bool whole;
     struct buffer packed;
     uv_mutex_t lock; /* Held for changes, and for reading from another thread. */
-    struct shelf shelves[KIND_COUNT];
+    struct cached_kind kinds[KIND_COUNT];
 };
 
 static const bool HELD[KIND_COUNT] = {
@@ -43,9 +43,9 @@ static void deposit_destroy(struct deposit *deposit)
 void object_cache_destroy(struct object_cache *object_cache)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        TABLE_EACH (struct deposit, deposit, &object_cache->shelves[kind].objects)
+        TABLE_EACH (struct deposit, deposit, &object_cache->kinds[kind].objects)
             deposit_destroy(deposit);
-        table_deinit(&object_cache->shelves[kind].objects);
+        table_deinit(&object_cache->kinds[kind].objects);
     }
     buffer_deinit(&object_cache->packed);
     uv_mutex_destroy(&object_cache->lock);
@@ -87,19 +87,19 @@ static bool is_ending(const struct doc *object)
            text_equal(phase, "Failed");
 }
 
-static struct deposit *deposit_create(struct shelf *shelf, const char *uid)
+static struct deposit *deposit_create(struct cached_kind *cached, const char *uid)
 {
     size_t uid_size = strlen(uid) + 1;
     struct deposit *deposit = memory_allocate(1, sizeof(*deposit) + uid_size);
 
     deposit->uid = memcpy(deposit + 1, uid, uid_size);
-    table_insert_named(&shelf->objects, deposit);
+    table_insert_named(&cached->objects, deposit);
     return deposit;
 }
 
 void object_cache_put(struct object_cache *object_cache, enum kind kind, const struct doc *object)
 {
-    struct shelf *shelf = &object_cache->shelves[kind];
+    struct cached_kind *cached = &object_cache->kinds[kind];
     const struct doc *metadata = doc_get(object, "metadata");
     const char *uid = doc_text(doc_get(metadata, "uid"));
     struct buffer form = {0};
@@ -114,10 +114,10 @@ void object_cache_put(struct object_cache *object_cache, enum kind kind, const s
     }
     uv_mutex_lock(&object_cache->lock);
 
-    struct deposit *deposit = table_find_named(&shelf->objects, uid);
+    struct deposit *deposit = table_find_named(&cached->objects, uid);
 
     if (!deposit)
-        deposit = deposit_create(shelf, uid);
+        deposit = deposit_create(cached, uid);
     buffer_deinit(&deposit->form);
     deposit->form = form;
     uv_mutex_unlock(&object_cache->lock);
@@ -125,12 +125,12 @@ void object_cache_put(struct object_cache *object_cache, enum kind kind, const s
         deposit->version = 0;
     deposit->node = object_cache_node_mark(doc_text(doc_path(object, "spec.nodeName")));
     deposit->ending = is_ending(object);
-    deposit->list = shelf->list;
+    deposit->list = cached->list;
 }
 
 void object_cache_remove(struct object_cache *object_cache, enum kind kind, const char *uid)
 {
-    struct table *objects = &object_cache->shelves[kind].objects;
+    struct table *objects = &object_cache->kinds[kind].objects;
     struct deposit *deposit = table_find_named(objects, uid);
 
     if (!deposit)
@@ -143,38 +143,38 @@ void object_cache_remove(struct object_cache *object_cache, enum kind kind, cons
 
 void object_cache_list_begin(struct object_cache *object_cache, enum kind kind)
 {
-    object_cache->shelves[kind].list++;
-    object_cache->shelves[kind].listing = true;
+    object_cache->kinds[kind].list++;
+    object_cache->kinds[kind].listing = true;
 }
 
 void object_cache_list_end(struct object_cache *object_cache, enum kind kind)
 {
-    struct shelf *shelf = &object_cache->shelves[kind];
+    struct cached_kind *cached = &object_cache->kinds[kind];
     struct text_list gone = {0};
 
-    TABLE_EACH (struct deposit, deposit, &shelf->objects)
-        if (deposit->list != shelf->list)
+    TABLE_EACH (struct deposit, deposit, &cached->objects)
+        if (deposit->list != cached->list)
             ARRAY_PUSH(&gone, deposit->uid);
     ARRAY_EACH (uid, &gone)
         object_cache_remove(object_cache, kind, *uid);
     ARRAY_DEINIT(&gone);
-    shelf->listing = false;
+    cached->listing = false;
 }
 
 bool object_cache_is_listing(const struct object_cache *object_cache, enum kind kind)
 {
-    return object_cache->shelves[kind].listing;
+    return object_cache->kinds[kind].listing;
 }
 
 int64_t object_cache_list_number(const struct object_cache *object_cache, enum kind kind)
 {
-    return object_cache->shelves[kind].list;
+    return object_cache->kinds[kind].list;
 }
 
 const struct deposit *object_cache_find(const struct object_cache *object_cache, enum kind kind,
                                         const char *uid)
 {
-    return table_find_named(&object_cache->shelves[kind].objects, uid);
+    return table_find_named(&object_cache->kinds[kind].objects, uid);
 }
 
 bool object_cache_form(struct object_cache *object_cache, enum kind kind, const char *uid,
@@ -198,7 +198,7 @@ bool object_cache_has_name(const struct object_cache *object_cache, enum kind ki
     struct arena arena = {0};
     bool found = false;
 
-    TABLE_EACH (struct deposit, deposit, &object_cache->shelves[kind].objects) {
+    TABLE_EACH (struct deposit, deposit, &object_cache->kinds[kind].objects) {
         if (found || !deposit->form.size)
             continue;
 

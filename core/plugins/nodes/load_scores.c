@@ -5,40 +5,42 @@
 #include "core/cycle/vector.h"
 
 /* One resource over a span of nodes. A node without any of it leaves it out of every score. */
-struct lane {
+struct resource_columns {
     const double *room;
     const double *load;
     double request;
 };
 
 /* 1 if the node has any of the resource, else 0. Rooms are whole numbers. */
-VECTOR_BODY double presence(struct lane lane, size_t i)
+VECTOR_BODY double presence(struct resource_columns columns, size_t i)
 {
-    return MINIMUM(lane.room[i], 1);
+    return MINIMUM(columns.room[i], 1);
 }
 
-VECTOR_BODY double divisor(struct lane lane, size_t i)
+VECTOR_BODY double divisor(struct resource_columns columns, size_t i)
 {
-    return lane.room[i] + (1 - presence(lane, i));
+    return columns.room[i] + (1 - presence(columns, i));
 }
 
-VECTOR_BODY double percentage(struct lane lane, size_t i, bool of_free)
+VECTOR_BODY double percentage(struct resource_columns columns, size_t i, bool of_free)
 {
-    double room = lane.room[i];
-    double used = MINIMUM(lane.load[i] + lane.request, room);
+    double room = columns.room[i];
+    double used = MINIMUM(columns.load[i] + columns.request, room);
 
-    return vector_truncate(100 * (of_free ? room - used : used) / divisor(lane, i));
+    return vector_truncate(100 * (of_free ? room - used : used) / divisor(columns, i));
 }
 
-VECTOR_BODY double mean_percentage(struct lane cpu, struct lane memory, size_t i, bool of_free)
+VECTOR_BODY double mean_percentage(struct resource_columns cpu, struct resource_columns memory,
+                                   size_t i, bool of_free)
 {
     double total = percentage(cpu, i, of_free) + percentage(memory, i, of_free);
 
     return vector_truncate(total * (1 - 0.5 * presence(cpu, i) * presence(memory, i)));
 }
 
-VECTOR_BODY void add_means_body(size_t count, struct lane cpu, struct lane memory, bool of_free,
-                                double weight, double *restrict sums)
+VECTOR_BODY void add_means_body(size_t count, struct resource_columns cpu,
+                                struct resource_columns memory, bool of_free, double weight,
+                                double *restrict sums)
 {
     for (size_t i = 0; of_free && i < count; i++)
         sums[i] += weight * mean_percentage(cpu, memory, i, true);
@@ -46,14 +48,14 @@ VECTOR_BODY void add_means_body(size_t count, struct lane cpu, struct lane memor
         sums[i] += weight * mean_percentage(cpu, memory, i, false);
 }
 VECTOR_FUNCTION(add_means,
-                (size_t count, struct lane cpu, struct lane memory, bool of_free, double weight,
-                 double *sums),
+                (size_t count, struct resource_columns cpu, struct resource_columns memory,
+                 bool of_free, double weight, double *sums),
                 (count, cpu, memory, of_free, weight, sums))
 
 /* `with` is 1 to count the pod, and 0 not to. */
-VECTOR_BODY double fraction(struct lane lane, size_t i, double with)
+VECTOR_BODY double fraction(struct resource_columns columns, size_t i, double with)
 {
-    double share = (lane.load[i] + with * lane.request) / divisor(lane, i);
+    double share = (columns.load[i] + with * columns.request) / divisor(columns, i);
 
     return MINIMUM(share, 1);
 }
@@ -68,26 +70,29 @@ VECTOR_BODY double improvement(double with, double without)
     return 50 + vector_truncate((50 + with - without) * 0.5);
 }
 
-VECTOR_BODY double deviation_of_two(struct lane cpu, struct lane memory, size_t i, double with)
+VECTOR_BODY double deviation_of_two(struct resource_columns cpu, struct resource_columns memory,
+                                    size_t i, double with)
 {
     double deviation = fabs((fraction(cpu, i, with) - fraction(memory, i, with)) * 0.5);
 
     return deviation * (presence(cpu, i) * presence(memory, i));
 }
 
-VECTOR_BODY void add_balance_of_two_body(size_t count, struct lane cpu, struct lane memory,
-                                         double weight, double *restrict sums)
+VECTOR_BODY void add_balance_of_two_body(size_t count, struct resource_columns cpu,
+                                         struct resource_columns memory, double weight,
+                                         double *restrict sums)
 {
     for (size_t i = 0; i < count; i++)
         sums[i] += weight * improvement(harmony(deviation_of_two(cpu, memory, i, 1)),
                                         harmony(deviation_of_two(cpu, memory, i, 0)));
 }
 VECTOR_FUNCTION(add_balance_of_two,
-                (size_t count, struct lane cpu, struct lane memory, double weight, double *sums),
+                (size_t count, struct resource_columns cpu, struct resource_columns memory,
+                 double weight, double *sums),
                 (count, cpu, memory, weight, sums))
 
-VECTOR_BODY double deviation_of_three(struct lane cpu, struct lane memory, struct lane gpu,
-                                      size_t i, double with)
+VECTOR_BODY double deviation_of_three(struct resource_columns cpu, struct resource_columns memory,
+                                      struct resource_columns gpu, size_t i, double with)
 {
     double first = fraction(cpu, i, with);
     double second = fraction(memory, i, with);
@@ -106,23 +111,27 @@ VECTOR_BODY double deviation_of_three(struct lane cpu, struct lane memory, struc
     return present == 3 ? of_all : of_fewer;
 }
 
-VECTOR_BODY void add_balance_of_three_body(size_t count, struct lane cpu, struct lane memory,
-                                           struct lane gpu, double weight, double *restrict sums)
+VECTOR_BODY void add_balance_of_three_body(size_t count, struct resource_columns cpu,
+                                           struct resource_columns memory,
+                                           struct resource_columns gpu, double weight,
+                                           double *restrict sums)
 {
     for (size_t i = 0; i < count; i++)
         sums[i] += weight * improvement(harmony(deviation_of_three(cpu, memory, gpu, i, 1)),
                                         harmony(deviation_of_three(cpu, memory, gpu, i, 0)));
 }
 VECTOR_FUNCTION(add_balance_of_three,
-                (size_t count, struct lane cpu, struct lane memory, struct lane gpu, double weight,
-                 double *sums),
+                (size_t count, struct resource_columns cpu, struct resource_columns memory,
+                 struct resource_columns gpu, double weight, double *sums),
                 (count, cpu, memory, gpu, weight, sums))
 
-static struct lane lane_of(const struct cycle *cycle, const struct shape *shape, const double *room,
-                           enum load load, struct span span, struct span_room *loads)
+static struct resource_columns lane_of(const struct cycle *cycle, const struct shape *shape,
+                                       const double *room, enum load load, struct span span,
+                                       struct span_room *loads)
 {
-    return (struct lane){room, span_values(span, cycle->columns->view_load[load], loads),
-                         (double)shape->arriving_load[load]};
+    return (struct resource_columns){room,
+                                     span_values(span, cycle->columns->view_load[load], loads),
+                                     (double)shape->arriving_load[load]};
 }
 
 void score_load(const struct cycle *cycle, const struct shape *shape,
@@ -131,9 +140,10 @@ void score_load(const struct cycle *cycle, const struct shape *shape,
     double *const *own_room = cycle->columns->own_room;
     struct span_room rooms[LOAD_GPU + 1];
     struct span_room loads[LOAD_GPU + 1];
-    struct lane cpu = lane_of(cycle, shape, span_values(span, own_room[LOAD_CPU], &rooms[LOAD_CPU]),
-                              LOAD_CPU_STAND_IN, span, &loads[LOAD_CPU]);
-    struct lane memory =
+    struct resource_columns cpu =
+        lane_of(cycle, shape, span_values(span, own_room[LOAD_CPU], &rooms[LOAD_CPU]),
+                LOAD_CPU_STAND_IN, span, &loads[LOAD_CPU]);
+    struct resource_columns memory =
         lane_of(cycle, shape, span_values(span, own_room[LOAD_MEMORY], &rooms[LOAD_MEMORY]),
                 LOAD_MEMORY_STAND_IN, span, &loads[LOAD_MEMORY]);
 
@@ -146,7 +156,7 @@ void score_load(const struct cycle *cycle, const struct shape *shape,
     cpu = lane_of(cycle, shape, cpu.room, LOAD_CPU, span, &loads[LOAD_CPU]);
     memory = lane_of(cycle, shape, memory.room, LOAD_MEMORY, span, &loads[LOAD_MEMORY]);
     if (shape->arriving_load[LOAD_GPU] > 0) {
-        struct lane gpu =
+        struct resource_columns gpu =
             lane_of(cycle, shape, span_values(span, own_room[LOAD_GPU], &rooms[LOAD_GPU]), LOAD_GPU,
                     span, &loads[LOAD_GPU]);
 

@@ -16,20 +16,20 @@ static const struct flag verify_flags[] = {
      .help = "A head that \"journal info\" once printed, which the chain must pass through"},
 };
 
-struct verification {
+struct verify_session {
     const struct journal_hash *head;
     struct journal_verified verified;
 };
 
 static bool verify(struct journal_reader *reader, void *context, struct error *error)
 {
-    struct verification *verification = context;
+    struct verify_session *verification = context;
 
     return journal_verify(reader, verification->head, &verification->verified, error);
 }
 
 static void print_json(struct arena *arena, const struct journal_info *info,
-                       const struct verification *verification)
+                       const struct verify_session *verification)
 {
     const struct journal_verified *verified = &verification->verified;
     struct doc result = snapshot_describe(arena, info);
@@ -52,7 +52,7 @@ static void print_json_damage(struct arena *arena, const struct error *error)
 }
 
 static void print_text(struct arena *arena, const struct journal_info *info,
-                       const struct verification *verification)
+                       const struct verify_session *verification)
 {
     terminal_print(STYLE_GOOD, "Sound");
     terminal_line(STYLE_PLAIN, ": %s, head %s", snapshot_range_text(arena, info),
@@ -66,7 +66,7 @@ static bool verify_run(struct invocation *call, struct error *error)
 {
     const struct verify_options *options = call->options;
     struct journal_hash head;
-    struct verification verification = {.head = options->head ? &head : NULL};
+    struct verify_session verification = {.head = options->head ? &head : NULL};
     struct journal_info info;
 
     if (options->head && !journal_hash_parse(options->head, &head))
