@@ -15,6 +15,10 @@ foreach(folder core conf journal replay watchers tools)
 endforeach()
 target_link_libraries(test_watchers PRIVATE PkgConfig::libssl)
 
+# For cel/conformance.py, whose data is not part of the project.
+add_executable(cel_evaluate cel/evaluate.c)
+target_link_libraries(cel_evaluate PRIVATE tephra_core)
+
 add_test(NAME links
          COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_links.py
                  ${PROJECT_SOURCE_DIR}
