@@ -79,6 +79,17 @@ static int64_t cooling_until_ms(const struct doc *metadata, const struct doc *st
     return doc_time_ms(doc_get(scheduled, "lastTransitionTime"), 0) + cooldown_ms;
 }
 
+static int64_t run_limit_ms(const struct doc *annotations, const struct doc *spec)
+{
+    int64_t deadline_ms = SECOND_MS * doc_int32(doc_get(spec, "activeDeadlineSeconds"), 0);
+    int64_t limit_ms;
+
+    if (duration_parse(doc_text(doc_get(annotations, MAX_RUNTIME_ANNOTATION)), &limit_ms) &&
+        limit_ms > 0 && (deadline_ms <= 0 || limit_ms < deadline_ms))
+        return limit_ms;
+    return MAXIMUM(deadline_ms, 0);
+}
+
 static const char *role_of(const struct doc *metadata)
 {
     static const char key[] = "volcano.sh/task-spec";
@@ -124,6 +135,7 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
         .unsupported = doc_get(spec, "resourceClaims") ? "a resource claim (DRA)" : NULL,
         .created_ms = doc_time_ms(doc_get(metadata, "creationTimestamp"), 0),
         .started_ms = doc_time_ms(doc_get(status, "startTime"), TIME_NEVER),
+        .run_limit_ms = run_limit_ms(annotations, spec),
         .cooling_until_ms = cooling_until_ms(metadata, status),
         .index = index_of(stored->object.name),
         .priority = priority_of(annotations, spec),

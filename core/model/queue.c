@@ -52,6 +52,7 @@ void queue_update(struct model *model, struct stored *stored, const struct doc *
     queue->weight = doc_int32(doc_get(spec, "weight"), 0);
     queue->priority = doc_int32(doc_get(spec, "priority"), 0);
     queue->reclaimable = doc_boolean(doc_get(spec, "reclaimable"), true);
+    queue->fifo = text_equal(doc_text(doc_get(spec, "dequeueStrategy")), "fifo");
     queue->capability = amounts_read(arena, &model->dimensions, doc_get(spec, "capability"));
     queue->deserved = amounts_read(arena, &model->dimensions, doc_get(spec, "deserved"));
     queue->guarantee =

@@ -16,6 +16,7 @@ struct queue {
     int32_t weight;
     int32_t priority;
     bool reclaimable;
+    bool fifo; /* No job starts before an earlier one of its priority. */
     struct amounts capability;
     struct amounts deserved;
     struct amounts guarantee;

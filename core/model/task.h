@@ -10,6 +10,7 @@
 struct model;
 
 #define QUEUE_GATE "scheduling.volcano.sh/queue-allocation-gate"
+#define MAX_RUNTIME_ANNOTATION "volcano.sh/max-runtime"
 
 /* In the order of Volcano's status bits. */
 enum task_status {
@@ -54,6 +55,7 @@ struct pod {
     enum task_status status;
     int64_t created_ms;
     int64_t started_ms;       /* TIME_NEVER if it has not. */
+    int64_t run_limit_ms;     /* The longest that it says it will run; 0 if it does not say. */
     int64_t cooling_until_ms; /* The end of cdp's protection; 0 if it has none. */
     int64_t index;            /* From its name; -1 if that has none. */
     int32_t priority;         /* As a task. */

@@ -122,7 +122,7 @@ static const struct kept_field NODE_AFFINITY[] = {
     {0}};
 static const struct kept_field POD_SPEC[] = {
     TEXT("schedulerName"), TEXT("priorityClassName"), INTEGER("priority"), TEXT("preemptionPolicy"),
-    INTEGER("terminationGracePeriodSeconds"),
+    INTEGER("terminationGracePeriodSeconds"), INTEGER("activeDeadlineSeconds"),
     LIST("containers", CONTAINER), LIST("initContainers", CONTAINER),
     STRUCT("resources", RESOURCES), AMOUNTS("overhead"), TEXT_MAP("nodeSelector"),
     STRUCT("affinity", ROWS(STRUCT("nodeAffinity", NODE_AFFINITY), STRUCT("podAffinity", POD_AFFINITY),
@@ -173,7 +173,7 @@ static const struct kept_field QUEUE[] = {
         AMOUNTS("capability"), AMOUNTS("deserved"), STRUCT("guarantee", ROWS(AMOUNTS("resource"))),
         PRESENT("affinity", ROWS(STRUCT("nodeGroupAffinity", NODE_GROUPS),
                                  STRUCT("nodeGroupAntiAffinity", NODE_GROUPS))),
-        TEXT("schedulerPolicy"), TEXT("SchedulerPolicy"))),
+        TEXT("schedulerPolicy"), TEXT("SchedulerPolicy"), TEXT("dequeueStrategy"))),
     STRUCT("status", ROWS(TEXT("state"))), {0}};
 static const struct kept_field HYPER_NODE[] = {
     PLAIN_METADATA,

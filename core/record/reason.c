@@ -32,6 +32,13 @@ const char *const REASON_NAMES[REASON_CODE_COUNT] = {
     [REASON_INVALID] = "invalid-object",
     [REASON_PLUGIN] = "plugin",
     [REASON_NOT_TRIED] = "not-tried",
+    [REASON_FIFO] = "queue-fifo",
+    [REASON_HOLDING_ROOM] = "holding-room",
+    [REASON_ROOM_HELD] = "room-held",
+    [REASON_SHARE_LENT] = "share-lent",
+    [REASON_GUARANTEE] = "queue-guarantee",
+    [REASON_BORROWED] = "borrowed",
+    [REASON_GANG_BROKEN] = "gang-broken",
     [REASON_INQUEUE_TIMEOUT] = "inqueue-timeout",
     [REASON_PREEMPTED] = "preempted",
     [REASON_RECLAIMED] = "reclaimed",
@@ -70,6 +77,13 @@ static const char *const SENTENCES[REASON_CODE_COUNT] = {
     [REASON_INVALID] = "%o cannot be understood: %d",
     [REASON_PLUGIN] = "plugin %o refused it{: %d}",
     [REASON_NOT_TRIED] = "no action of the conf tries what is waiting",
+    [REASON_FIFO] = "queue %o starts its jobs in order, and an earlier one is waiting",
+    [REASON_HOLDING_ROOM] = "room is held for it as running jobs end",
+    [REASON_ROOM_HELD] = "room is held for a job of queue %o, which it would delay",
+    [REASON_SHARE_LENT] = "is within its queue's share, but queue %o has borrowed the room",
+    [REASON_GUARANTEE] = "needs %n %r, but %a is free beside what is guaranteed to queue %o",
+    [REASON_BORROWED] = "takes queue %o beyond its share, on room that others leave idle",
+    [REASON_GANG_BROKEN] = "its gang has been short of its minimum for more than %L",
     [REASON_INQUEUE_TIMEOUT] = "was admitted %N ago and has not started; its timeout is %L",
     [REASON_PREEMPTED] = "preempted within its queue",
     [REASON_RECLAIMED] = "reclaimed for queue %o",
@@ -97,6 +111,14 @@ struct reason reason_copy(struct arena *arena, const struct reason *reason)
     copy.detail = arena_copy_text(arena, or_empty(reason->detail));
     copy.nodes = doc_copy(arena, &reason->nodes);
     return copy;
+}
+
+const char *reason_other_job(const struct reason *reason)
+{
+    bool names_job = reason->code == REASON_FIFO || reason->code == REASON_ROOM_HELD ||
+                     reason->code == REASON_SHARE_LENT;
+
+    return names_job && *or_empty(reason->detail) ? reason->detail : NULL;
 }
 
 struct quantity_text reason_amount(const char *resource, int64_t milli)

@@ -32,6 +32,13 @@ enum reason_code {
     REASON_INVALID,         /* object: Kind/name; detail: the fault. */
     REASON_PLUGIN,          /* object: the plugin that refused; detail: its words. */
     REASON_NOT_TRIED,       /* No configured action deals with what waits. */
+    REASON_FIFO,            /* object: the queue; detail: the job that is ahead. */
+    REASON_HOLDING_ROOM,    /* Room is held for it. */
+    REASON_ROOM_HELD,       /* object, detail: the queue and the job for which room is held. */
+    REASON_SHARE_LENT,      /* object, detail: the queue and a job that have borrowed. */
+    REASON_GUARANTEE,       /* object: the queue whose guarantee is kept free. */
+    REASON_BORROWED,        /* On a bind. object: the queue that goes beyond its share. */
+    REASON_GANG_BROKEN,     /* On an eviction. limit: the grace period in ms. */
     REASON_INQUEUE_TIMEOUT, /* On a dequeue. needed: ms waited; limit: the timeout. */
     REASON_PREEMPTED,       /* On an eviction within a queue. */
     REASON_RECLAIMED,       /* On an eviction for another queue, which is the object. */
@@ -61,6 +68,9 @@ struct reason reason_copy(struct arena *arena, const struct reason *reason);
 /* Appends a sentence with the object, the resource and the amounts. */
 void reason_describe(struct buffer *out, const struct reason *reason);
 const char *reason_sentence(struct arena *arena, const struct reason *reason);
+/* The job, as NAMESPACE/NAME, that the reason is due to; else NULL. No sentence names it, because
+ * tenants read those and it may be of another namespace. */
+const char *reason_other_job(const struct reason *reason);
 /* Thousandths of a resource, as people write them: 1500m, 16Gi, 8. */
 struct quantity_text reason_amount(const char *resource, int64_t milli);
 

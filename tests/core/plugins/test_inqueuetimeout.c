@@ -157,3 +157,17 @@ TEST_EACH(a_bad_argument_makes_the_conf_invalid, COUNT_OF(BAD_ARGUMENTS))
                      "error: inqueue-timeout must be a positive duration, such as 90s or 5m");
     scenario_destroy(scenario);
 }
+
+TEST_EACH(a_group_with_too_few_finished_pods_left_times_out, 2)
+{
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIMEOUT);
+
+    given_node(scenario, "n1", "cpu: 4");
+    given_gang(scenario, "left", .members = 1 + _i, .minimum = 2, .each = "cpu: 1",
+               .reserves = true, .group = ADMITTED, .pod = "status: {phase: Succeeded}");
+    when_cycle_runs(scenario);
+    when_time_passes(scenario, 61000);
+    when_cycle_runs(scenario);
+    then_names_are(scenario, DEQUEUE, _i ? "" : "left");
+    scenario_destroy(scenario);
+}
