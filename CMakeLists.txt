@@ -37,6 +37,8 @@ foreach(package lmdb yaml-0.1 libuv libcurl yajl libzstd libxxhash libcrypto
                 libmicrohttpd)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+# It has no pkg-config file.
+find_library(UNISTRING unistring REQUIRED)
 # Debian 12 has the second name. Debian 13 has the first, in a file whose paths are relative, which
 # CMake refuses in an imported target.
 pkg_search_module(msgpack REQUIRED msgpack-c msgpack)
@@ -58,10 +60,11 @@ endfunction()
 
 tephra_library(base core/base)
 tephra_library(core core EXCEPT "^core/base/"
-               USES tephra_base PkgConfig::msgpack PkgConfig::libxxhash m)
+               USES tephra_base PkgConfig::msgpack PkgConfig::libxxhash PkgConfig::yajl m)
 # For the vector loops. Neither option changes a result: nothing reads floating-point exceptions.
 target_compile_options(tephra_core PRIVATE -ftree-vectorize -fno-trapping-math)
-tephra_library(conf conf USES tephra_core PkgConfig::yaml-0.1 PkgConfig::yajl)
+tephra_library(conf conf USES tephra_core PkgConfig::yaml-0.1 PkgConfig::libcrypto
+                              ${UNISTRING})
 tephra_library(journal journal
                USES tephra_base PkgConfig::lmdb PkgConfig::libzstd PkgConfig::libcrypto)
 tephra_library(replay replay USES tephra_core tephra_journal)

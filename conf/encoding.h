@@ -2,11 +2,7 @@
 #ifndef TEPHRA_CONF_ENCODING_H
 #define TEPHRA_CONF_ENCODING_H
 
-#include "core/base/buffer.h"
-
-#define UTF8_REPLACEMENT "\xEF\xBF\xBD"
-#define UTF8_NO_BREAK_SPACE "\xC2\xA0"
-#define UTF8_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "core/base/utf8.h"
 
 /* Both append. The alphabet is the standard one, with padding; decoding skips white space. */
 void base64_encode(struct buffer *out, struct bytes bytes);
@@ -14,7 +10,5 @@ MUST_CHECK bool base64_decode(struct buffer *out, struct bytes text);
 
 /* `text` itself if it is UTF-8; else a copy in `scratch`, with U+FFFD for each bad byte. */
 struct bytes utf8_repair(struct buffer *scratch, struct bytes text);
-/* `text` without a leading byte order mark. */
-struct bytes utf8_skip_mark(struct bytes text);
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef TEPHRA_CONF_YAML_H
 #define TEPHRA_CONF_YAML_H
 
-#include "conf/reading.h"
+#include "core/json/reading.h"
 
 /* Hands over each document of UTF-8 text that is not empty. */
 MUST_CHECK bool yaml_read(const struct reading *reading, struct bytes text, struct error *error);

@@ -2,7 +2,7 @@
 #ifndef TEPHRA_CONF_YAML_BUILD_H
 #define TEPHRA_CONF_YAML_BUILD_H
 
-#include "conf/builder.h"
+#include "core/json/builder.h"
 
 /* The aliases of a text may together expand to this much, and so many times the text up to them. */
 #define ALIAS_ALLOWANCE_BYTES (16 << 20)

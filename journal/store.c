@@ -19,6 +19,14 @@
 /* The kernel maps 64 KiB around each page touched, and it counts as ours until it is unmapped. */
 #define USES_PER_MAP 64
 
+/* pages.c knows LMDB's page layout, and readers rely on when it reuses a page (store.h). Neither is
+ * part of its interface, and both hold in its 0.9 releases. 0.9.70 and above are snapshots of its
+ * development branch, whose pages differ. */
+#define LMDB_IS_KNOWN(version) \
+    ((version) >= MDB_VERINT(0, 9, 24) && (version) < MDB_VERINT(0, 9, 70))
+#define LMDB_NEEDED "the journal needs a 0.9 release from 0.9.24 on"
+_Static_assert(LMDB_IS_KNOWN(MDB_VERSION_FULL), LMDB_NEEDED);
+
 struct journal_store {
     const struct journal_source *source; /* If set, there is no file. */
     const char *directory;
@@ -77,9 +85,23 @@ static bool translate(int code, const char *verb, struct error *error)
                      mdb_strerror(code));
 }
 
+/* The library that is loaded may not be the one that tephra was built with. */
+static bool check_library(struct error *error)
+{
+    int major, minor, patch;
+
+    mdb_version(&major, &minor, &patch);
+    return LMDB_IS_KNOWN(MDB_VERINT(major, minor, patch)) ||
+           error_set(error, ERROR_IO, "LMDB is version %d.%d.%d, and " LMDB_NEEDED, major, minor,
+                     patch);
+}
+
 bool store_open(const char *directory, const char *name, enum store_access access,
                 struct journal_store **store, struct error *error)
 {
+    if (!check_library(error))
+        return false;
+
     unsigned flags = MDB_NOSUBDIR | MDB_NOLOCK | (access == STORE_READ ? MDB_RDONLY : 0) |
                      (access == STORE_WRITE_UNSYNCED ? MDB_NOSYNC : 0);
     struct journal_store *opened = NEW(struct journal_store);

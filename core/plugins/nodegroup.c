@@ -1,6 +1,6 @@
 /* nodegroup.c - a queue's pods go to the groups of nodes that it names, within its limits there. */
 #include "core/cycle/cycle.h"
-#include "core/plugins/nodes/json_object.h"
+#include "core/json/json_read.h"
 
 #define GROUP_LABEL "volcano.sh/nodegroup-name"
 #define LIMITS_ANNOTATION "volcano.sh/nodegroup-resource-limits"
@@ -126,7 +126,7 @@ static bool read_limits(struct cycle *cycle, struct queue_groups *groups, const 
 
     if (!*text)
         return true;
-    if (!json_object_read(cycle->arena, text, 2, &limits))
+    if (!json_parse_object(cycle->arena, text, &limits))
         return false;
     DOC_EACH_MEMBER (member, &limits)
         if (!read_group_limits(cycle, get_stance(cycle, groups, member->key), &member->value))

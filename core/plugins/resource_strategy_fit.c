@@ -1,7 +1,7 @@
 /* resource_strategy_fit.c - packs some resources and spreads others, and keeps pods that need no
  * scarce resource from stranding it. */
 #include "core/base/text.h"
-#include "core/plugins/nodes/json_object.h"
+#include "core/json/json_read.h"
 #include "core/plugins/nodes/packing.h"
 #include "core/plugins/nodes/strategy_conf.h"
 
@@ -115,10 +115,10 @@ static bool read_own(struct arena *arena, const char *type, const char *weights,
 {
     own->packs = text_equal(type, MOST_ALLOCATED);
     if ((!own->packs && !text_equal(type, LEAST_ALLOCATED)) || !weights ||
-        !json_object_read(arena, weights, 1, &own->weights))
+        !json_parse_object(arena, weights, &own->weights))
         return false;
     DOC_EACH_MEMBER (member, &own->weights)
-        if (member->value.type == DOC_STRING)
+        if (member->value.type != DOC_INTEGER && member->value.type != DOC_NULL)
             return false;
     return true;
 }

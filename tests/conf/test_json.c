@@ -213,6 +213,21 @@ TEST(a_stream_refuses_a_string_without_end)
     json_stream_destroy(stream);
 }
 
+TEST(an_annotation_must_be_one_whole_object)
+{
+    static const char *const texts[] = {
+        "",          "{",        "[]",         "7",          "\"a\"",       "{} x",
+        "{\"a\"}",   "{\"a\":}", "{\"a\":1,}", "{\"a\":01}", "{\"a\":1.}",  "{\"a\":1e}",
+        "{\"a\":-}", "{\"a",     "{\"a\\",     "{\"\\u12",   "{\"\\x\":1}", "{\"\n\":1}"};
+    struct arena arena = {0};
+    struct doc doc;
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        ck_assert_msg(!json_parse_object(&arena, texts[i], &doc), "%s", texts[i]);
+    ck_assert(json_parse_object(&arena, "null", &doc));
+    arena_deinit(&arena);
+}
+
 TEST(base64_round_trips_and_refuses_what_is_not)
 {
     static const char *const pairs[][2] = {

@@ -14,8 +14,8 @@ from pathlib import Path
 
 MAY_USE: dict[str, set[str]] = {
     "core/base": set(),
-    "core": {"core/base", "msgpack-c", "xxHash"},
-    "conf": {"core/base", "core", "libyaml", "yajl"},
+    "core": {"core/base", "msgpack-c", "xxHash", "yajl"},
+    "conf": {"core/base", "core", "libyaml", "OpenSSL", "libunistring"},
     "journal": {"core/base", "LMDB", "zstd", "OpenSSL"},
     "replay": {"core/base", "core", "journal"},
     "watchers": {"core/base", "core", "conf", "libuv", "libcurl"},
@@ -29,6 +29,7 @@ LIBRARIES = {
     "OpenSSL": ("openssl/", "EVP_|SHA|OPENSSL_|CRYPTO_|RAND_|BIO_|PEM_|X509|SSL_|ERR_|HMAC"),
     "libcurl": ("curl/", "curl_"),
     "libmicrohttpd": ("microhttpd", "MHD_"),
+    "libunistring": (r"unistr\.h", "u8_"),
     "libuv": (r"uv\b", "uv_"),
     "libyaml": (r"yaml\.h", "yaml_"),
     "msgpack-c": ("msgpack", "msgpack_"),

@@ -1,55 +1,56 @@
-/* timers.c - what is to happen to an object later: one binary heap for each type. */
+/* timers.c - what is to happen to an object later: one heap for each type. */
 #include "core/base/timestamp.h"
 #include "watchers/sim/world.h"
 
-static bool earlier(const struct timer *left, const struct timer *right)
+struct timer {
+    int64_t time_ms;
+    struct sim_object *object;
+};
+
+static int earliest_first(const void *context, const void *left_item, const void *right_item)
 {
+    const struct timer *left = left_item, *right = right_item;
+
+    (void)context;
     if (left->time_ms != right->time_ms)
-        return left->time_ms < right->time_ms;
-    return left->object->serial < right->object->serial;
+        return left->time_ms < right->time_ms ? -1 : 1;
+    return left->object->serial < right->object->serial ? -1 : 1;
 }
 
 void timer_set(struct world *world, enum timer_type type, int64_t time_ms,
                struct sim_object *object)
 {
-    struct timer_heap *heap = &world->timers[type];
-    struct timer timer = {time_ms, stored_retain(object)};
-    uint32_t gap = heap->count;
+    struct timer *timer = NEW(struct timer);
 
-    ARRAY_PUSH(heap, timer);
-    for (; gap && earlier(&timer, &heap->items[(gap - 1) / 2]); gap = (gap - 1) / 2)
-        heap->items[gap] = heap->items[(gap - 1) / 2];
-    heap->items[gap] = timer;
+    *timer = (struct timer){time_ms, stored_retain(object)};
+    world->timers[type].order = earliest_first;
+    heap_push(&world->timers[type], timer);
 }
 
-static struct sim_object *take_first(struct timer_heap *heap)
+static struct sim_object *take_first(struct heap *heap)
 {
-    struct sim_object *first = heap->items[0].object;
-    struct timer last = heap->items[--heap->count];
-    uint32_t gap = 0;
+    struct timer *timer = heap_pop(heap);
+    struct sim_object *object = timer->object;
 
-    for (uint32_t child = 1; child < heap->count; child = 2 * gap + 1) {
-        if (child + 1 < heap->count && earlier(&heap->items[child + 1], &heap->items[child]))
-            child++;
-        if (!earlier(&heap->items[child], &last))
-            break;
-        heap->items[gap] = heap->items[child];
-        gap = child;
-    }
-    heap->items[gap] = last;
-    return first;
+    free(timer);
+    return object;
 }
 
-static int64_t first_live_ms(struct timer_heap *heap)
+static int64_t first_live_ms(struct heap *heap)
 {
-    while (heap->count && heap->items[0].object->gone)
+    while (heap->count) {
+        const struct timer *first = heap->items[0];
+
+        if (!first->object->gone)
+            return first->time_ms;
         stored_release(take_first(heap));
-    return heap->count ? heap->items[0].time_ms : TIME_NEVER;
+    }
+    return TIME_NEVER;
 }
 
 struct sim_object *timer_take_due(struct world *world, enum timer_type type)
 {
-    struct timer_heap *heap = &world->timers[type];
+    struct heap *heap = &world->timers[type];
 
     return first_live_ms(heap) <= world->now_ms ? take_first(heap) : NULL;
 }
@@ -64,4 +65,13 @@ int64_t timer_next_ms(struct world *world)
         next_ms = MINIMUM(next_ms, first_ms);
     }
     return next_ms;
+}
+
+void timers_deinit(struct world *world)
+{
+    for (struct heap *heap = world->timers; heap < world->timers + TIMER_TYPE_COUNT; heap++) {
+        while (heap->count)
+            stored_release(take_first(heap));
+        ARRAY_DEINIT(heap);
+    }
 }

@@ -81,11 +81,7 @@ void world_deinit(struct world *world)
             stored_release(object);
         table_deinit(&world->objects[kind]);
     }
-    for (unsigned type = 0; type < TIMER_TYPE_COUNT; type++) {
-        ARRAY_EACH (timer, &world->timers[type])
-            stored_release(timer->object);
-        ARRAY_DEINIT(&world->timers[type]);
-    }
+    timers_deinit(world);
     release_all(&world->unwatched);
     release_all(&world->uncontrolled);
     release_all(&world->unsynced);

@@ -8,6 +8,7 @@
 #include "core/base/array.h"
 #include "core/base/doc.h"
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/base/table.h"
 #include "core/record/kind.h"
 
@@ -86,19 +87,12 @@ enum timer_type {
     TIMER_TYPE_COUNT,
 };
 
-struct timer {
-    int64_t time_ms;
-    struct sim_object *object;
-};
-
-struct timer_heap ARRAY_OF(struct timer);
-
 /* A zeroed world is empty and ready. */
 struct world {
     int64_t now_ms;
     int64_t version;
     struct table objects[SIM_KIND_COUNT];
-    struct timer_heap timers[TIMER_TYPE_COUNT];
+    struct heap timers[TIMER_TYPE_COUNT];
     /* Each of these retains what it holds. */
     struct sim_object_list unwatched;    /* Changed since the scheduler last heard. */
     struct sim_object_list uncontrolled; /* Changed since the controllers last ran. */
@@ -140,5 +134,6 @@ void timer_set(struct world *world, enum timer_type type, int64_t time_ms,
 struct sim_object *timer_take_due(struct world *world, enum timer_type type);
 /* Of any type, for an object that still exists; else TIME_NEVER. */
 int64_t timer_next_ms(struct world *world);
+void timers_deinit(struct world *world);
 
 #endif

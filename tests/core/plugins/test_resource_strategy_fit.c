@@ -1,4 +1,3 @@
-#include "core/plugins/nodes/json_object.h"
 #include "tests/core/plugins/node_checks.h"
 
 #define FIT(arguments) "{name: resource-strategy-fit, arguments: {" arguments "}}"
@@ -46,6 +45,8 @@ static const struct {
     {"Sideways", "{\"cpu\": 1}", "0"},
     {"MostAllocated", "{\"cpu\": 1.5}", "0"},
     {"MostAllocated", "", "0"},
+    {"MostAllocated", "{\"cpu\": 1, \"memory\": true}", "0"},
+    {"MostAllocated", "{\"cpu\": 1, \"memory\": {}}", "0"},
     {"", "{\"cpu\": 1}", "62.5"},
 };
 
@@ -61,29 +62,6 @@ TEST_EACH(a_pod_may_bring_its_own_strategy, COUNT_OF(ANNOTATIONS))
                      ANNOTATIONS[_i].type, ANNOTATIONS[_i].weights));
     then_scores_are(scenario, "probe-0", ANNOTATIONS[_i].expected);
     scenario_destroy(scenario);
-}
-
-TEST(malformed_json_is_refused)
-{
-    static const char *const texts[] = {"",           "{",
-                                        "[]",         "7",
-                                        "\"a\"",      "{} x",
-                                        "{\"a\"}",    "{\"a\":}",
-                                        "{\"a\":1,}", "{\"a\":01}",
-                                        "{\"a\":1.}", "{\"a\":1e}",
-                                        "{\"a\":-}",  "{\"a\":true}",
-                                        "{\"a",       "{\"a\\",
-                                        "{\"\\u12",   "{\"\\x\":1}",
-                                        "{\"\n\":1}", "{\"a\":{}}"};
-    struct arena arena = {0};
-    struct doc doc;
-
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        ck_assert_msg(!json_object_read(&arena, texts[i], 1, &doc), "%s", texts[i]);
-    ck_assert(
-        json_object_read(&arena, "{\"a\": {\"b\": 1, \"b\": -2.5e+3}, \"c\": null}", 2, &doc));
-    ck_assert_str_eq(doc_text(doc_path(&doc, "a.b")), "-2.5e+3");
-    arena_deinit(&arena);
 }
 
 TEST(nodes_without_scarce_resources_are_preferred)

@@ -2,11 +2,11 @@
  *
  * Children wait on one stack until their parent closes, and then move to the arena at their exact
  * size. Limits are applied as values arrive, so a refusal never waits for the end of the input. */
-#ifndef TEPHRA_CONF_BUILDER_H
-#define TEPHRA_CONF_BUILDER_H
+#ifndef TEPHRA_CORE_JSON_BUILDER_H
+#define TEPHRA_CORE_JSON_BUILDER_H
 
-#include "conf/reading.h"
 #include "core/base/array.h"
+#include "core/json/reading.h"
 
 struct doc_size {
     size_t values;

@@ -1,11 +1,11 @@
-#include "conf/builder.h"
+#include "core/json/builder.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "conf/encoding.h"
 #include "core/base/table.h"
 #include "core/base/text.h"
+#include "core/base/utf8.h"
 
 /* Up to this many members, searching for a duplicate key beats hashing. */
 #define SMALL_MAP_MEMBERS 32

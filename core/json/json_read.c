@@ -1,12 +1,12 @@
 /* json_read.c - yajl's events, with their lines, to the builder. */
-#include "conf/json.h"
+#include "core/json/json_read.h"
 
 #include <math.h>
 #include <yajl/yajl_parse.h>
 
-#include "conf/builder.h"
-#include "conf/encoding.h"
 #include "core/base/text.h"
+#include "core/base/utf8.h"
+#include "core/json/builder.h"
 
 /* yajl scans an unfinished token again for each chunk, so an endless one must be cut short. */
 #define STREAM_TOKEN_LIMIT_BYTES (8 << 20)
@@ -248,6 +248,14 @@ bool json_parse(struct arena *arena, const char *name, struct bytes text, struct
     builder_deinit(&builder);
     *doc = parsed ? single.doc : (struct doc){0};
     return parsed;
+}
+
+bool json_parse_object(struct arena *arena, const char *text, struct doc *object)
+{
+    struct error error;
+
+    return json_parse(arena, "JSON", (struct bytes){text, strlen(text)}, object, &error) &&
+           (object->type == DOC_MAP || object->type == DOC_NULL);
 }
 
 struct json_stream *json_stream_create(const struct reading *reading)

@@ -3,8 +3,8 @@
  * Every value read carries its line. Of duplicate keys the last wins. A string may hold NULs,
  * which its count covers; in a key they become U+FFFD. Errors are ERROR_INPUT, and begin with
  * "NAME:LINE: ". */
-#ifndef TEPHRA_CONF_READING_H
-#define TEPHRA_CONF_READING_H
+#ifndef TEPHRA_CORE_JSON_READING_H
+#define TEPHRA_CORE_JSON_READING_H
 
 #include "core/base/doc.h"
 #include "core/base/error.h"
