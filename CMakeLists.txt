@@ -14,11 +14,18 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# One file is C++, to reach RE2. The C compiler builds it, so that their sanitizers agree.
+if(NOT CMAKE_CXX_COMPILER)
+  set(CMAKE_CXX_COMPILER ${CMAKE_C_COMPILER})
+endif()
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
 
 add_compile_definitions(_GNU_SOURCE)
 # A fused multiply-add rounds differently, and would make decisions depend on the build.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wconversion -Wvla
-                    -Wstrict-prototypes -Wmissing-prototypes -Wformat-security
+                    -Wformat-security "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+                    $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>
                     $<$<BOOL:${TEPHRA_WERROR}>:-Werror>)
 if(TEPHRA_FUZZ)
   set(TEPHRA_SANITIZE address,undefined)
@@ -34,7 +41,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 foreach(package lmdb yaml-0.1 libuv libcurl yajl libzstd libxxhash libcrypto
-                libmicrohttpd)
+                libmicrohttpd re2)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 # It has no pkg-config file.
@@ -50,7 +57,8 @@ target_link_libraries(PkgConfig::msgpack INTERFACE ${msgpack_LINK_LIBRARIES})
 # One library for each folder, linked only against what that folder may use.
 function(tephra_library name folder)
   cmake_parse_arguments(PARSE_ARGV 2 ARG "" "EXCEPT" "USES")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.c
+       ${folder}/*.cc)
   if(ARG_EXCEPT)
     list(FILTER sources EXCLUDE REGEX ${ARG_EXCEPT})
   endif()
@@ -60,7 +68,8 @@ endfunction()
 
 tephra_library(base core/base)
 tephra_library(core core EXCEPT "^core/base/"
-               USES tephra_base PkgConfig::msgpack PkgConfig::libxxhash PkgConfig::yajl m)
+               USES tephra_base PkgConfig::msgpack PkgConfig::libxxhash PkgConfig::yajl
+                    PkgConfig::re2 stdc++ m)
 # For the vector loops. Neither option changes a result: nothing reads floating-point exceptions.
 target_compile_options(tephra_core PRIVATE -ftree-vectorize -fno-trapping-math)
 tephra_library(conf conf USES tephra_core PkgConfig::yaml-0.1 PkgConfig::libcrypto

@@ -48,7 +48,7 @@ struct cel_value cel_overloads_call(const struct cel_overloads *overloads, struc
 
 /* `left + right`, for two numbers of one type. */
 struct cel_value cel_add_numbers(struct cel_value left, struct cel_value right);
-MUST_CHECK bool cel_pattern_init(struct arena *arena, struct pattern *pattern,
-                                 struct cel_value source);
+/* NULL if it is invalid or too large. */
+struct pattern *cel_pattern_create(struct arena *arena, struct cel_value source);
 
 #endif

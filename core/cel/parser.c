@@ -134,8 +134,8 @@ static void compile_pattern(struct cel_parser *parser, struct cel_node *call)
         program->patterns.count == PATTERN_LIMIT)
         return;
 
-    struct pattern *pattern = ARENA_NEW(parser->arena, struct pattern);
-    if (!cel_pattern_init(parser->arena, pattern, source->value)) {
+    struct pattern *pattern = cel_pattern_create(parser->arena, source->value);
+    if (!pattern) {
         refuse(parser, "the pattern of matches", "()");
         return;
     }
@@ -452,7 +452,7 @@ void cel_program_destroy(struct cel_program *program)
     if (!program)
         return;
     ARRAY_EACH (pattern, &program->patterns)
-        pattern_deinit(*pattern);
+        pattern_destroy(*pattern);
     arena_deinit(&program->arena);
     free(program);
 }

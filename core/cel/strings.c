@@ -7,7 +7,9 @@
 
 enum {
     /* Compiling a pattern takes about as long as this many nodes, for each of its bytes. */
-    PATTERN_BYTE_COST = 100
+    PATTERN_BYTE_COST = 100,
+    PATTERN_INSTRUCTION_COST = 20, /* Likewise, for each instruction that it compiles to. */
+    PATTERN_LIMIT_BYTES = 256 << 10,
 };
 
 /* Charges for a pass, byte by byte, over every string among the arguments. */
@@ -87,12 +89,11 @@ static struct cel_value has_affix(const struct cel_call *call)
                        occurs_at(string, call->variant ? string.count - affix.count : 0, affix));
 }
 
-bool cel_pattern_init(struct arena *arena, struct pattern *pattern, struct cel_value source)
+struct pattern *cel_pattern_create(struct arena *arena, struct cel_value source)
 {
-    /* An empty pattern matches everything. */
-    return !memchr(source.text, 0, source.count) &&
-           pattern_init(pattern,
-                        source.count ? arena_copy_span(arena, source.text, source.count) : "^");
+    if (memchr(source.text, 0, source.count))
+        return NULL;
+    return pattern_create(arena_copy_span(arena, source.text, source.count), PATTERN_LIMIT_BYTES);
 }
 
 static struct cel_value matches(const struct cel_call *call)
@@ -100,21 +101,22 @@ static struct cel_value matches(const struct cel_call *call)
     struct cel_run *run = call->run;
     struct cel_value source = call->arguments[1];
     const char *text = cel_c_text(run, call->arguments[0]);
-    struct pattern pattern;
 
-    if (!cel_charge_bytes(run, (call->arguments[0].count + 16ULL) * (source.count + 16ULL)) ||
-        (!call->pattern && !cel_charge(run, (source.count + 1ULL) * PATTERN_BYTE_COST)))
+    if (!call->pattern && !cel_charge(run, (source.count + 1ULL) * PATTERN_BYTE_COST))
         return cel_stopped(run);
-    if (text && call->pattern)
-        return CEL_OF_BOOL(pattern_matches(call->pattern, text));
-    if (!text || !cel_pattern_init(run->arena, &pattern, source)) {
+
+    struct pattern *compiled = call->pattern ? NULL : cel_pattern_create(run->arena, source);
+    const struct pattern *pattern = call->pattern ? call->pattern : compiled;
+    bool runs = text && pattern &&
+                (!compiled ||
+                 cel_charge(run, (uint64_t)pattern_size(compiled) * PATTERN_INSTRUCTION_COST)) &&
+                cel_charge_bytes(run, (call->arguments[0].count + 16ULL) * pattern_size(pattern));
+    bool found = runs && pattern_matches(pattern, text);
+
+    if (!text || !pattern)
         run->stopped = "matches() does not support its pattern or text";
-        return cel_stopped(run);
-    }
-
-    bool found = pattern_matches(&pattern, text);
-    pattern_deinit(&pattern);
-    return CEL_OF_BOOL(found);
+    pattern_destroy(compiled);
+    return runs ? CEL_OF_BOOL(found) : cel_stopped(run);
 }
 
 static struct cel_value char_at(const struct cel_call *call)

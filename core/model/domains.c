@@ -9,6 +9,8 @@ enum {
     TIER_LIMIT = 1000
 };
 
+#define PATTERN_LIMIT_BYTES (8 << 20) /* RE2's own default. */
+
 struct domain_builder {
     struct model *model;
     struct domains *domains;
@@ -148,19 +150,27 @@ static void add_selected_nodes(struct domain_builder *builder, const struct doma
         model_node(builder->model, doc_text(doc_path(selector, "exactMatch.name")));
     struct selector labels = selector_read(&builder->interner, doc_get(selector, "labelMatch"));
     const struct node_list *nodes = &builder->model->columns.nodes;
-    struct pattern pattern;
+    const char *expression = doc_text(doc_path(selector, "regexMatch.pattern"));
 
     if (named)
         add_node(builder->domains, domain, named);
     for (uint32_t i = 0; labels.requirements.count && i < nodes->count; i++)
         if (selector_matches(&labels, nodes->items[i]->machine.labels))
             add_node(builder->domains, domain, nodes->items[i]);
-    if (!pattern_init(&pattern, doc_text(doc_path(selector, "regexMatch.pattern"))))
+    if (!*expression)
         return;
+
+    struct pattern *pattern = pattern_create(expression, PATTERN_LIMIT_BYTES);
+    if (!pattern) {
+        report_fault(builder->domains, domain->name,
+                     arena_printf(&builder->domains->arena, "\"%.80s\" is not a valid RE2 pattern",
+                                  expression));
+        return;
+    }
     ARRAY_EACH (node, nodes)
-        if (pattern_matches(&pattern, (*node)->name))
+        if (pattern_matches(pattern, (*node)->name))
             add_node(builder->domains, domain, *node);
-    pattern_deinit(&pattern);
+    pattern_destroy(pattern);
 }
 
 static void add_nodes(struct domain_builder *builder)
@@ -178,12 +188,12 @@ static void add_nodes(struct domain_builder *builder)
                 add_selected_nodes(builder, *domain, doc_get(member, "selector"));
     }
     ARRAY_EACH (node, nodes) {
-        struct domain_list *interners = &domains->of_node[(*node)->index];
+        struct domain_list *holding = &domains->of_node[(*node)->index];
 
         add_node(domains, domains->root, *node);
-        ARRAY_SORT(interners, tier_then_name);
-        ARRAY_EACH (interner, interners)
-            ARENA_PUSH(&domains->arena, &by_index[(*interner)->index]->nodes, *node);
+        ARRAY_SORT(holding, tier_then_name);
+        ARRAY_EACH (domain, holding)
+            ARENA_PUSH(&domains->arena, &by_index[(*domain)->index]->nodes, *node);
     }
 }
 
@@ -221,8 +231,8 @@ bool domain_holds(const struct domains *domains, const struct domain *domain,
                   const struct node *node)
 {
     if (node && node->index != NOT_LISTED)
-        ARRAY_EACH (interner, &domains->of_node[node->index])
-            if (*interner == domain)
+        ARRAY_EACH (holding, &domains->of_node[node->index])
+            if (*holding == domain)
                 return true;
     return false;
 }

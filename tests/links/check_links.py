@@ -14,7 +14,7 @@ from pathlib import Path
 
 MAY_USE: dict[str, set[str]] = {
     "core/base": set(),
-    "core": {"core/base", "msgpack-c", "xxHash", "yajl"},
+    "core": {"core/base", "RE2", "msgpack-c", "xxHash", "yajl"},
     "conf": {"core/base", "core", "libyaml", "OpenSSL", "libunistring"},
     "journal": {"core/base", "LMDB", "zstd", "OpenSSL"},
     "replay": {"core/base", "core", "journal"},
@@ -27,6 +27,7 @@ MAY_USE: dict[str, set[str]] = {
 LIBRARIES = {
     "LMDB": ("lmdb", "mdb_"),
     "OpenSSL": ("openssl/", "EVP_|SHA|OPENSSL_|CRYPTO_|RAND_|BIO_|PEM_|X509|SSL_|ERR_|HMAC"),
+    "RE2": ("re2/", "_Z|__cxa_|__gxx_|_Unwind_|DW.ref.|__dso_handle"),  # With the runtime of C++.
     "libcurl": ("curl/", "curl_"),
     "libmicrohttpd": ("microhttpd", "MHD_"),
     "libunistring": (r"unistr\.h", "u8_"),
@@ -40,13 +41,13 @@ LIBRARIES = {
 
 PURE_FOLDERS = ("core/base", "core")
 # Of libm, only what IEEE 754 defines exactly. The program never leaves the C locale, so numbers
-# are read and formatted, and patterns matched, in the same way everywhere.
+# are read and formatted in the same way everywhere.
 PURE_FUNCTIONS = set("""
     malloc calloc realloc reallocarray aligned_alloc free qsort qsort_r bsearch abs labs llabs
     memchr memcmp bcmp memcpy memmem memmove mempcpy memrchr memset
     stpcpy strchr strchrnul strcmp strcpy strcspn strlen strncmp strnlen strpbrk strrchr strspn
     strstr strtod snprintf sprintf vsnprintf
-    regcomp regexec regfree htonl htons ntohl ntohs __assert_fail
+    htonl htons ntohl ntohs __assert_fail
     ceil copysign fabs floor fmax fmin frexp ldexp llround lround round sqrt trunc
 """.split())
 # What compilers and sanitizers add: wide arithmetic, stack guards, instrumentation.

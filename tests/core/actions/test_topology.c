@@ -160,25 +160,49 @@ static const struct {
     {"^[\\d]+[^\\d]$", "12a", true},
     {"^x|y$", "ay", true},
     {"^(?P<rack>r[0-9])-", "r1-n2", true},
+    {"^(?<rack>r[0-9])-", "r1-n2", true},
+    {"^[(?<]n", "Pn", false},
+    {"^n[\\d\\/]+$", "n1", true},
+    {"^n\\x31$", "n1", true},
+    {"^n(?i)X$", "nx", true},
+    {"^\\pL\\pN$", "n1", true},
+    {"^[^\\W]+$", "n-1", false},
+    {"^\\Qa.b\\E$", "axb", false},
+    {"^(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-", false},
 };
 
 TEST_EACH(patterns_read_as_in_re2, COUNT_OF(PATTERNS))
 {
-    struct pattern pattern;
+    struct pattern *pattern = pattern_create(PATTERNS[_i].pattern, 1 << 20);
 
-    ck_assert(pattern_init(&pattern, PATTERNS[_i].pattern));
-    ck_assert_int_eq(pattern_matches(&pattern, PATTERNS[_i].name), PATTERNS[_i].matches);
-    pattern_deinit(&pattern);
+    ck_assert_ptr_nonnull(pattern);
+    ck_assert_int_eq(pattern_matches(pattern, PATTERNS[_i].name), PATTERNS[_i].matches);
+    pattern_destroy(pattern);
 }
 
 static const char *const BAD_PATTERNS[] = {
-    "", "(a", "[a", "*a", "a**", "(a)\\1", "a{2000}", "((a{99}){99}){99}", "a\\"};
+    "(a",  "[a",    "*a",      "a**",       "(a)\\1", "a{2000}", "((a{99}){99}){99}",
+    "a\\", "(?=a)", "(?<=a)b", "\\pL{1000}"};
 
 TEST_EACH(an_invalid_or_explosive_pattern_is_refused, COUNT_OF(BAD_PATTERNS))
 {
-    struct pattern pattern;
+    ck_assert_ptr_null(pattern_create(BAD_PATTERNS[_i], 1 << 20));
+}
 
-    ck_assert(!pattern_init(&pattern, BAD_PATTERNS[_i]));
+TEST(an_invalid_pattern_is_the_reason_and_stops_only_jobs_that_ask_for_topology)
+{
+    struct scenario *scenario = three_racks("allocate");
+
+    given(scenario, "{kind: HyperNode, metadata: {name: odd}, spec: {tier: 1, members:"
+                    " [{type: Node, selector: {regexMatch: {pattern: '(?=a)'}}}]}}");
+    given_gang(scenario, "job", .members = 1, .each = "cpu: 1", .group = IN_ONE_RACK);
+    given_gang(scenario, "plain", .members = 1, .each = "cpu: 1");
+    when_cycle_runs(scenario);
+    then_reason_is(scenario, "job",
+                   "topology-malformed: the topology cannot be used, because of HyperNode odd: "
+                   "\"(?=a)\" is not a valid RE2 pattern");
+    then_reason_is(scenario, "plain", "");
+    scenario_destroy(scenario);
 }
 
 TEST(an_elastic_job_larger_than_any_rack_starts_with_what_one_holds)
