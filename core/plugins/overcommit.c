@@ -34,6 +34,22 @@ static bool any_is_pending(const struct job_list *jobs)
     return false;
 }
 
+/* Anyone may create a pod that names its node and asks for any amount, and it counts until the
+ * kubelet refuses it. So a node counts for at most twice its size. */
+static double used_on_nodes(struct columns *columns, uint32_t dimension)
+{
+    double used = tally_real(&columns->used, dimension);
+    const struct column *column = used > 0 ? columns_get(columns, dimension) : NULL;
+    double plausible = 0;
+    bool cut = false;
+
+    for (uint32_t i = 0; column && i < columns->nodes.count; i++) {
+        plausible += MINIMUM(column->used[i], 2 * column->allocatable[i]);
+        cut |= column->used[i] > 2 * column->allocatable[i];
+    }
+    return cut ? plausible : used;
+}
+
 static void *overcommit_open(struct instance *self)
 {
     struct cycle *cycle = self->cycle;
@@ -46,12 +62,13 @@ static void *overcommit_open(struct instance *self)
     for (uint32_t dimension = 0; dimension < row_width(cycle); dimension++) {
         if (state->limit[dimension] > 0)
             state->limit[dimension] *= factor >= 1 ? factor : DEFAULT_FACTOR;
-        state->used[dimension] = tally_real(&cycle->columns->used, dimension);
     }
 
-    reservations_init(&state->reservations, cycle);
+    reservations_init(&state->reservations, cycle, state->limit);
     if (!any_is_pending(&cycle->waiting))
         return state; /* Nobody will ask. */
+    for (uint32_t dimension = 0; dimension < row_width(cycle); dimension++)
+        state->used[dimension] = used_on_nodes(cycle->columns, dimension);
     ARRAY_EACH (job, cycle_active_jobs(cycle)) {
         if ((*job)->queue && (*job)->phase == PHASE_INQUEUE)
             reserve(state, *job, PROMISE_WHOLE);
@@ -74,6 +91,9 @@ static enum vote overcommit_enqueueable(struct instance *self, const struct job 
         if (is_rationed(minimum) && to_real(promised + minimum->value) > limit - used) {
             *why = shortage(self->cycle, REASON_OVERCOMMITTED, NULL, minimum,
                             used + to_real(promised), limit);
+            if ((double)minimum->value <= limit - used)
+                why->detail = reservations_describe_largest(&state->reservations, NULL,
+                                                            minimum->dimension, job);
             return VOTE_REJECT;
         }
     }

@@ -56,7 +56,7 @@ static const char *const SENTENCES[REASON_CODE_COUNT] = {
     [REASON_QUEUE_MISSING] = "queue %o does not exist",
     [REASON_QUEUE_MALFORMED] = "queue %o cannot be used: %d",
     [REASON_OVERCOMMITTED] =
-        "needs %n %r, but the cluster can promise only %a more, of %l with overcommit",
+        "needs %n %r, but the cluster can promise only %a more, of %l with overcommit{ (%d)}",
     [REASON_NAMESPACE_QUOTA] = "needs %n %r, but ResourceQuota %o has %a left of %l",
     [REASON_BACK_OF_LINE] = "timed out in the queue, and gives way to groups that waited longer",
     [REASON_TOO_FEW_MEMBERS] = "has too few members{ in %o}: %a of %n",

@@ -60,7 +60,8 @@ static void add_holders(struct trace *trace, struct cycle *cycle, const struct j
     if (query.dimension == NO_DIMENSION || reason->code == REASON_NODE_TOO_SMALL)
         return;
     /* A fair share is small because of what other queues hold too. */
-    if (reason->code == REASON_QUEUE_QUOTA && !(reason->detail && *reason->detail))
+    if (reason->code == REASON_QUEUE_QUOTA &&
+        !(reason->detail && strstr(reason->detail, "guarantees")))
         query.queue = model_queue(cycle->model, reason->object);
     if (reason->code == REASON_NAMESPACE_QUOTA)
         query.namespace = job->stored->object.namespace;

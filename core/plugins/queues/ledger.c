@@ -55,7 +55,7 @@ void ledger_init(struct ledger *ledger, struct cycle *cycle)
         .width = row_width(cycle),
         .accounts = ARENA_ARRAY(cycle->arena, struct account, cycle->queues.count),
     };
-    reservations_init(&ledger->reservations, cycle);
+    reservations_init(&ledger->reservations, cycle, row_of_cluster(cycle));
     ARRAY_EACH (queue, &cycle->queues)
         open_account(ledger, *queue);
     JOBS_EACH (job, cycle_active_jobs(cycle))
@@ -163,6 +163,24 @@ bool account_has_room(const struct ledger *ledger, const struct account *account
     return false;
 }
 
+/* If promises to other jobs are all that is in the way, the reason says whose is the largest. */
+static void name_promise(const struct ledger *ledger, const struct account *account,
+                         const struct job *job, const struct amount *minimum, struct reason *why)
+{
+    uint32_t dimension = minimum->dimension;
+    int128 held = account->allocated[dimension] - account->elastic[dimension];
+
+    if (to_real(held + minimum->value) > account->ceiling[dimension])
+        return;
+
+    const char *promise =
+        reservations_describe_largest(&ledger->reservations, account->queue, dimension, job);
+    if (promise && why->detail)
+        why->detail = arena_printf(ledger->cycle->arena, "%s; %s", why->detail, promise);
+    else if (promise)
+        why->detail = promise;
+}
+
 enum vote ledger_vote(const struct ledger *ledger, const struct job *job, struct reason *why)
 {
     if (!queue_accepts_work(job->queue, why))
@@ -174,8 +192,10 @@ enum vote ledger_vote(const struct ledger *ledger, const struct job *job, struct
             int128 used = account->allocated[dimension] + account->inqueue[dimension] -
                           account->elastic[dimension];
 
-            if (is_rationed(minimum) && !account_has_room(ledger, account, minimum, used, why))
-                return VOTE_REJECT;
+            if (!is_rationed(minimum) || account_has_room(ledger, account, minimum, used, why))
+                continue;
+            name_promise(ledger, account, job, minimum, why);
+            return VOTE_REJECT;
         }
     }
     return VOTE_PERMIT;

@@ -104,7 +104,8 @@ TEST(admission_counts_reservations_but_not_elastic_pods)
     when_cycle_runs(scenario);
     then_names_are(scenario, ENQUEUE, "a c");
     then_reason_is(scenario, "b",
-                   "queue-quota: needs 2 cpu, but queue default has 1 left of its quota of 8");
+                   "queue-quota: needs 2 cpu, but queue default has 1 left of its quota of 8 "
+                   "(3 is promised to PodGroup default/a in queue default)");
     then_gauge_is(scenario, "queue_inqueue_milli_cpu", "default", 6000);
     scenario_destroy(scenario);
 }
