@@ -332,7 +332,7 @@ bool yaml_build(struct builder *builder, struct bytes text, size_t *alias_credit
     yaml_parser_t parser;
     bool built = true;
 
-    ASSERT(yaml_parser_initialize(&parser));
+    memory_checked(yaml_parser_initialize(&parser) ? &parser : NULL);
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
     for (bool ended = false; built && !ended;) {
         yaml_event_t event;

@@ -119,7 +119,7 @@ static void compress(const struct frame *frame, ZSTD_CCtx *compressor, struct bu
 
     size_t size = ZSTD_compress2(compressor, buffer_reserve(body, bound), bound, frame->raw.data,
                                  frame->raw.size);
-    ASSERT(!ZSTD_isError(size));
+    memory_checked(ZSTD_isError(size) ? NULL : body); /* Nothing else can fail. */
     body->size += size;
 }
 

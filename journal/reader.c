@@ -151,8 +151,7 @@ bool reader_open(const char *directory, struct journal_reader **reader, struct e
 
     opened->directory = memory_copy_text(directory);
     opened->store = store_open_mounted(directory);
-    opened->decompressor = ZSTD_createDCtx();
-    ASSERT(opened->decompressor);
+    opened->decompressor = memory_checked(ZSTD_createDCtx());
     if (!refresh(opened, error)) {
         journal_reader_close(opened);
         return false;

@@ -18,8 +18,7 @@ static struct journal_writer *writer_allocate(const char *directory, bool unsync
     writer->lock = -1;
     writer->witness = -1;
     writer->unsynced = unsynced;
-    writer->compressor = ZSTD_createCCtx();
-    ASSERT(writer->compressor);
+    writer->compressor = memory_checked(ZSTD_createCCtx());
     return writer;
 }
 

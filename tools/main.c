@@ -15,6 +15,16 @@ static bool occupy_closed_descriptors(void)
     return true;
 }
 
+/* It may run on any thread, and can allocate nothing. The journal is whole after any exit. */
+static void exit_for_lack_of_memory(void)
+{
+    static const char message[] =
+        "tephra: out of memory: raise the limit on memory, or give it less input\n";
+
+    (void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+    _exit(EXIT_STATUS_FAILED);
+}
+
 int main(int count, char **arguments)
 {
     struct text_list words = {(const char **)arguments + 1, (uint32_t)MAXIMUM(count - 1, 0), 0};
@@ -23,5 +33,6 @@ int main(int count, char **arguments)
         return EXIT_STATUS_FAILED;
     /* A limit on file sizes is then an error to report, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    memory_on_exhaustion(exit_for_lack_of_memory);
     return (int)command_main(&words);
 }

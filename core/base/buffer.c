@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define KEPT_CAPACITY_BYTES (64 << 10)
+
 bool bytes_equal(struct bytes left, struct bytes right)
 {
     return left.size == right.size && (!left.size || !memcmp(left.data, right.data, left.size));
@@ -63,6 +65,9 @@ struct bytes buffer_bytes(const struct buffer *buffer)
 
 void buffer_clear(struct buffer *buffer)
 {
+    if (buffer->capacity > KEPT_CAPACITY_BYTES && buffer->size &&
+        buffer->size < buffer->capacity / 16)
+        buffer_deinit(buffer);
     buffer->size = 0;
 }
 

@@ -28,6 +28,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* The contents with a NUL after them, valid until the buffer next changes. */
 const char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
 struct bytes buffer_bytes(const struct buffer *buffer);
+/* Keeps the room for the next use, unless it is large and this use needed little of it. */
 void buffer_clear(struct buffer *buffer);
 void buffer_deinit(struct buffer *buffer);
 

@@ -10,8 +10,17 @@ void panic(const char *what, const char *file, unsigned line)
     __assert_fail(what, file, line, "tephra");
 }
 
-static void *checked(void *block)
+static void (*on_exhaustion)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
 {
+    on_exhaustion = handler;
+}
+
+void *memory_checked(void *block)
+{
+    if (!block && on_exhaustion)
+        on_exhaustion();
     if (!block)
         panic("out of memory", __FILE__, __LINE__);
     return block;
@@ -19,17 +28,17 @@ static void *checked(void *block)
 
 void *memory_allocate(size_t count, size_t size)
 {
-    return checked(calloc(MAXIMUM(count, 1), MAXIMUM(size, 1)));
+    return memory_checked(calloc(MAXIMUM(count, 1), MAXIMUM(size, 1)));
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, MAXIMUM(count, 1), MAXIMUM(size, 1)));
+    return memory_checked(reallocarray(block, MAXIMUM(count, 1), MAXIMUM(size, 1)));
 }
 
 void *memory_copy(const void *data, size_t size)
 {
-    void *copy = checked(malloc(MAXIMUM(size, 1)));
+    void *copy = memory_checked(malloc(MAXIMUM(size, 1)));
 
     return size ? memcpy(copy, data, size) : copy;
 }

@@ -1,4 +1,4 @@
-/* memory.h - allocation that succeeds or aborts, and the assertion that stays on in releases.
+/* memory.h - allocation that succeeds or exits, and the assertion that stays on in releases.
  *
  * The journal restores a process that ran out of memory, so no caller tests for NULL.
  * Cap any size that comes from input before allocating it. */
@@ -30,6 +30,11 @@ PREFETCHING void memory_prefetch(const void *data, size_t size)
     for (size_t offset = 0; data && offset < size; offset += 64)
         __builtin_prefetch((const char *)data + offset);
 }
+
+/* What to call, instead of aborting, when memory runs out. It must end the process. */
+void memory_on_exhaustion(void (*handler)(void));
+/* For what a library has allocated: NULL means that memory has run out. */
+void *memory_checked(void *block) __attribute__((returns_nonnull));
 
 /* Zeroed. Release with free(). */
 void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));

@@ -1,11 +1,18 @@
 /* Open addressing with linear probing; a removal shifts its followers back, so there are no
- * tombstones and a table with steady churn does not grow. */
+ * tombstones and a table with steady churn does not grow. One that has emptied shrinks. */
 #include "core/base/table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/memory.h"
+
+static uint64_t secret;
+
+void hash_set_secret(uint64_t random)
+{
+    secret = random;
+}
 
 static uint64_t mix(uint64_t state, uint64_t word)
 {
@@ -16,7 +23,7 @@ static uint64_t mix(uint64_t state, uint64_t word)
 uint64_t hash_bytes(const void *data, size_t size, uint64_t seed)
 {
     const unsigned char *bytes = data;
-    uint64_t state = mix(seed, size);
+    uint64_t state = mix(seed ^ secret, size);
     uint64_t word = 0;
 
     for (; size >= sizeof(word); bytes += sizeof(word), size -= sizeof(word)) {
@@ -54,18 +61,22 @@ static void place(struct table *table, struct table_slot slot)
     table->slots[at] = slot;
 }
 
+static void resize(struct table *table, size_t capacity)
+{
+    const struct table old = *table;
+
+    table->capacity = capacity;
+    table->slots = NEW_ARRAY(struct table_slot, capacity);
+    for (size_t at = 0; at < old.capacity; at++)
+        if (old.slots[at].item)
+            place(table, old.slots[at]);
+    free(old.slots);
+}
+
 void table_insert(struct table *table, uint64_t hash, void *item)
 {
-    if (4 * (table->count + 1) > 3 * table->capacity) {
-        const struct table old = *table;
-
-        table->capacity = old.capacity ? 2 * old.capacity : 8;
-        table->slots = NEW_ARRAY(struct table_slot, table->capacity);
-        for (size_t at = 0; at < old.capacity; at++)
-            if (old.slots[at].item)
-                place(table, old.slots[at]);
-        free(old.slots);
-    }
+    if (4 * (table->count + 1) > 3 * table->capacity)
+        resize(table, table->capacity ? 2 * table->capacity : 8);
     place(table, (struct table_slot){hash, item});
     table->count++;
 }
@@ -87,6 +98,8 @@ void table_remove(struct table *table, uint64_t hash, const void *item)
     }
     table->slots[gap].item = NULL;
     table->count--;
+    if (table->capacity > 256 && table->count < table->capacity / 16)
+        resize(table, table->capacity / 4);
 }
 
 void *table_next(const struct table *table, size_t *cursor)

@@ -25,6 +25,8 @@ typedef bool table_match(const void *item, const void *key);
 /* For tables only: the values may change between releases. Chain keys through `seed`. */
 uint64_t hash_bytes(const void *data, size_t size, uint64_t seed);
 uint64_t hash_text(const char *text, uint64_t seed);
+/* Keeps tenants from choosing names that collide. Call it before any table or thread exists. */
+void hash_set_secret(uint64_t random);
 
 void *table_find(const struct table *table, uint64_t hash, table_match *match, const void *key);
 /* The item's key must not be present. */

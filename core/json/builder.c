@@ -9,6 +9,8 @@
 
 /* Up to this many members, searching for a duplicate key beats hashing. */
 #define SMALL_MAP_MEMBERS 32
+/* A stack that one large document has grown past this is not kept for the next. */
+#define KEPT_STACK_ENTRIES 1024
 
 void builder_init(struct builder *builder, const struct reading *reading, struct arena *arena,
                   struct error *error)
@@ -26,6 +28,8 @@ void builder_restart(struct builder *builder)
 {
     arena_reset(&builder->own_arena);
     builder->arena = builder->document_arena;
+    if (builder->children.capacity > KEPT_STACK_ENTRIES)
+        ARRAY_DEINIT(&builder->children);
     builder->children.count = builder->depth = 0;
     builder->key = NULL;
     builder->size = (struct doc_size){0};

@@ -1,4 +1,9 @@
-/* json_read.c - yajl's events, with their lines, to the builder. */
+/* json_read.c - yajl's events, with their lines, to the builder.
+ *
+ * The cost is linear in the text, wherever a stream is cut. yajl scans an unfinished token again
+ * for each chunk, so within a long one chunks are gathered until they double what it has, or until
+ * a newline or the end shows that the token is over. A value that is left out, such as
+ * managedFields, is only counted through, and may be of any depth. */
 #include "core/json/json_read.h"
 
 #include <math.h>
@@ -8,25 +13,27 @@
 #include "core/base/utf8.h"
 #include "core/json/builder.h"
 
-/* yajl scans an unfinished token again for each chunk, so an endless one must be cut short. */
-#define STREAM_TOKEN_LIMIT_BYTES (8 << 20)
+#define LONG_TOKEN_BYTES (32 << 10)
 
 struct json_parser {
     yajl_handle yajl;
     struct builder *builder;
     struct bytes chunk;
-    size_t next_newline; /* In the chunk; its size if there is none. */
-    size_t bytes_since_event;
-    size_t document_end; /* Of the last complete one, in the chunk. */
+    size_t next_newline;     /* In the chunk; its size if there is none. */
+    size_t event_end;        /* Of the last one in the chunk; 0 if it has had none. */
+    size_t unfinished_bytes; /* Fed since the last event. */
+    size_t document_end;     /* Of the last complete one, in the chunk. */
     uint32_t document_end_line;
     bool skipping;
-    uint32_t skipped_depth;
+    size_t skipped_depth;
 };
 
 struct json_stream {
     struct builder builder;
     struct json_parser parser;
-    struct error error; /* The first, which every later call repeats. */
+    struct error error;     /* The first, which every later call repeats. */
+    struct buffer gathered; /* Not yet fed. */
+    bool met_long_token;
     char *name;
     bool failed;
 };
@@ -47,9 +54,9 @@ static void count_lines(struct json_parser *parser, size_t offset)
 /* Brings the builder's line up to the event. */
 static struct builder *locate(struct json_parser *parser)
 {
-    parser->bytes_since_event = 0;
+    parser->event_end = yajl_get_bytes_consumed(parser->yajl);
     if (parser->next_newline < parser->chunk.size)
-        count_lines(parser, yajl_get_bytes_consumed(parser->yajl));
+        count_lines(parser, parser->event_end);
     return parser->builder;
 }
 
@@ -59,7 +66,7 @@ static bool skip_value(struct json_parser *parser)
     if (!parser->skipping)
         return false;
     parser->skipping = parser->skipped_depth > 0;
-    parser->bytes_since_event = 0;
+    parser->event_end = yajl_get_bytes_consumed(parser->yajl);
     return true;
 }
 
@@ -86,6 +93,8 @@ static int on_number(void *context, const char *digits, size_t length)
         return builder_add(builder, doc_of_integer(integer));
 
     double real = strtod(text, NULL);
+    if (!isfinite(real) && builder->reading.from_server)
+        return builder_add(builder, (struct doc){0});
     if (!isfinite(real))
         return builder_fail(builder, "a number is too large");
     return builder_add(builder, builder_real(builder, real));
@@ -105,6 +114,7 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 {
     struct json_parser *parser = context;
 
+    parser->event_end = yajl_get_bytes_consumed(parser->yajl);
     if (!parser->skipping) {
         builder_key(parser->builder, (struct bytes){(const char *)text, length});
         parser->skipping = builder_key_is_unwanted(parser->builder);
@@ -114,9 +124,15 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 
 static bool open_container(struct json_parser *parser, enum doc_type type)
 {
-    if (parser->skipping)
-        return builder_check_depth(locate(parser), ++parser->skipped_depth);
-    return builder_open(locate(parser), type);
+    struct builder *builder = locate(parser);
+    bool too_deep =
+        !parser->skipping && builder->reading.from_server && builder->depth == DOC_DEPTH_LIMIT;
+
+    if (!parser->skipping && !too_deep)
+        return builder_open(builder, type);
+    parser->skipping = true;
+    parser->skipped_depth++;
+    return !too_deep || builder_add(builder, (struct doc){0});
 }
 
 static int on_map(void *context)
@@ -146,6 +162,24 @@ static int on_close(void *context)
     return builder_add(builder, builder_close(builder));
 }
 
+/* yajl does not test what its own allocator returns. */
+static void *resize_block(void *context, void *block, size_t size)
+{
+    (void)context;
+    return memory_resize(block, size, 1);
+}
+
+static void *allocate_block(void *context, size_t size)
+{
+    return resize_block(context, NULL, size);
+}
+
+static void free_block(void *context, void *block)
+{
+    (void)context;
+    free(block);
+}
+
 static void parser_init(struct json_parser *parser, struct builder *builder)
 {
     static const yajl_callbacks callbacks = {
@@ -160,9 +194,12 @@ static void parser_init(struct json_parser *parser, struct builder *builder)
         .yajl_end_array = on_close,
     };
 
+    yajl_alloc_funcs allocator = {allocate_block, resize_block, free_block, NULL};
+
     *parser = (struct json_parser){.builder = builder, .document_end_line = builder->line};
-    parser->yajl = yajl_alloc(&callbacks, NULL, parser);
-    ASSERT(parser->yajl && yajl_config(parser->yajl, yajl_allow_multiple_values, 1));
+    parser->yajl = yajl_alloc(&callbacks, &allocator, parser);
+    ASSERT(yajl_config(parser->yajl, yajl_allow_multiple_values, 1));
+    ASSERT(yajl_config(parser->yajl, yajl_dont_validate_strings, builder->reading.from_server));
 }
 
 static bool fail_with_syntax_error(struct json_parser *parser)
@@ -186,11 +223,13 @@ static bool parser_feed(struct json_parser *parser, struct bytes chunk)
     if (!chunk.size)
         return true;
     parser->chunk = chunk;
-    parser->bytes_since_event += chunk.size;
+    parser->event_end = 0;
     find_newline(parser, 0);
     switch (yajl_parse(parser->yajl, (const unsigned char *)chunk.data, chunk.size)) {
     case yajl_status_ok:
         count_lines(parser, chunk.size);
+        parser->unfinished_bytes =
+            (parser->event_end ? 0 : parser->unfinished_bytes) + chunk.size - parser->event_end;
         return true;
     case yajl_status_error:
         return fail_with_syntax_error(parser);
@@ -232,16 +271,16 @@ bool json_build(struct builder *builder, struct bytes text, struct bytes *rest, 
     return built;
 }
 
-bool json_parse(struct arena *arena, const char *name, struct bytes text, struct doc *doc,
-                struct error *error)
+static bool parse_single(struct arena *arena, struct reading reading, struct bytes text,
+                         struct doc *doc, struct error *error)
 {
-    struct single_document single = {.name = name};
-    struct reading reading = {
-        .name = name, .on_document = single_document_take, .context = &single};
+    struct single_document single = {.name = reading.name};
     struct builder builder;
     struct bytes rest;
     uint32_t rest_line;
 
+    reading.on_document = single_document_take;
+    reading.context = &single;
     builder_init(&builder, &reading, arena, error);
     bool parsed = json_build(&builder, utf8_skip_mark(text), &rest, &rest_line) &&
                   (single.found || builder_fail(&builder, "invalid JSON: there is no value"));
@@ -256,6 +295,20 @@ bool json_parse_object(struct arena *arena, const char *text, struct doc *object
 
     return json_parse(arena, "JSON", (struct bytes){text, strlen(text)}, object, &error) &&
            (object->type == DOC_MAP || object->type == DOC_NULL);
+}
+
+bool json_parse(struct arena *arena, const char *name, struct bytes text, struct doc *doc,
+                struct error *error)
+{
+    return parse_single(arena, (struct reading){.name = name}, text, doc, error);
+}
+
+bool json_parse_reply(struct arena *arena, struct bytes text, struct doc *doc, struct error *error)
+{
+    struct reading reading = {
+        .name = "the reply", .skip_managed_fields = true, .from_server = true};
+
+    return parse_single(arena, reading, text, doc, error);
 }
 
 struct json_stream *json_stream_create(const struct reading *reading)
@@ -276,18 +329,56 @@ static bool stream_report(const struct json_stream *stream, struct error *error)
     return !stream->failed;
 }
 
+static bool feed_gathered(struct json_stream *stream)
+{
+    bool fed = parser_feed(&stream->parser, buffer_bytes(&stream->gathered));
+
+    buffer_deinit(&stream->gathered);
+    return fed;
+}
+
+/* yajl's buffers only grow, and a watch lasts for minutes. Between values it can be replaced. */
+static void release_buffers(struct json_stream *stream)
+{
+    yajl_free(stream->parser.yajl);
+    parser_init(&stream->parser, &stream->builder);
+    stream->met_long_token = false;
+}
+
+static bool stream_feed(struct json_stream *stream, struct bytes chunk)
+{
+    const struct json_parser *parser = &stream->parser;
+
+    if (!chunk.size)
+        return true;
+    if (parser->unfinished_bytes < LONG_TOKEN_BYTES) {
+        if (!parser_feed(&stream->parser, chunk))
+            return false;
+    } else {
+        stream->met_long_token = true;
+        buffer_append(&stream->gathered, chunk.data, chunk.size);
+        if (stream->gathered.size < parser->unfinished_bytes &&
+            !memchr(chunk.data, '\n', chunk.size))
+            return true;
+        if (!feed_gathered(stream))
+            return false;
+    }
+    if (stream->met_long_token && !stream->builder.depth && chunk.data[chunk.size - 1] == '\n')
+        release_buffers(stream);
+    return parser->unfinished_bytes <= READING_TEXT_LIMIT_BYTES ||
+           builder_fail(&stream->builder, "more than %d MiB in one JSON token",
+                        READING_TEXT_LIMIT_BYTES >> 20);
+}
+
 bool json_stream_feed(struct json_stream *stream, struct bytes chunk, struct error *error)
 {
-    stream->failed = stream->failed || !parser_feed(&stream->parser, chunk);
-    if (!stream->failed && stream->parser.bytes_since_event > STREAM_TOKEN_LIMIT_BYTES)
-        stream->failed = !builder_fail(&stream->builder, "more than %d MiB in one JSON token",
-                                       STREAM_TOKEN_LIMIT_BYTES >> 20);
+    stream->failed = stream->failed || !stream_feed(stream, chunk);
     return stream_report(stream, error);
 }
 
 bool json_stream_finish(struct json_stream *stream, struct error *error)
 {
-    stream->failed = stream->failed || !parser_finish(&stream->parser);
+    stream->failed = stream->failed || !feed_gathered(stream) || !parser_finish(&stream->parser);
     return stream_report(stream, error);
 }
 
@@ -297,6 +388,7 @@ void json_stream_destroy(struct json_stream *stream)
         return;
     yajl_free(stream->parser.yajl);
     builder_deinit(&stream->builder);
+    buffer_deinit(&stream->gathered);
     free(stream->name);
     free(stream);
 }

@@ -12,10 +12,14 @@ MUST_CHECK bool json_parse(struct arena *arena, const char *name, struct bytes t
                            struct doc *doc, struct error *error);
 /* For an annotation. False unless the text is an object, or null. */
 MUST_CHECK bool json_parse_object(struct arena *arena, const char *text, struct doc *object);
+/* The same for a reply of the API server: see `from_server`. It leaves out managedFields. */
+MUST_CHECK bool json_parse_reply(struct arena *arena, struct bytes text, struct doc *doc,
+                                 struct error *error);
 /* Reads the first value and, like Go's decoder, does not look at what follows it. */
 MUST_CHECK bool json_parse_first(struct arena *arena, struct bytes text, struct doc *doc);
 
-/* Reads any number of concatenated values from chunks that may be cut anywhere. */
+/* Reads any number of concatenated values from chunks that may be cut anywhere. A value with a
+ * long token may be delivered only at the next newline, which ends each event of a watch. */
 struct json_stream;
 
 /* Copies `reading` and its name. */

@@ -22,10 +22,13 @@ typedef bool item_sink(void *context, struct arena *arena, struct doc *item,
                        const struct doc *envelope, struct error *error);
 
 struct reading {
-    const char *name;           /* For messages: a file, or a request. */
-    uint32_t lines_before;      /* In that file, ahead of the text. */
-    bool skip_managed_fields;   /* Leave out every metadata.managedFields. */
-    bool whole_numbers;         /* Read 2.0 and 1e3 as integers, as kubectl sends them. */
+    const char *name;         /* For messages: a file, or a request. */
+    uint32_t lines_before;    /* In that file, ahead of the text. */
+    bool skip_managed_fields; /* Leave out every metadata.managedFields. */
+    bool whole_numbers;       /* Read 2.0 and 1e3 as integers, as kubectl sends them. */
+    /* JSON that the API server has stored for a tenant, and so must not fail. What is nested too
+     * deeply and numbers too large for a double become null, and UTF-8 is not checked. */
+    bool from_server;
     document_sink *on_document; /* Each top-level value, once it is complete. */
     /* Optional: each item of a top-level `items`, which is then never held whole. The envelope
      * goes to on_document afterwards, with an empty `items`. */

@@ -206,11 +206,66 @@ TEST(a_stream_refuses_a_string_without_end)
     int chunks = 0;
 
     CHECK_OK(json_stream_feed(stream, bytes_of("[\""), &error), error);
-    while (chunks < 20 && json_stream_feed(stream, chunk, &error))
+    while (chunks < 200 && json_stream_feed(stream, chunk, &error))
         chunks++;
-    ck_assert_int_eq(chunks, 8);
-    CHECK_HAS(error.message, "more than 8 MiB");
+    ck_assert_int_le(chunks, 128);
+    CHECK_HAS(error.message, "more than 64 MiB");
     json_stream_destroy(stream);
+}
+
+/* Feeds a watch in the pieces that libcurl gives, and returns what it has delivered by then. */
+static const char *watch_events(const char *events, bool skip_managed_fields)
+{
+    enum {
+        PIECE_BYTES = 16 << 10
+    };
+    struct bytes text = bytes_of(events);
+    struct buffer trace = {0};
+    struct error error;
+    struct json_stream *stream = json_stream_create(&(struct reading){
+        .name = "watch",
+        .skip_managed_fields = skip_managed_fields,
+        .from_server = true,
+        .on_document = trace_document,
+        .context = &trace,
+    });
+
+    for (size_t at = 0; at < text.size; at += PIECE_BYTES) {
+        struct bytes piece = {text.data + at, MINIMUM(PIECE_BYTES, text.size - at)};
+
+        CHECK_OK(json_stream_feed(stream, piece, &error), error);
+    }
+    json_stream_destroy(stream);
+
+    const char *delivered = arena_copy_text(&fixture_arena, buffer_text(&trace));
+    buffer_deinit(&trace);
+    return delivered;
+}
+
+TEST(nothing_that_a_server_stores_in_managed_fields_stops_a_watch)
+{
+    const char *events = arena_printf(
+        &fixture_arena,
+        "{\"metadata\":{\"managedFields\":[1e999,\"\xFF\",%s1%s],\"name\":\"a\"}}\n{}\n",
+        repeated("{\"f\":", 10000), repeated("}", 10000));
+
+    ck_assert_str_eq(watch_events(events, true), "1 {\"metadata\":{\"name\":\"a\"}}\n2 {}\n");
+    ck_assert_str_eq(watch_events(events, false),
+                     arena_printf(&fixture_arena,
+                                  "1 {\"metadata\":{\"managedFields\":[null,\"" UTF8_REPLACEMENT
+                                  "\",%snull%s],\"name\":\"a\"}}\n2 {}\n",
+                                  repeated("{\"f\":", DOC_DEPTH_LIMIT - 3),
+                                  repeated("}", DOC_DEPTH_LIMIT - 3)));
+}
+
+TEST(the_longest_string_that_a_server_stores_is_delivered_with_its_event)
+{
+    const char *escapes = repeated(repeated("\\u003c", 1500), 1024);
+    const char *events = arena_printf(&fixture_arena, "{\"a\":\"%s\"}\n{\"b\":1}\n", escapes);
+    const char *expected = arena_printf(&fixture_arena, "1 {\"a\":\"%s\"}\n2 {\"b\":1}\n",
+                                        repeated(repeated("<", 1500), 1024));
+
+    ck_assert(!strcmp(watch_events(events, true), expected));
 }
 
 TEST(an_annotation_must_be_one_whole_object)

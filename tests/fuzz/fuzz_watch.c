@@ -24,6 +24,7 @@ static struct buffer read_in_chunks(const uint8_t *data, size_t size, size_t ste
     struct json_stream *stream = json_stream_create(&(struct reading){
         .name = "watch",
         .skip_managed_fields = true,
+        .from_server = size % 2,
         .on_document = trace_document,
         .on_item = trace_item,
         .context = &trace,

@@ -130,7 +130,7 @@ static void on_done(void *context, const struct http_reply *reply)
         .message = "",
     };
 
-    if (reply->body.size && json_parse(&arena, "the reply", reply->body, &body, &unreadable))
+    if (reply->body.size && json_parse_reply(&arena, reply->body, &body, &unreadable))
         answer.body = &body;
     if (answer.result != API_ACCEPTED) {
         answer.message = message_of(&arena, reply, answer.body);

@@ -313,6 +313,7 @@ static void open_stream(struct feed *feed)
     struct reading reading = {
         .name = "the reply",
         .skip_managed_fields = !feed->options->managed_fields,
+        .from_server = true,
         .on_document = watch ? on_event : on_envelope,
         .on_item = watch ? NULL : on_item,
         .context = feed,
