@@ -167,6 +167,8 @@ static bool check_one(struct check *check, const struct kept_field *field, const
         return time_parse(doc_text(value), &time_ms) || fail(check, value, "an RFC 3339 time");
     case KEPT_QUANTITY:
         return doc_quantity(value, &quantity) || fail(check, value, "a quantity");
+    case KEPT_ANY:
+        return true;
     default:
         return check_struct(check, field->fields, value);
     }

@@ -72,6 +72,7 @@ static bool is_inqueued_condition(const struct doc *condition)
 #define AMOUNTS(name) {.key = (name), .type = KEPT_QUANTITY, .form = KEPT_MAP}
 #define STRUCT(name, rows) {.key = (name), .type = KEPT_STRUCT, .fields = (rows)}
 #define PRESENT(name, rows) {.key = (name), .type = KEPT_STRUCT, .fields = (rows), .even_if_empty = true}
+#define STRUCT_MAP(name, rows) {.key = (name), .type = KEPT_STRUCT, .form = KEPT_MAP, .fields = (rows)}
 #define LIST_OF(name, test, rows) \
     {.key = (name), .type = KEPT_STRUCT, .form = KEPT_LIST, .fields = (rows), .keeps_item = (test)}
 #define LIST(name, rows) LIST_OF(name, NULL, (rows))
@@ -132,7 +133,9 @@ static const struct kept_field POD_SPEC[] = {
          ROWS(INTEGER("maxSkew"), TEXT("topologyKey"), TEXT("whenUnsatisfiable"),
               PRESENT("labelSelector", SELECTOR), INTEGER("minDomains"), TEXT("nodeAffinityPolicy"),
               TEXT("nodeTaintsPolicy"), TEXTS("matchLabelKeys"))),
-    LIST("schedulingGates", ROWS(TEXT("name"))), LIST("resourceClaims", ROWS(TEXT("name"))),
+    LIST("schedulingGates", ROWS(TEXT("name"))),
+    LIST("resourceClaims",
+         ROWS(TEXT("name"), TEXT("resourceClaimName"), TEXT("resourceClaimTemplateName"))),
     LIST_OF("volumes", is_scheduled_volume,
             ROWS(TEXT("name"), STRUCT("persistentVolumeClaim", ROWS(TEXT("claimName"))),
                  PRESENT("ephemeral", NOTHING), STRUCT("image", ROWS(TEXT("reference"))))),
@@ -141,6 +144,7 @@ static const struct kept_field POD[] = {
     STRUCT("metadata", OWNED_METADATA), STRUCT("spec", POD_SPEC),
     STRUCT("status", ROWS(TEXT("phase"), TEXT("nominatedNodeName"), TIME("startTime"),
                           LIST_OF("conditions", is_read_pod_condition, CONDITION),
+                          LIST("resourceClaimStatuses", ROWS(TEXT("name"), TEXT("resourceClaimName"))),
                           LIST_OF("containerStatuses", has_resources, CONTAINER_STATUS),
                           LIST_OF("initContainerStatuses", has_resources, CONTAINER_STATUS))),
     {0}};
@@ -241,6 +245,57 @@ static const struct kept_field VOLUME_ATTACHMENT[] = {
                         STRUCT("source", ROWS(TEXT("persistentVolumeName"))))),
     {0}};
 
+/* Dynamic resource allocation. A claim's `config` is its owner's and may hold anything, so it is
+ * not kept: it is copied into the allocation only as that is written. A class's has to be kept. */
+
+#define DEVICE_SELECTORS LIST("selectors", ROWS(STRUCT("cel", ROWS(TEXT("expression")))))
+#define DEVICE_REQUEST \
+    TEXT("deviceClassName"), DEVICE_SELECTORS, TEXT("allocationMode"), INTEGER("count"), \
+    LIST("tolerations", ROWS(TEXT("key"), TEXT("operator"), TEXT("value"), TEXT("effect"), \
+                             INTEGER("tolerationSeconds"))), \
+    STRUCT("capacity", ROWS(AMOUNTS("requests")))
+
+static const struct kept_field DEVICE_CLASS[] = {
+    PLAIN_METADATA,
+    STRUCT("spec", ROWS(DEVICE_SELECTORS, LIST("config", ROWS(
+        STRUCT("opaque", ROWS(TEXT("driver"), {.key = "parameters", .type = KEPT_ANY})))))),
+    {0}};
+static const struct kept_field DEVICE[] = {
+    TEXT("name"),
+    STRUCT_MAP("attributes", ROWS({.key = "string", .type = KEPT_TEXT, .even_if_empty = true},
+                                  INTEGER("int"), BOOLEAN("bool"), TEXT("version"))),
+    STRUCT_MAP("capacity", ROWS(QUANTITY("value"))),
+    LIST("taints", ROWS(TEXT("key"), TEXT("value"), TEXT("effect"))),
+    TEXT("nodeName"), PRESENT("nodeSelector", NODE_SELECTOR), BOOLEAN("allNodes"),
+    BOOLEAN("bindsToNode"), BOOLEAN("allowMultipleAllocations"), TEXTS("bindingConditions"),
+    LIST("consumesCounters", ROWS(TEXT("counterSet"))), {0}};
+static const struct kept_field RESOURCE_SLICE[] = {
+    PLAIN_METADATA,
+    STRUCT("spec", ROWS(
+        TEXT("driver"),
+        STRUCT("pool", ROWS(TEXT("name"), INTEGER("generation"), INTEGER("resourceSliceCount"))),
+        TEXT("nodeName"), PRESENT("nodeSelector", NODE_SELECTOR), BOOLEAN("allNodes"),
+        BOOLEAN("perDeviceNodeSelection"), LIST("devices", DEVICE))),
+    {0}};
+static const struct kept_field RESOURCE_CLAIM[] = {
+    STRUCT("metadata", ROWS(
+        IDENTITY, TIME("deletionTimestamp"), TEXTS("finalizers"),
+        LIST("ownerReferences",
+             ROWS(TEXT("apiVersion"), TEXT("kind"), TEXT("name"), TEXT("uid"), BOOLEAN("controller"))))),
+    STRUCT("spec", ROWS(STRUCT("devices", ROWS(
+        LIST("requests", ROWS(TEXT("name"), STRUCT("exactly", ROWS(DEVICE_REQUEST, BOOLEAN("adminAccess"))),
+                              LIST("firstAvailable", ROWS(TEXT("name"), DEVICE_REQUEST)))),
+        LIST("constraints",
+             ROWS(TEXTS("requests"), TEXT("matchAttribute"), TEXT("distinctAttribute"))))))),
+    STRUCT("status", ROWS(
+        PRESENT("allocation", ROWS(
+            STRUCT("devices", ROWS(LIST("results", ROWS(
+                TEXT("request"), TEXT("driver"), TEXT("pool"), TEXT("device"), BOOLEAN("adminAccess"),
+                TEXT("shareID"))))),
+            PRESENT("nodeSelector", NODE_SELECTOR))),
+        LIST("reservedFor", ROWS(TEXT("apiGroup"), TEXT("resource"), TEXT("name"), TEXT("uid"))))),
+    {0}};
+
 /* The rest. */
 
 static const struct kept_field NAMESPACE[] = {STRUCT("metadata", ROWS(IDENTITY, TEXT_MAP("labels"))), {0}};
@@ -275,6 +330,9 @@ const struct kept_field *kept_fields(enum kind kind)
         [KIND_VOLUME] = VOLUME,
         [KIND_VOLUME_CLAIM] = VOLUME_CLAIM,
         [KIND_VOLUME_ATTACHMENT] = VOLUME_ATTACHMENT,
+        [KIND_DEVICE_CLASS] = DEVICE_CLASS,
+        [KIND_RESOURCE_SLICE] = RESOURCE_SLICE,
+        [KIND_RESOURCE_CLAIM] = RESOURCE_CLAIM,
         [KIND_RESOURCE_QUOTA] = RESOURCE_QUOTA,
         [KIND_DISRUPTION_BUDGET] = DISRUPTION_BUDGET,
         [KIND_SERVICE] = LABEL_OWNER,

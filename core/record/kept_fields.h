@@ -12,6 +12,7 @@ enum kept_type {
     KEPT_TIME,
     KEPT_QUANTITY,
     KEPT_STRUCT,
+    KEPT_ANY, /* Kept whole, and not checked. */
 };
 
 enum kept_form {

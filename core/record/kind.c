@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 
+#define DRA "resource.k8s.io/v1"
 #define STORAGE "storage.k8s.io/v1"
 #define VOLCANO "scheduling.volcano.sh/v1beta1"
 
@@ -23,6 +24,9 @@ static const struct kind_info KINDS[KIND_COUNT] = {
     [KIND_VOLUME] = {"PersistentVolume", "v1", "persistentvolumes", false, false},
     [KIND_VOLUME_CLAIM] = {"PersistentVolumeClaim", "v1", "persistentvolumeclaims", true, false},
     [KIND_VOLUME_ATTACHMENT] = {"VolumeAttachment", STORAGE, "volumeattachments", false, false},
+    [KIND_DEVICE_CLASS] = {"DeviceClass", DRA, "deviceclasses", false, false},
+    [KIND_RESOURCE_SLICE] = {"ResourceSlice", DRA, "resourceslices", false, false},
+    [KIND_RESOURCE_CLAIM] = {"ResourceClaim", DRA, "resourceclaims", true, false},
     [KIND_RESOURCE_QUOTA] = {"ResourceQuota", "v1", "resourcequotas", true, false},
     [KIND_DISRUPTION_BUDGET] = {"PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", true,
                                 false},

@@ -10,6 +10,7 @@ Object = dict[str, Any]
 VOLCANO_DEFINITIONS = Path(__file__).resolve().parents[3] / "shared" / "crds"
 VOLCANO = "scheduling.volcano.sh/v1beta1"
 RBAC = "rbac.authorization.k8s.io/v1"
+DRA = "resource.k8s.io/v1"
 STORAGE = "storage.k8s.io/v1"
 
 # Kind: API version, plural, and whether it lives in a namespace.
@@ -17,6 +18,7 @@ KINDS = {
     "ClusterRole": (RBAC, "clusterroles", False),
     "ClusterRoleBinding": (RBAC, "clusterrolebindings", False),
     "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
+    "DeviceClass": (DRA, "deviceclasses", False),
     "Event": ("v1", "events", True),
     "HyperNode": ("topology.volcano.sh/v1alpha1", "hypernodes", False),
     "Lease": ("coordination.k8s.io/v1", "leases", True),
@@ -31,7 +33,10 @@ KINDS = {
     "PodGroup": (VOLCANO, "podgroups", True),
     "PriorityClass": ("scheduling.k8s.io/v1", "priorityclasses", False),
     "Queue": (VOLCANO, "queues", False),
+    "ResourceClaim": (DRA, "resourceclaims", True),
+    "ResourceClaimTemplate": (DRA, "resourceclaimtemplates", True),
     "ResourceQuota": ("v1", "resourcequotas", True),
+    "ResourceSlice": (DRA, "resourceslices", False),
     "StorageClass": (STORAGE, "storageclasses", False),
 }
 CUSTOM_KINDS = ("PodGroup", "Queue", "HyperNode", "NodeShard")

@@ -21,8 +21,9 @@ struct object_cache {
 };
 
 static const bool HELD[KIND_COUNT] = {
-    [KIND_QUEUE] = true,  [KIND_NODE] = true,         [KIND_NODE_SHARD] = true, [KIND_POD] = true,
-    [KIND_VOLUME] = true, [KIND_VOLUME_CLAIM] = true, [KIND_POD_GROUP] = true,
+    [KIND_QUEUE] = true,     [KIND_NODE] = true,           [KIND_NODE_SHARD] = true,
+    [KIND_POD] = true,       [KIND_VOLUME] = true,         [KIND_VOLUME_CLAIM] = true,
+    [KIND_POD_GROUP] = true, [KIND_RESOURCE_CLAIM] = true,
 };
 
 struct object_cache *object_cache_create(const struct settings *settings)
