@@ -86,8 +86,11 @@ bool folder_lock(const char *directory, int *descriptor, struct error *error)
     *descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*descriptor < 0)
         return folder_fail(error, errno, "open the folder");
-    if (!flock(*descriptor, LOCK_EX | LOCK_NB))
+    if (!flock(*descriptor, LOCK_EX | LOCK_NB)) {
+        /* For journal_has_writer(): an flock cannot be seen without taking it. */
+        (void)fcntl(*descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
         return true;
+    }
 
     int number = errno;
 
@@ -96,6 +99,20 @@ bool folder_lock(const char *directory, int *descriptor, struct error *error)
     if (number == EWOULDBLOCK)
         return error_set(error, ERROR_REFUSED, "another process is writing to it");
     return folder_fail(error, number, "lock the folder");
+}
+
+bool journal_has_writer(const char *directory)
+{
+    const int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct flock lock = {.l_type = F_WRLCK};
+
+    if (descriptor < 0)
+        return false;
+
+    const bool locked = !fcntl(descriptor, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+
+    close(descriptor);
+    return locked;
 }
 
 /* True if the ballast now has at least that size. Otherwise it is as before. */

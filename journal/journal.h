@@ -76,5 +76,7 @@ bool journal_hash_equal(const struct journal_hash *left, const struct journal_ha
 
 /* Whether the folder holds a journal, sound or not. */
 bool journal_exists(const char *directory);
+/* Whether some process has it open for writing. Asking disturbs no writer. */
+bool journal_has_writer(const char *directory);
 
 #endif

@@ -1,10 +1,9 @@
 #include "replay/decide/replay.h"
 
 #include "replay/decide/difference.h"
-#include "replay/history/rebuild.h"
 
 struct replay {
-    struct journal_reader *reader;
+    struct history *history;
     const struct replay_request *request;
     struct replay_totals *totals;
     struct core *core;
@@ -114,7 +113,9 @@ static bool visit(void *context, const struct history_entry *entry, struct error
 {
     struct replay *replay = context;
 
-    history_progress_report(&replay->request->progress, replay->reader, entry->sequence);
+    history_progress_report(&replay->request->progress, replay->history, entry->position);
+    if (entry->after_seam && !rebuild_after_seam(replay->history, entry, &replay->core, error))
+        return false;
     if (entry->record.type == RECORD_CHECKPOINT)
         return !compares_bytes(replay) || check_checkpoint(replay, entry, error);
     if (entry->record.type == RECORD_CYCLE && !replay_cycle(replay, entry, error))
@@ -122,27 +123,30 @@ static bool visit(void *context, const struct history_entry *entry, struct error
     return rebuild_apply(replay->core, entry, error);
 }
 
-bool replay_run(struct journal_reader *reader, const struct replay_request *request,
+bool replay_run(struct history *history, const struct replay_request *request,
                 struct replay_totals *totals, struct error *error)
 {
-    const struct journal_info *info = journal_reader_info(reader);
-    struct journal_range range = {.first = info->base.sequence + 1};
+    struct journal_range range = {.first = history_info(history)->first};
     struct rebuilt rebuilt;
 
     *totals = (struct replay_totals){0};
     if (request->first_cycle &&
-        !moment_locate(reader, (struct moment){.cycle = request->first_cycle}, &range.first, error))
+        !history_locate(history, (struct moment){.cycle = request->first_cycle}, &range.first,
+                        error))
         return false;
-    if (request->last_cycle && request->last_cycle <= info->last.cycle &&
-        !journal_find_cycle(reader, request->last_cycle, &range.last, error))
+    /* A last cycle that has not happened yet means the end. */
+    if (request->last_cycle &&
+        !history_locate(history, (struct moment){.cycle = request->last_cycle}, &range.last,
+                        error) &&
+        error->kind != ERROR_NOT_FOUND)
         return false;
-    if (!rebuild_before(reader, range.first, &rebuilt, error))
+    if (!history_rebuild(history, range.first, &rebuilt, error))
         return false;
     range.first = rebuilt.next;
 
     struct replay replay = {
-        .reader = reader, .request = request, .totals = totals, .core = rebuilt.core};
-    const bool ok = history_each(reader, &range, visit, &replay, error);
+        .history = history, .request = request, .totals = totals, .core = rebuilt.core};
+    const bool ok = history_each(history, &range, visit, &replay, error);
 
     if (replay.loading)
         core_destroy(replay.loading);

@@ -50,7 +50,7 @@ struct replay_totals {
 };
 
 /* A difference is no failure. */
-MUST_CHECK bool replay_run(struct journal_reader *reader, const struct replay_request *request,
+MUST_CHECK bool replay_run(struct history *history, const struct replay_request *request,
                            struct replay_totals *totals, struct error *error);
 
 #endif

@@ -97,7 +97,7 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
     const struct decision *first = NULL;
     int64_t count = 0;
 
-    if (entry->sequence >= diary->inquiry->end && !entry->inherited)
+    if (entry->position >= diary->inquiry->end && !entry->inherited)
         return true;
     ARRAY_EACH (decision, &entry->verdict.decisions)
         if (decision->type == DECISION_EVICT &&
@@ -123,7 +123,7 @@ static bool trace_departed(struct diary *diary, struct error *error)
                                     inquiry->question->name};
     const char *title = kind_info(diary->kind)->name;
 
-    if (!subject_history(inquiry->reader, &subject, 0, see_record, diary, error))
+    if (!subject_history(inquiry->history, &subject, 0, see_record, diary, error))
         return false;
 
     const bool present = doc_is(&diary->version, DOC_MAP);
@@ -144,11 +144,11 @@ bool changes_trace(struct inquiry *inquiry, enum kind kind, bool exists, struct 
 {
     const uint64_t first = inquiry->end - MINIMUM(inquiry->end, SCAN_LIMIT_RECORDS);
     struct diary diary = {inquiry, .kind = kind};
-    const bool ok =
-        exists ? history_unfold(inquiry->reader, first, inquiry->end - 1, see_record, &diary, error)
-               : trace_departed(&diary, error);
+    const bool ok = exists ? history_unfold(inquiry->history, first, inquiry->end - 1, see_record,
+                                            &diary, error)
+                           : trace_departed(&diary, error);
 
-    if (exists && first > journal_reader_info(inquiry->reader)->base.sequence + 1)
+    if (exists && first > history_info(inquiry->history)->first)
         inquiry_note(inquiry, "The timeline covers recent records only; --at moves it back.");
     put_list(inquiry->arena, &inquiry->finding, "timeline", diary.timeline);
     return ok;

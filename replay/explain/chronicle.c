@@ -1,6 +1,5 @@
 #include "replay/explain/chronicle.h"
 
-#include "core/state/state.h"
 #include "replay/decide/what_if.h"
 #include "replay/export/row.h"
 
@@ -102,7 +101,7 @@ static void follow_wait(struct scribe *scribe)
 {
     struct chronicle *chronicle = scribe->chronicle;
     const bool waits = scribe->reason.code != REASON_NONE && chronicle->uid &&
-                       !chronicle->deleted.sequence && !chronicle->node;
+                       !chronicle->deleted.position && !chronicle->node;
 
     if (chronicle->waiting) {
         if (waits && reason_same(&chronicle->waits.items[chronicle->waits.count - 1].reason,
@@ -212,7 +211,7 @@ static void note_deletion(struct scribe *scribe, struct chronicle_member *member
         doc_find(doc_path(pod, "status.conditions"), "type", "DisruptionTarget");
     const char *cause = doc_text(doc_get(disruption, "reason"));
 
-    if (is_about_pod(scribe) && !chronicle->deleted.sequence)
+    if (is_about_pod(scribe) && !chronicle->deleted.position)
         chronicle->deleted = scribe->now;
     if (member->accounted_for)
         return;
@@ -358,7 +357,8 @@ static void see_group_decision(struct scribe *scribe, const struct decision *dec
 {
     struct arena *arena = scribe->arena;
 
-    scribe->chronicle->queue = arena_copy_text(arena, decision->queue);
+    if (*decision->queue)
+        scribe->chronicle->queue = arena_copy_text(arena, decision->queue);
     if (decision->type == DECISION_UNSCHEDULABLE || decision->type == DECISION_SCHEDULABLE)
         scribe->reason = reason_copy(arena, &decision->reason);
     else if (is_about_pod(scribe))
@@ -389,24 +389,6 @@ static bool see_cycle(struct scribe *scribe, const struct history_entry *entry, 
     return true;
 }
 
-/* A reason from before the oldest record is only in the first checkpoint's state. */
-static bool inherit_reason(struct scribe *scribe, const char *group, struct error *error)
-{
-    struct rebuilt rebuilt;
-
-    if (!rebuild_before(scribe->inquiry->reader, scribe->now.sequence, &rebuilt, error))
-        return false;
-
-    const struct job *job =
-        table_find_named(&rebuilt.core->model.jobs_by_id,
-                         object_key(scribe->arena, scribe->subject->namespace, group));
-
-    if (job && job->wait_reason)
-        scribe->reason = reason_copy(scribe->arena, &job->wait_reason->reason);
-    core_destroy(rebuilt.core);
-    return true;
-}
-
 static bool see_object(struct scribe *scribe, const struct history_entry *entry,
                        struct error *error)
 {
@@ -414,21 +396,20 @@ static bool see_object(struct scribe *scribe, const struct history_entry *entry,
 
     if (!object_decode(entry->arena, &entry->record.object, &decoded, error))
         return false;
-    if (entry->record.object.kind == KIND_POD) {
+    if (entry->record.object.kind == KIND_POD)
         see_pod(scribe, entry, &decoded);
-        return true;
-    }
-    see_group(scribe, entry, &decoded);
-    return !entry->inherited || inherit_reason(scribe, decoded.name, error);
+    else
+        see_group(scribe, entry, &decoded);
+    return true;
 }
 
 static bool see_record(void *context, const struct history_entry *entry, struct error *error)
 {
     struct scribe *scribe = context;
 
-    if (entry->sequence >= scribe->end && !entry->inherited)
+    if (entry->position >= scribe->end && !entry->inherited)
         return true;
-    scribe->now = (struct instant){entry->sequence, entry->record.time_ms, entry->verdict.cycle};
+    scribe->now = (struct instant){entry->position, entry->record.time_ms, entry->verdict.cycle};
     if (entry->record.type == RECORD_CONFIG)
         see_conf(scribe, &entry->record);
     if ((entry->record.type == RECORD_OBJECT && !see_object(scribe, entry, error)) ||
@@ -441,16 +422,15 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
 bool chronicle_read(struct inquiry *inquiry, const struct subject *subject, uint64_t end,
                     int64_t end_ms, struct chronicle *chronicle, struct error *error)
 {
-    struct scribe scribe = {inquiry,   inquiry->arena, subject,
-                            chronicle, .end = end,     .outcomes.reader = inquiry->reader};
+    struct scribe scribe = {inquiry, inquiry->arena, subject, chronicle, .end = end};
 
     *chronicle = (struct chronicle){0};
 
     const bool ok =
         (!is_about_pod(&scribe) ||
-         subject_groups(inquiry->reader, subject, scribe.arena, &scribe.groups, error)) &&
-        subject_history(inquiry->reader, subject, JOURNAL_CLASS(RECORD_CONFIG), see_record, &scribe,
-                        error);
+         subject_groups(inquiry->history, subject, scribe.arena, &scribe.groups, error)) &&
+        subject_history(inquiry->history, subject, JOURNAL_CLASS(RECORD_CONFIG), see_record,
+                        &scribe, error);
 
     if (chronicle->waiting)
         measure_wait(&scribe, end_ms);

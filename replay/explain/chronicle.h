@@ -11,7 +11,7 @@
 
 /* Where something was recorded. Zeroed, it has not happened. */
 struct instant {
-    uint64_t sequence;
+    uint64_t position;
     int64_t time_ms;
     int64_t cycle; /* 0 unless the record is a cycle. */
 };

@@ -90,7 +90,7 @@ static bool compare_confs(struct inquiry *inquiry, struct prelude *prelude, uint
 {
     struct rebuilt before;
 
-    if (!rebuild_before(inquiry->reader, first, &before, error))
+    if (!history_rebuild(inquiry->history, first, &before, error))
         return false;
 
     const struct config_record *earlier = core_status(before.core).config;
@@ -108,14 +108,12 @@ static bool compare_confs(struct inquiry *inquiry, struct prelude *prelude, uint
 static bool add_inputs(struct inquiry *inquiry, const struct history_entry *cycle,
                        struct error *error)
 {
-    const struct journal_mark *base = &journal_reader_info(inquiry->reader)->base;
-    struct journal_range range = {.first = base->sequence + 1, .last = cycle->sequence};
+    struct journal_range range = {.last = cycle->position};
     struct prelude prelude = {.arena = inquiry->arena};
 
-    if (cycle->verdict.cycle - 1 > base->cycle &&
-        !journal_find_cycle(inquiry->reader, cycle->verdict.cycle - 1, &range.first, error))
+    if (!history_cycle_before(inquiry->history, cycle->position, &range.first, error))
         return false;
-    if (!history_each(inquiry->reader, &range, see_input, &prelude, error))
+    if (!history_follow(inquiry->history, &range, see_input, &prelude, error))
         return false;
     put_list(inquiry->arena, &inquiry->finding, "inputs", prelude.inputs);
     return !prelude.conf.files.count || compare_confs(inquiry, &prelude, range.first, error);
@@ -153,7 +151,7 @@ static void add_decisions(struct inquiry *inquiry, const struct history_entry *c
 static bool describe(struct inquiry *inquiry, const struct retrial *retrial, struct error *error)
 {
     const struct history_entry *cycle = retrial->entry;
-    struct outcomes outcomes = {.reader = inquiry->reader};
+    struct outcomes outcomes = {0};
     struct arena *arena = inquiry->arena;
     struct doc *finding = &inquiry->finding;
     const bool ok = outcomes_resolve(&outcomes, cycle, error);
@@ -172,20 +170,21 @@ static bool describe(struct inquiry *inquiry, const struct retrial *retrial, str
 bool explain_cycle(struct inquiry *inquiry, struct error *error)
 {
     const char *name = inquiry->question->name;
-    int64_t number = inquiry->cycle;
+    uint64_t position = inquiry->cycle;
     struct retrial retrial;
-    uint64_t sequence;
+    int64_t number = 0;
 
     if (!text_equal(name, "last") && (!text_to_integer(name, &number) || number < 1))
         return error_set(error, ERROR_USAGE,
                          "a cycle is named by a number from 1 or by \"last\", not by \"%s\"", name);
-    if (!number)
-        return inquiry_not_found(inquiry, error);
-    if (!moment_locate(inquiry->reader, (struct moment){.cycle = number}, &sequence, error))
+    if (number &&
+        !history_locate(inquiry->history, (struct moment){.cycle = number}, &position, error))
         return false;
+    if (!position)
+        return inquiry_not_found(inquiry, error);
 
     const bool ok =
-        retrial_open(&retrial, inquiry, number, error) && describe(inquiry, &retrial, error);
+        retrial_open(&retrial, inquiry, position, error) && describe(inquiry, &retrial, error);
 
     retrial_close(&retrial);
     return ok;

@@ -13,10 +13,12 @@ struct cycle_line {
     int64_t refusals;
     int64_t failed;
     bool conf_loaded;
+    uint64_t position;
+    const char *journal;
 };
 
 struct totals {
-    struct journal_reader *reader;
+    struct history *history;
     const struct cycle_query *query;
     struct outcomes outcomes;
     struct ARRAY_OF(struct cycle_line) lines;
@@ -30,7 +32,7 @@ static int highest_first(const void *left, const void *right)
     const struct cycle_line *other = right;
 
     return one->key != other->key ? COMPARE(other->key, one->key)
-                                  : COMPARE(other->cycle, one->cycle);
+                                  : COMPARE(other->position, one->position);
 }
 
 static void trim(struct totals *totals)
@@ -44,6 +46,7 @@ static struct cycle_line line_of(const struct history_entry *entry, const struct
                                  enum cycle_order order)
 {
     struct cycle_line line = {.cycle = entry->verdict.cycle,
+                              .position = entry->position,
                               .time_ms = entry->record.time_ms,
                               .duration_us = entry->record.cycle.duration_us};
 
@@ -57,7 +60,7 @@ static struct cycle_line line_of(const struct history_entry *entry, const struct
         line.failed += decision_is_exported(decision) && fates[index].outcome == OUTCOME_FAILED;
     }
 
-    const int64_t keys[] = {[CYCLES_BY_TIME] = line.cycle,
+    const int64_t keys[] = {[CYCLES_BY_TIME] = (int64_t)line.position,
                             [CYCLES_BY_DURATION] = line.duration_us,
                             [CYCLES_BY_BINDS] = line.binds,
                             [CYCLES_BY_EVICTIONS] = line.evictions,
@@ -80,7 +83,7 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
     struct totals *totals = context;
     const struct cycle_query *query = totals->query;
 
-    history_progress_report(&query->progress, totals->reader, entry->sequence);
+    history_progress_report(&query->progress, totals->history, entry->position);
     if (entry->record.type == RECORD_CONFIG) {
         totals->conf_loaded |= !*entry->record.config.rejection;
         return true;
@@ -90,6 +93,8 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
 
     struct cycle_line line = line_of(entry, totals->outcomes.fates, query->order);
 
+    if (history_info(totals->history)->several)
+        line.journal = journal_reader_directory(entry->part.reader);
     line.conf_loaded = totals->conf_loaded;
     totals->conf_loaded = false;
     if (!matches(query, &line))
@@ -114,20 +119,21 @@ static struct doc row_of(struct arena *arena, const struct cycle_line *line)
     put_integer(arena, &row, "refusals", line->refusals);
     put_integer(arena, &row, "failed", line->failed);
     doc_put(arena, &row, "conf_loaded", doc_of_boolean(line->conf_loaded));
+    put_text(arena, &row, "journal", line->journal);
     return row;
 }
 
-bool explain_cycles(struct journal_reader *reader, const struct cycle_query *query,
-                    struct arena *arena, struct doc *finding, struct error *error)
+bool explain_cycles(struct history *history, const struct cycle_query *query, struct arena *arena,
+                    struct doc *finding, struct error *error)
 {
     struct journal_range range = {.classes =
                                       JOURNAL_CLASS(RECORD_CYCLE) | JOURNAL_CLASS(RECORD_CONFIG)};
-    struct totals totals = {reader, query, .outcomes.reader = reader};
+    struct totals totals = {history, .query = query};
     struct doc rows = DOC_EMPTY_LIST;
     const bool ok =
-        history_find_time(reader, query->since_ms, &range.first, error) &&
-        (!query->until_ms || history_find_time(reader, query->until_ms, &range.last, error)) &&
-        history_each(reader, &range, see_record, &totals, error);
+        history_find_time(history, query->since_ms, &range.first, error) &&
+        (!query->until_ms || history_find_time(history, query->until_ms, &range.last, error)) &&
+        history_each(history, &range, see_record, &totals, error);
 
     trim(&totals);
     for (uint32_t i = 0; i < totals.lines.count; i++) {
@@ -138,6 +144,7 @@ bool explain_cycles(struct journal_reader *reader, const struct cycle_query *que
     *finding = DOC_EMPTY_MAP;
     put_integer(arena, finding, "matched", totals.matched);
     doc_put(arena, finding, "cycles", rows);
+    history_describe(history, query->since_ms, query->until_ms, arena, finding);
     ARRAY_DEINIT(&totals.lines);
     outcomes_deinit(&totals.outcomes);
     return ok;

@@ -216,7 +216,7 @@ static bool hear(struct inquiry *inquiry, const struct past_decision *eviction,
 {
     const struct decision *decision = &eviction->decision;
     struct retrial retrial;
-    const bool ok = retrial_open(&retrial, inquiry, eviction->at.cycle, error);
+    const bool ok = retrial_open(&retrial, inquiry, eviction->at.position, error);
 
     if (ok && retrial.core) {
         struct victim_probe probe = {inquiry->arena, decision, &retrial.entry->verdict,
@@ -239,7 +239,7 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decisi
 {
     struct arena *arena = inquiry->arena;
     const struct text_list parts = text_split(arena, eviction->decision.beneficiary, '/');
-    const struct journal_mark *last = &journal_reader_info(inquiry->reader)->last;
+    const struct history_info *info = history_info(inquiry->history);
     const struct past_decision *bind = NULL;
     struct doc fate = DOC_EMPTY_MAP;
     struct chronicle chronicle;
@@ -247,10 +247,10 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decisi
     if (parts.count != 2)
         return true;
     if (!chronicle_read(inquiry, &(struct subject){SUBJECT_POD, parts.items[0], parts.items[1]},
-                        last->sequence + 1, last->time_ms, &chronicle, error))
+                        info->last + 1, info->end_ms, &chronicle, error))
         return false;
     ARRAY_EACH (past_decision, &chronicle.binds)
-        if (!bind && past_decision->at.sequence >= eviction->at.sequence)
+        if (!bind && past_decision->at.position >= eviction->at.position)
             bind = past_decision;
     doc_put(arena, &fate, "started", doc_of_boolean(bind != NULL));
     if (bind) {
@@ -262,7 +262,7 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decisi
                               bind->decision.node));
     } else {
         put_text(arena, &fate, "message",
-                 chronicle.deleted.sequence ? "was deleted without starting" : "has not started");
+                 chronicle.deleted.position ? "was deleted without starting" : "has not started");
     }
     doc_put(arena, analysis, "beneficiary", fate);
     return true;

@@ -12,39 +12,57 @@ static inquirer *const INQUIRERS[TOPIC_COUNT] = {
 
 static bool locate(struct inquiry *inquiry, struct error *error)
 {
-    const struct journal_mark *last = &journal_reader_info(inquiry->reader)->last;
+    const int64_t end_ms = history_info(inquiry->history)->end_ms;
     const struct moment moment = inquiry->question->moment;
-    int64_t next_cycle;
 
-    if (!moment_locate(inquiry->reader, moment, &inquiry->end, error))
+    if (!history_locate(inquiry->history, moment, &inquiry->end, error))
         return false;
-    if (moment.cycle) {
-        inquiry->cycle = moment.cycle;
-        return history_time_of(inquiry->reader, inquiry->end++, &inquiry->time_ms, error);
-    }
-    if (!cycle_from(inquiry->reader, inquiry->end, &next_cycle, error))
-        return false;
-    inquiry->cycle = next_cycle ? next_cycle - 1 : last->cycle;
-    inquiry->time_ms = moment.time_ms ? MINIMUM(moment.time_ms, last->time_ms) : last->time_ms;
-    return true;
+    inquiry->time_ms = moment.time_ms ? MINIMUM(moment.time_ms, end_ms) : end_ms;
+    if (!moment.cycle)
+        return history_cycle_before(inquiry->history, inquiry->end, &inquiry->cycle, error);
+
+    const struct history_entry *entry;
+    struct record_cursor cursor;
+
+    inquiry->cycle = inquiry->end++;
+
+    const bool ok = history_read(inquiry->history, inquiry->cycle, &cursor, &entry, error);
+
+    inquiry->time_ms = ok ? entry->record.time_ms : 0;
+    record_cursor_close(&cursor);
+    return ok;
 }
 
-bool explain(struct journal_reader *reader, const struct question *question, struct arena *arena,
+/* Those since the subject came, and beyond the history if the question reaches there. */
+static void add_gaps(struct inquiry *inquiry)
+{
+    const struct gap_list gaps = history_gaps(
+        inquiry->history, inquiry->since_ms,
+        inquiry->until_ms ? inquiry->until_ms
+                          : MAXIMUM(inquiry->time_ms, inquiry->question->moment.time_ms),
+        inquiry->arena);
+
+    put_list(inquiry->arena, &inquiry->finding, "gaps", gaps_describe(inquiry->arena, &gaps));
+}
+
+bool explain(struct history *history, const struct question *question, struct arena *arena,
              struct doc *finding, struct error *error)
 {
-    struct inquiry inquiry = {.reader = reader, .question = question, .arena = arena};
+    struct inquiry inquiry = {.history = history, .question = question, .arena = arena};
 
     if (!locate(&inquiry, error))
         return false;
+    inquiry.since_ms = inquiry.time_ms - 1;
     put_text(arena, &inquiry.finding, "kind", TOPIC_NAMES[question->topic]);
     put_text(arena, &inquiry.finding, "namespace", question->namespace);
     put_text(arena, &inquiry.finding, "name", question->name);
     put_time(arena, &inquiry.finding, "as_of", inquiry.time_ms);
-    if (journal_reader_info(reader)->mode == JOURNAL_MODE_SHADOW)
+    if (history_info(history)->shadow)
         inquiry_note(&inquiry, "This is the journal of a dry run: its decisions are proposals, "
                                "and another scheduler acted.");
     if (!INQUIRERS[question->topic](&inquiry, error))
         return false;
+    add_gaps(&inquiry);
     put_list(arena, &inquiry.finding, "notes", inquiry.notes);
     *finding = inquiry.finding;
     return true;

@@ -12,7 +12,7 @@
 #ifndef TEPHRA_REPLAY_EXPLAIN_EXPLAIN_H
 #define TEPHRA_REPLAY_EXPLAIN_EXPLAIN_H
 
-#include "replay/history/rebuild.h"
+#include "replay/history/history.h"
 
 enum topic {
     TOPIC_POD,
@@ -34,7 +34,7 @@ struct question {
 };
 
 /* ERROR_NOT_FOUND if the journal knows of no such thing by then. */
-MUST_CHECK bool explain(struct journal_reader *reader, const struct question *question,
+MUST_CHECK bool explain(struct history *history, const struct question *question,
                         struct arena *arena, struct doc *finding, struct error *error);
 
 enum cycle_order {
@@ -58,7 +58,7 @@ struct cycle_query {
 };
 
 /* A map of `cycles` and `matched`, which counts those beyond the limit too. */
-MUST_CHECK bool explain_cycles(struct journal_reader *reader, const struct cycle_query *query,
+MUST_CHECK bool explain_cycles(struct history *history, const struct cycle_query *query,
                                struct arena *arena, struct doc *finding, struct error *error);
 
 #endif

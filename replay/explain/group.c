@@ -38,7 +38,7 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
                               text_equal(phase, "Running") ? "runs, but has had pods" : "has been",
                               chronicle->queue, older ? "at least " : "",
                               duration_rounded(inquiry->time_ms - since_ms).text));
-    } else if (chronicle->deleted.sequence) {
+    } else if (chronicle->deleted.position) {
         conclude(inquiry, "deleted",
                  arena_printf(arena, "%s%swas deleted at %s%s", start ? start : "",
                               start ? ", and " : "", time_format(chronicle->deleted.time_ms).text,
@@ -84,6 +84,7 @@ bool explain_group(struct inquiry *inquiry, struct error *error)
     }
     if (!chronicle.uid)
         return inquiry_not_found(inquiry, error);
+    inquiry->since_ms = chronicle.created_ms;
     summarize(inquiry, &chronicle);
     put_text(arena, finding, "podgroup", chronicle.group);
     put_text(arena, finding, "queue", chronicle.queue);
@@ -92,6 +93,6 @@ bool explain_group(struct inquiry *inquiry, struct error *error)
     put_list(arena, finding, "timeline", chronicle.timeline);
     return waiting_analyse(inquiry, &chronicle, NULL, error) &&
            overtakers_count(inquiry, &chronicle, error) &&
-           (!chronicle.eviction.at.sequence ||
+           (!chronicle.eviction.at.position ||
             eviction_analyse(inquiry, &chronicle.eviction, error));
 }

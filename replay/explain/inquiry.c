@@ -15,26 +15,13 @@ void inquiry_note(struct inquiry *inquiry, const char *sentence)
 bool inquiry_not_found(const struct inquiry *inquiry, struct error *error)
 {
     const struct question *question = inquiry->question;
-    const bool pruned = journal_reader_info(inquiry->reader)->base.sequence > 0;
+    const bool pruned = history_info(inquiry->history)->pruned_ms;
 
     return error_set(error, ERROR_NOT_FOUND, "%s: no %s %s%s%s up to %s%s",
-                     journal_reader_directory(inquiry->reader), TOPIC_NAMES[question->topic],
+                     history_info(inquiry->history)->name, TOPIC_NAMES[question->topic],
                      question->name, *question->namespace ? " in namespace " : "",
                      question->namespace, time_format(inquiry->time_ms).text,
                      pruned ? ", unless it was gone before the oldest record" : "");
-}
-
-bool cycle_from(struct journal_reader *reader, uint64_t sequence, int64_t *cycle,
-                struct error *error)
-{
-    const struct journal_range range = {.first = sequence, .classes = JOURNAL_CLASS(RECORD_CYCLE)};
-    struct journal_cursor *cursor = journal_cursor_create(reader, &range);
-    const struct journal_entry *entry = NULL;
-    const bool ok = journal_next(cursor, &entry, error);
-
-    *cycle = ok && entry ? entry->note.cycle : 0;
-    journal_cursor_destroy(cursor);
-    return ok;
 }
 
 void put_text(struct arena *arena, struct doc *map, const char *key, const char *text)

@@ -14,12 +14,14 @@
 #define SHORTLIST 5
 
 struct inquiry {
-    struct journal_reader *reader;
+    struct history *history;
     const struct question *question;
     struct arena *arena; /* The finding's. */
     uint64_t end;        /* The first record that is too late to count. */
     int64_t time_ms;     /* The moment asked about. */
-    int64_t cycle;       /* The last one by then; 0 if there is none. */
+    uint64_t cycle;      /* The position of the last one by then; 0 if none remains. */
+    int64_t since_ms;    /* The time that the finding is about, for its gaps... */
+    int64_t until_ms;    /* ...and its end, if that is before the moment. */
     struct doc finding;
     struct doc notes;
 };
@@ -32,9 +34,6 @@ inquirer explain_pod, explain_group, explain_queue, explain_node, explain_cycle;
 void inquiry_note(struct inquiry *inquiry, const char *sentence);
 /* Sets ERROR_NOT_FOUND about the subject, and returns false. */
 bool inquiry_not_found(const struct inquiry *inquiry, struct error *error);
-/* The first cycle at or after a record; 0 if there is none. */
-MUST_CHECK bool cycle_from(struct journal_reader *reader, uint64_t sequence, int64_t *cycle,
-                           struct error *error);
 
 /* Each sets a field. Texts are copied, and left out if NULL or empty, as empty lists are. */
 void put_text(struct arena *arena, struct doc *map, const char *key, const char *text);

@@ -56,20 +56,20 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
 static uint64_t end_of_race(const struct inquiry *inquiry, const struct chronicle *chronicle)
 {
     if (chronicle->binds.count)
-        return chronicle->binds.items[0].at.sequence;
-    return chronicle->deleted.sequence ? chronicle->deleted.sequence : inquiry->end;
+        return chronicle->binds.items[0].at.position;
+    return chronicle->deleted.position ? chronicle->deleted.position : inquiry->end;
 }
 
 bool overtakers_count(struct inquiry *inquiry, const struct chronicle *chronicle,
                       struct error *error)
 {
-    const uint64_t first = chronicle->appeared.sequence;
+    const uint64_t first = chronicle->appeared.position;
     const uint64_t end = end_of_race(inquiry, chronicle);
     struct arena *arena = inquiry->arena;
     struct race race = {arena, .chronicle = chronicle};
     struct doc overtaken = DOC_EMPTY_MAP;
 
-    if (!chronicle->waits.count || chronicle->waits.items[0].begin.sequence >= end ||
+    if (!chronicle->waits.count || chronicle->waits.items[0].begin.position >= end ||
         !chronicle->queue)
         return true;
 
@@ -77,7 +77,7 @@ bool overtakers_count(struct inquiry *inquiry, const struct chronicle *chronicle
                                         .last = MINIMUM(end - 1, first + SCAN_LIMIT_RECORDS),
                                         .classes = JOURNAL_CLASS(RECORD_OBJECT) |
                                                    JOURNAL_CLASS(RECORD_CYCLE)};
-    const bool ok = history_each(inquiry->reader, &range, see_record, &race, error);
+    const bool ok = history_each(inquiry->history, &range, see_record, &race, error);
 
     put_integer(arena, &overtaken, "groups", race.count);
     put_integer(arena, &overtaken, "in_queue", race.in_queue);

@@ -83,7 +83,7 @@ static bool analyse_placement(struct inquiry *inquiry, const struct past_decisio
     struct doc placement = DOC_EMPTY_MAP;
     struct choice choice = {arena, &bind->decision, &placement};
     struct retrial retrial;
-    const bool ok = retrial_open(&retrial, inquiry, bind->at.cycle, error);
+    const bool ok = retrial_open(&retrial, inquiry, bind->at.position, error);
 
     past_decision_describe(arena, bind, &placement);
     if (ok && retrial.core)
@@ -118,7 +118,7 @@ static const char *why_unconsidered(struct arena *arena, const struct chronicle 
 static bool is_of_last_pod(const struct chronicle *chronicle,
                            const struct past_decision *past_decision)
 {
-    return past_decision && past_decision->at.sequence &&
+    return past_decision && past_decision->at.position &&
            text_equal(past_decision->decision.uid, chronicle->uid);
 }
 
@@ -129,7 +129,7 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
     const struct past_decision *eviction = &chronicle->eviction;
     const struct time_text evicted = time_format(eviction->at.time_ms);
     const char *before =
-        eviction->at.sequence
+        eviction->at.position
             ? arena_printf(arena, "was evicted at %s; its replacement ", evicted.text)
             : "";
 
@@ -173,9 +173,10 @@ bool explain_pod(struct inquiry *inquiry, struct error *error)
 
     const struct past_decision *bind =
         chronicle.binds.count ? &chronicle.binds.items[chronicle.binds.count - 1] : NULL;
-    const bool evicted = chronicle.eviction.at.sequence;
+    const bool evicted = chronicle.eviction.at.position;
 
     bind = is_of_last_pod(&chronicle, bind) ? bind : NULL;
+    inquiry->since_ms = chronicle.created_ms;
     summarize(inquiry, &chronicle, bind);
     put_text(arena, finding, "podgroup", chronicle.group);
     put_text(arena, finding, "queue", chronicle.queue);

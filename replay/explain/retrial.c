@@ -31,35 +31,30 @@ static const char *why_it_differs(const struct retrial *retrial, struct arena *a
     return verdicts_first_difference(arena, &retrial->entry->verdict, &replayed);
 }
 
-bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, int64_t cycle,
+bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, uint64_t position,
                   struct error *error)
 {
     struct arena *arena = inquiry->arena;
     struct rebuilt rebuilt;
 
     *retrial = (struct retrial){0};
-    if (cycle <= journal_reader_info(inquiry->reader)->base.cycle) {
+    if (!position) {
         inquiry_note(inquiry, "Only recorded facts are given: the cycle has been pruned.");
         return true;
     }
-    if (!rebuild_at(inquiry->reader, (struct moment){.cycle = cycle}, &rebuilt, error))
+    if (!history_read(inquiry->history, position, &retrial->cursor, &retrial->entry, error) ||
+        !history_rebuild(inquiry->history, position, &rebuilt, error))
         return false;
     retrial->core = rebuilt.core;
-    history_open(&retrial->history, inquiry->reader,
-                 &(struct journal_range){.first = rebuilt.next});
-    if (!history_next(&retrial->history, &retrial->entry, error))
-        return false;
-    if (!retrial->entry || retrial->entry->record.type != RECORD_CYCLE)
-        return error_set(error, ERROR_CORRUPT, "%s: record %" PRIu64 " is not cycle %" PRId64,
-                         journal_reader_directory(inquiry->reader), rebuilt.next, cycle);
     retrial_run(retrial, NULL);
     if (!retrial->unanswered &&
         bytes_equal(buffer_bytes(&retrial->verdict), retrial->entry->record.cycle.verdict))
         return true;
-    inquiry_note(inquiry, arena_printf(arena,
-                                       "Only recorded facts are given, since cycle %" PRId64
-                                       " does not reproduce: %s.",
-                                       cycle, why_it_differs(retrial, arena)));
+    inquiry_note(inquiry,
+                 arena_printf(arena,
+                              "Only recorded facts are given, since cycle %" PRId64
+                              " does not reproduce: %s.",
+                              retrial->entry->verdict.cycle, why_it_differs(retrial, arena)));
     core_destroy(retrial->core);
     retrial->core = NULL;
     return true;
@@ -70,7 +65,7 @@ void retrial_close(struct retrial *retrial)
     if (retrial->core)
         core_destroy(retrial->core);
     buffer_deinit(&retrial->verdict);
-    history_close(&retrial->history);
+    record_cursor_close(&retrial->cursor);
 }
 
 bool observe_moment(struct inquiry *inquiry, const struct observer *observer, struct error *error)
@@ -78,7 +73,7 @@ bool observe_moment(struct inquiry *inquiry, const struct observer *observer, st
     struct buffer verdict = {0};
     struct rebuilt rebuilt;
 
-    if (!rebuild_before(inquiry->reader, inquiry->end, &rebuilt, error))
+    if (!history_rebuild(inquiry->history, inquiry->end, &rebuilt, error))
         return false;
     core_decide(rebuilt.core,
                 &(struct cycle_request){.time_ms = inquiry->time_ms, .observer = observer},

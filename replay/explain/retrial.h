@@ -12,11 +12,11 @@ struct retrial {
     const struct history_entry *entry; /* NULL if it has been pruned. */
     int64_t unanswered;                /* Of the last run: see cycle_request. */
     struct buffer verdict;             /* Likewise. */
-    struct history history;
+    struct record_cursor cursor;
 };
 
-/* Close it whatever the result. */
-MUST_CHECK bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, int64_t cycle,
+/* The position is a cycle's, or 0 for one that has been pruned. Close it whatever the result. */
+MUST_CHECK bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, uint64_t position,
                              struct error *error);
 /* It leaves the state as it was. The observer may be NULL. */
 void retrial_run(struct retrial *retrial, const struct observer *observer);

@@ -115,12 +115,12 @@ static void see_end(void *context, struct cycle *cycle)
 }
 
 static struct plea plea_for(const struct inquiry *inquiry, const struct chronicle *chronicle,
-                            const char *pod, uint64_t sequence)
+                            const char *pod, uint64_t position)
 {
     struct plea plea = {inquiry->question->namespace, chronicle->group, .pod = pod};
 
     for (uint32_t i = 1; i < chronicle->confs.count; i++)
-        if (chronicle->confs.items[i].at.sequence < sequence) {
+        if (chronicle->confs.items[i].at.position < position) {
             plea.earlier = &chronicle->confs.items[i - 1].config;
             plea.replaced_ms = chronicle->confs.items[i].at.time_ms;
         }
@@ -128,15 +128,15 @@ static struct plea plea_for(const struct inquiry *inquiry, const struct chronicl
 }
 
 static bool examine(struct inquiry *inquiry, const struct chronicle *chronicle, const char *pod,
-                    int64_t cycle, struct trace *trace, struct error *error)
+                    uint64_t cycle, struct trace *trace, struct error *error)
 {
     struct retrial retrial;
     bool ok = retrial_open(&retrial, inquiry, cycle, error);
 
     if (ok && retrial.core) {
-        const struct plea plea = plea_for(inquiry, chronicle, pod, retrial.entry->sequence);
+        const struct plea plea = plea_for(inquiry, chronicle, pod, retrial.entry->position);
 
-        put_integer(trace->arena, trace->analysis, "cycle", cycle);
+        put_integer(trace->arena, trace->analysis, "cycle", retrial.entry->verdict.cycle);
         put_time(trace->arena, trace->analysis, "time", retrial.entry->record.time_ms);
         retrial_run(&retrial, &(struct observer){.context = trace,
                                                  .refused = see_refusal,
@@ -167,7 +167,7 @@ bool waiting_analyse(struct inquiry *inquiry, const struct chronicle *chronicle,
     const struct wait *wait = wait_of_interest(chronicle);
     struct arena *arena = inquiry->arena;
     struct doc analysis = DOC_EMPTY_MAP;
-    int64_t cycle = inquiry->cycle;
+    uint64_t cycle = inquiry->cycle;
 
     if (!wait)
         return true;
@@ -179,7 +179,8 @@ bool waiting_analyse(struct inquiry *inquiry, const struct chronicle *chronicle,
     put_time(arena, &analysis, "since", wait->begin.time_ms);
     put_integer(arena, &analysis, "duration_ms", wait->duration_ms);
     doc_put(arena, &analysis, "ongoing", doc_of_boolean(chronicle->waiting));
-    if (!chronicle->waiting && !cycle_from(inquiry->reader, wait->begin.sequence, &cycle, error))
+    if (!chronicle->waiting &&
+        !history_cycle_from(inquiry->history, wait->begin.position, &cycle, error))
         return false;
     if (!examine(inquiry, chronicle, pod, cycle, &trace, error))
         return false;

@@ -6,7 +6,7 @@
 
 struct export_source {
     struct journal_reader *reader;
-    struct history history;
+    struct record_cursor history;
     struct outcomes outcomes;
     const struct history_entry *head; /* Read, and not yet exported. */
     struct export_position position;
@@ -54,7 +54,7 @@ void exporter_destroy(struct exporter *exporter)
 {
     ARRAY_EACH (source, &exporter->sources) {
         outcomes_deinit(&(*source)->outcomes);
-        history_close(&(*source)->history);
+        record_cursor_close(&(*source)->history);
         journal_reader_close((*source)->reader);
         free(*source);
     }
@@ -72,7 +72,7 @@ static bool check_position(struct journal_reader *reader, struct export_position
 
     if (!after.time_ms || after.sequence <= info->base.sequence)
         return true;
-    if (!history_time_of(reader, after.sequence, &time_ms, error))
+    if (!records_time_of(reader, after.sequence, &time_ms, error))
         return false;
     return time_ms == after.time_ms ||
            error_set(error, ERROR_INPUT,
@@ -90,16 +90,16 @@ static bool seek(const struct exporter *exporter, struct export_source *source, 
                                                             : JOURNAL_CLASS(RECORD_CYCLE) |
                                                                   JOURNAL_CLASS(RECORD_GAP)};
 
-    if (!history_find_time(source->reader, filter->since_ms, &range.first, error))
+    if (!records_find_time(source->reader, filter->since_ms, &range.first, error))
         return false;
     range.first = MAXIMUM(range.first, source->position.sequence + 1);
     source->pruned =
         source->position.sequence < base->sequence && filter->since_ms <= base->time_ms;
     source->head = NULL;
     outcomes_deinit(&source->outcomes);
-    source->outcomes = (struct outcomes){.reader = source->reader};
-    history_close(&source->history);
-    history_open(&source->history, source->reader, &range);
+    source->outcomes = (struct outcomes){0};
+    record_cursor_close(&source->history);
+    record_cursor_open(&source->history, source->reader, &range);
     return true;
 }
 
@@ -163,7 +163,7 @@ static bool reach_end(struct export_source *source, struct error *error)
 
     if (last <= source->position.sequence)
         return true;
-    if (!history_time_of(source->reader, last, &time_ms, error))
+    if (!records_time_of(source->reader, last, &time_ms, error))
         return false;
     source->position = (struct export_position){last, time_ms};
     return true;
@@ -175,7 +175,7 @@ static bool advance(const struct export_filter *filter, struct export_source *so
 {
     while (!source->finished &&
            (!source->head || source->head->record.time_ms < filter->since_ms)) {
-        if (!history_next(&source->history, &source->head, error))
+        if (!record_cursor_next(&source->history, &source->head, error))
             return false;
 
         const int64_t reached_ms = source->head ? source->head->record.time_ms

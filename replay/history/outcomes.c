@@ -99,39 +99,41 @@ static void begin_cycle(struct outcomes *outcomes, const struct history_entry *e
     }
 }
 
-static void open_after(struct history *history, struct journal_reader *reader, uint64_t sequence)
+static void open_after(struct record_cursor *cursor, struct journal_reader *reader,
+                       uint64_t sequence)
 {
-    history_open(
-        history, reader,
+    record_cursor_open(
+        cursor, reader,
         &(struct journal_range){.first = sequence + 1, .classes = JOURNAL_CLASS(RECORD_OUTCOME)});
 }
 
-static bool scout(struct outcomes *outcomes, struct error *error)
+static bool scout(struct outcomes *outcomes, struct journal_reader *reader, struct error *error)
 {
     const struct history_entry *entry;
-    struct history history;
+    struct record_cursor cursor;
     bool ok = true;
 
-    open_after(&history, outcomes->reader,
-               MAXIMUM(outcomes->scout_sequence, outcomes->ahead_sequence));
-    while (outcomes->awaited && (ok = history_next(&history, &entry, error)) && entry) {
+    open_after(&cursor, reader,
+               MAXIMUM(MAXIMUM(outcomes->scout_sequence, outcomes->ahead_sequence),
+                       journal_reader_info(reader)->base.sequence));
+    while (outcomes->awaited && (ok = record_cursor_next(&cursor, &entry, error)) && entry) {
         ARRAY_EACH (closure, &entry->record.outcome.closures)
             close_decisions(outcomes, closure, entry->record.time_ms);
         outcomes->scout_sequence = entry->sequence;
     }
-    history_close(&history);
+    record_cursor_close(&cursor);
     return ok;
 }
 
-bool outcomes_resolve(struct outcomes *outcomes, const struct history_entry *cycle,
-                      struct error *error)
+static bool resolve_in_part(struct outcomes *outcomes, const struct history_entry *cycle,
+                            struct error *error)
 {
     if (!outcomes->fates || cycle->verdict.cycle != outcomes->cycle)
         begin_cycle(outcomes, cycle);
     /* After a long stretch of cycles that were left out, seeking beats reading on. */
     if (!outcomes->ahead.cursor ||
         cycle->sequence > outcomes->ahead_sequence + EARLY_CLOSURE_LIMIT) {
-        history_close(&outcomes->ahead);
+        record_cursor_close(&outcomes->ahead);
         open_after(&outcomes->ahead, outcomes->reader, cycle->sequence);
         outcomes->ahead_sequence = cycle->sequence;
     }
@@ -139,8 +141,8 @@ bool outcomes_resolve(struct outcomes *outcomes, const struct history_entry *cyc
         const struct history_entry *entry;
 
         if (outcomes->early_count >= EARLY_CLOSURE_LIMIT)
-            return scout(outcomes, error);
-        if (!history_next(&outcomes->ahead, &entry, error))
+            return scout(outcomes, outcomes->reader, error);
+        if (!record_cursor_next(&outcomes->ahead, &entry, error))
             return false;
         if (!entry)
             break;
@@ -154,11 +156,28 @@ bool outcomes_resolve(struct outcomes *outcomes, const struct history_entry *cyc
     return true;
 }
 
+bool outcomes_resolve(struct outcomes *outcomes, const struct history_entry *cycle,
+                      struct error *error)
+{
+    if (outcomes->reader != cycle->part.reader) {
+        outcomes_deinit(outcomes);
+        *outcomes = (struct outcomes){.reader = cycle->part.reader};
+    }
+    if (!resolve_in_part(outcomes, cycle, error))
+        return false;
+    /* An archive may end between a cycle and its outcomes. */
+    for (const struct journal_part *part = cycle->part.next; part && outcomes->awaited;
+         part = part->next)
+        if (!scout(outcomes, part->reader, error))
+            return false;
+    return true;
+}
+
 void outcomes_deinit(struct outcomes *outcomes)
 {
     TABLE_EACH (struct early_cycle, early, &outcomes->early)
         early_cycle_destroy(early);
     table_deinit(&outcomes->early);
-    history_close(&outcomes->ahead);
+    record_cursor_close(&outcomes->ahead);
     arena_deinit(&outcomes->arena);
 }

@@ -5,7 +5,7 @@
 #define TEPHRA_REPLAY_HISTORY_OUTCOMES_H
 
 #include "core/base/table.h"
-#include "replay/history/history.h"
+#include "replay/history/records.h"
 
 struct fate {
     enum outcome outcome; /* Pending for ever, if the decision orders no write. */
@@ -14,24 +14,24 @@ struct fate {
     bool awaited; /* An intent that is still open. */
 };
 
-/* Zeroed but for `reader`, it is ready. */
+/* Zeroed, it is ready. */
 struct outcomes {
-    struct journal_reader *reader;
     struct fate *fates; /* Of the last cycle resolved, by the decision's index. */
     uint32_t awaited;   /* How many of those are. */
 
+    struct journal_reader *reader; /* That the last cycle came from. */
     int64_t cycle;
     uint32_t count;
     struct arena arena;
-    struct history ahead;
+    struct record_cursor ahead;
     uint64_t ahead_sequence; /* The last record that `ahead` has passed. */
     uint64_t scout_sequence; /* The last one searched for this cycle alone. */
     struct table early;      /* Closures met on the way, by the later cycle that they close. */
     size_t early_count;
 };
 
-/* Fills `fates` as far as the journal goes. Give it cycles in order; any may be left out, and the
- * last may be given again after journal_refresh(). */
+/* Fills `fates` as far as the cycle's journal goes. Give it cycles in order; any may be left out,
+ * and the last may be given again after journal_refresh(). */
 MUST_CHECK bool outcomes_resolve(struct outcomes *outcomes, const struct history_entry *cycle,
                                  struct error *error);
 void outcomes_deinit(struct outcomes *outcomes);

@@ -3,7 +3,7 @@
 #define TEPHRA_REPLAY_HISTORY_REBUILD_H
 
 #include "core/core.h"
-#include "replay/history/history.h"
+#include "replay/history/records.h"
 
 /* Zeroed, it is the journal's end. */
 struct moment {
@@ -18,14 +18,9 @@ struct rebuilt {
     size_t tail_bytes; /* Of the records applied after the checkpoint. */
 };
 
-/* The first record after the moment. ERROR_NOT_FOUND for a cycle that has not happened, or a time
- * before the journal began. */
-MUST_CHECK bool moment_locate(struct journal_reader *reader, struct moment moment,
-                              uint64_t *sequence, struct error *error);
-
 /* An empty journal gives an empty core. */
-MUST_CHECK bool rebuild_at(struct journal_reader *reader, struct moment moment,
-                           struct rebuilt *rebuilt, struct error *error);
+MUST_CHECK bool rebuild_latest(struct journal_reader *reader, struct rebuilt *rebuilt,
+                               struct error *error);
 /* The state before a record. */
 MUST_CHECK bool rebuild_before(struct journal_reader *reader, uint64_t sequence,
                                struct rebuilt *rebuilt, struct error *error);

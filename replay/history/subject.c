@@ -23,6 +23,14 @@ bool pod_has_finished(const struct doc *pod)
     return text_equal(phase, "Succeeded") || text_equal(phase, "Failed");
 }
 
+bool pod_was_preempted(const struct doc *pod)
+{
+    const struct doc *mark =
+        doc_find(doc_path(pod, "status.conditions"), "type", "DisruptionTarget");
+
+    return text_equal(doc_text(doc_get(mark, "reason")), "PreemptionByScheduler");
+}
+
 const char *pod_group_name(const struct doc *pod)
 {
     return doc_text(doc_get(doc_path(pod, "metadata.annotations"), GROUP_NAME_ANNOTATION));
@@ -51,39 +59,6 @@ struct subject_search {
     void *context;
 };
 
-struct inheritance {
-    history_visit *visit;
-    void *context;
-};
-
-static bool visit_inherited(void *context, const struct history_entry *entry, struct error *error)
-{
-    const struct inheritance *inheritance = context;
-
-    return !entry->inherited || inheritance->visit(inheritance->context, entry, error);
-}
-
-/* What was added before the journal's beginning is only in its first checkpoint, and untagged. */
-static bool each_inherited(struct journal_reader *reader, history_visit *visit, void *context,
-                           struct error *error)
-{
-    struct journal_range range = {.first = journal_reader_info(reader)->base.sequence + 1};
-    const struct history_entry *entry = NULL;
-    uint64_t last = range.first;
-    struct history history;
-    bool ok;
-
-    if (range.first == 1)
-        return true;
-    history_open(&history, reader, &range);
-    while ((ok = history_next(&history, &entry, error)) && entry &&
-           entry->record.type == RECORD_CHECKPOINT && !entry->record.checkpoint.last)
-        last++;
-    history_close(&history);
-    return ok && history_unfold(reader, range.first, last, visit_inherited,
-                                &(struct inheritance){visit, context}, error);
-}
-
 static bool note_group(void *context, const struct history_entry *entry, struct error *error)
 {
     struct subject_search *search = context;
@@ -105,8 +80,8 @@ static bool note_group(void *context, const struct history_entry *entry, struct 
     return true;
 }
 
-bool subject_groups(struct journal_reader *reader, const struct subject *subject,
-                    struct arena *arena, struct text_list *groups, struct error *error)
+bool subject_groups(struct history *history, const struct subject *subject, struct arena *arena,
+                    struct text_list *groups, struct error *error)
 {
     const uint64_t tag = subject_tag(subject);
     const struct journal_range range = {
@@ -117,8 +92,8 @@ bool subject_groups(struct journal_reader *reader, const struct subject *subject
     if (subject->type == SUBJECT_GROUP)
         ARENA_PUSH(arena, &search.groups, subject->name);
     else if (subject->type == SUBJECT_POD || subject->type == SUBJECT_JOB)
-        ok = each_inherited(reader, note_group, &search, error) &&
-             history_each(reader, &range, note_group, &search, error);
+        ok = history_each_inherited(history, note_group, &search, error) &&
+             history_follow(history, &range, note_group, &search, error);
     *groups = search.groups;
     return ok;
 }
@@ -198,13 +173,13 @@ static bool visit_if_about(void *context, const struct history_entry *entry, str
     return !about || search->visit(search->context, entry, error);
 }
 
-static bool search_history(struct journal_reader *reader, struct subject_search *search,
+static bool search_history(struct history *history, struct subject_search *search,
                            struct error *error)
 {
     const struct subject *subject = search->subject;
     struct ARRAY_OF(uint64_t) tags = {0};
 
-    if (!subject_groups(reader, subject, search->arena, &search->groups, error))
+    if (!subject_groups(history, subject, search->arena, &search->groups, error))
         return false;
     ARENA_PUSH(search->arena, &tags, subject_tag(subject));
     ARRAY_EACH (group, &search->groups)
@@ -216,17 +191,17 @@ static bool search_history(struct journal_reader *reader, struct subject_search 
                                         .tag_count = tags.count,
                                         .untagged_classes = search->also};
 
-    return each_inherited(reader, visit_if_about, search, error) &&
-           history_each(reader, &range, visit_if_about, search, error);
+    return history_each_inherited(history, visit_if_about, search, error) &&
+           history_follow(history, &range, visit_if_about, search, error);
 }
 
-bool subject_history(struct journal_reader *reader, const struct subject *subject, uint32_t also,
+bool subject_history(struct history *history, const struct subject *subject, uint32_t also,
                      history_visit *visit, void *context, struct error *error)
 {
     struct arena arena = {0};
     struct subject_search search = {
         .subject = subject, .arena = &arena, .also = also, .visit = visit, .context = context};
-    const bool ok = search_history(reader, &search, error);
+    const bool ok = search_history(history, &search, error);
 
     table_deinit(&search.members);
     arena_deinit(&arena);

@@ -25,19 +25,21 @@ struct subject {
 uint64_t subject_tag(const struct subject *subject);
 
 /* The names of the PodGroups that a pod has been in or a job has owned, oldest first. */
-MUST_CHECK bool subject_groups(struct journal_reader *reader, const struct subject *subject,
+MUST_CHECK bool subject_groups(struct history *history, const struct subject *subject,
                                struct arena *arena, struct text_list *groups, struct error *error);
 
 /* Visits, in order, the object and cycle records about the subject, and every record of the classes
  * in `also`. A cycle comes whole, with its decisions about others. In a pruned journal the objects
  * that were there at its beginning come first, as inherited records. */
-MUST_CHECK bool subject_history(struct journal_reader *reader, const struct subject *subject,
+MUST_CHECK bool subject_history(struct history *history, const struct subject *subject,
                                 uint32_t also, history_visit *visit, void *context,
                                 struct error *error);
 
 /* "namespace/name" */
 const char *object_key(struct arena *arena, const char *namespace, const char *name);
 bool pod_has_finished(const struct doc *pod);
+/* By the condition that a scheduler sets before it evicts. */
+bool pod_was_preempted(const struct doc *pod);
 
 /* Each is "" if there is none. */
 const char *pod_group_name(const struct doc *pod);

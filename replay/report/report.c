@@ -14,7 +14,7 @@ struct report_series {
 };
 
 struct report_builder {
-    struct journal_reader *reader;
+    struct history *history;
     const struct report_request *request;
     struct arena *arena;
     int64_t since_ms;
@@ -102,8 +102,8 @@ static bool see(void *context, const struct history_entry *entry, struct error *
                         record->time_ms <= builder->until_ms &&
                         record->time_ms != builder->request->until_ms;
 
-    history_progress_report(&builder->request->progress, builder->reader, entry->sequence);
-    if (within && record->type == RECORD_CYCLE)
+    history_progress_report(&builder->request->progress, builder->history, entry->position);
+    if (within && record->type == RECORD_CYCLE && !entry->derived)
         add_cycle(builder, entry);
     builder->gaps += within && record->type == RECORD_GAP;
     return occupancy_see(builder->occupancy, entry, error) &&
@@ -260,7 +260,7 @@ static struct doc cycles_doc(struct report_builder *builder)
 
 static struct doc report_doc(struct report_builder *builder)
 {
-    const struct journal_info *info = journal_reader_info(builder->reader);
+    const struct history_info *info = history_info(builder->history);
     struct arena *arena = builder->arena;
     struct doc doc = DOC_EMPTY_MAP, stages = DOC_EMPTY_LIST;
 
@@ -269,8 +269,8 @@ static struct doc report_doc(struct report_builder *builder)
     doc_add(arena, &doc, "since", doc_of_integer(builder->since_ms));
     doc_add(arena, &doc, "until", doc_of_integer(builder->until_ms));
     doc_add(arena, &doc, "pruned",
-            doc_of_boolean(info->base.sequence && builder->request->since_ms < builder->since_ms));
-    doc_add(arena, &doc, "shadow", doc_of_boolean(info->mode == JOURNAL_MODE_SHADOW));
+            doc_of_boolean(info->pruned_ms && builder->request->since_ms < builder->since_ms));
+    doc_add(arena, &doc, "shadow", doc_of_boolean(info->shadow));
     doc_add(arena, &doc, "gaps", doc_of_integer(builder->gaps));
     doc_add(arena, &doc, "binds", doc_of_integer(builder->decisions[DECISION_BIND]));
     doc_add(arena, &doc, "evictions", doc_of_integer(builder->decisions[DECISION_EVICT]));
@@ -287,16 +287,14 @@ static struct doc report_doc(struct report_builder *builder)
 static bool choose_range(struct report_builder *builder, struct error *error)
 {
     const struct report_request *request = builder->request;
-    const int64_t last_ms = journal_reader_info(builder->reader)->last.time_ms;
-    int64_t begin_ms;
+    const int64_t last_ms = history_info(builder->history)->end_ms;
+    const int64_t begin_ms = history_info(builder->history)->begin_ms;
 
-    if (!history_begin_time(builder->reader, &begin_ms, error))
-        return false;
     builder->since_ms = MAXIMUM(request->since_ms, begin_ms);
     builder->until_ms = request->until_ms ? MINIMUM(request->until_ms, last_ms) : last_ms;
     if (builder->since_ms > builder->until_ms)
         return error_set(error, ERROR_NOT_FOUND, "%s: its records are from %s to %s",
-                         journal_reader_directory(builder->reader), time_format(begin_ms).text,
+                         history_info(builder->history)->name, time_format(begin_ms).text,
                          time_format(last_ms).text);
     /* A single instant is drawn as a second. */
     if (builder->since_ms == builder->until_ms)
@@ -306,17 +304,17 @@ static bool choose_range(struct report_builder *builder, struct error *error)
 }
 
 /* It reads from the oldest record, since a reason for waiting is recorded only when it changes. */
-bool report_build(struct journal_reader *reader, const struct report_request *request,
+bool report_build(struct history *history, const struct report_request *request,
                   struct arena *arena, struct doc *report, struct error *error)
 {
     struct report_builder builder = {
-        .reader = reader, .request = request, .arena = arena, .capacity = {.queue = ""}};
+        .history = history, .request = request, .arena = arena, .capacity = {.queue = ""}};
 
     if (!choose_range(&builder, error))
         return false;
-    builder.occupancy = occupancy_create(reader, add_span, &builder);
+    builder.occupancy = occupancy_create(history, add_span, &builder);
 
-    const bool ok = history_unfold(reader, 0, 0, see, &builder, error);
+    const bool ok = history_unfold(history, 0, 0, see, &builder, error);
 
     if (ok) {
         occupancy_finish(builder.occupancy, builder.until_ms);

@@ -18,7 +18,7 @@ struct report_request {
 };
 
 /* ERROR_NOT_FOUND if the range lies outside the journal. */
-MUST_CHECK bool report_build(struct journal_reader *reader, const struct report_request *request,
+MUST_CHECK bool report_build(struct history *history, const struct report_request *request,
                              struct arena *arena, struct doc *report, struct error *error);
 
 #endif

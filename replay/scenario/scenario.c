@@ -8,7 +8,7 @@
 #include "replay/scenario/lives.h"
 
 struct scenario_writer {
-    struct journal_reader *reader;
+    struct history *history;
     const struct history_progress *progress;
     struct lives lives;
 };
@@ -17,7 +17,7 @@ static bool see(void *context, const struct history_entry *entry, struct error *
 {
     struct scenario_writer *scenario = context;
 
-    history_progress_report(scenario->progress, scenario->reader, entry->sequence);
+    history_progress_report(scenario->progress, scenario->history, entry->position);
     return lives_see(&scenario->lives, entry, error);
 }
 
@@ -55,30 +55,35 @@ static void rename_namesakes(struct lives *lives)
 static bool extract(struct scenario_writer *scenario, struct error *error)
 {
     struct lives *lives = &scenario->lives;
-    const struct journal_info *info = journal_reader_info(scenario->reader);
+    const struct history_info *info = history_info(scenario->history);
     uint64_t first = 0;
 
     /* From the last checkpoint before the start, not one that is the first record after it. */
-    if (lives->since_ms && !journal_find_time(scenario->reader, lives->since_ms, &first, error))
+    if (lives->since_ms && lives->since_ms <= info->pruned_ms)
+        return error_set(error, ERROR_PRUNED, "%s: what is older than %s has been pruned",
+                         info->name, time_format(info->begin_ms).text);
+    if (lives->since_ms && !history_find_time(scenario->history, lives->since_ms, &first, error))
         return false;
-    if (!history_unfold(scenario->reader, first ? first - 1 : 0, 0, see, scenario, error))
+    if (!history_unfold(scenario->history, first ? first - 1 : 0, 0, see, scenario, error))
         return false;
-    if (!lives->start_ms || lives->start_ms > info->last.time_ms ||
+    if (!lives->start_ms || lives->start_ms > info->end_ms ||
         (lives->until_ms && lives->start_ms >= lives->until_ms))
         return error_set(error, ERROR_NOT_FOUND, "%s: nothing was recorded in that range",
-                         journal_reader_directory(scenario->reader));
+                         info->name);
     rename_namesakes(lives);
     return true;
 }
 
-struct scenario_writer *scenario_extract(struct journal_reader *reader,
+struct scenario_writer *scenario_extract(struct history *history,
                                          const struct scenario_request *request,
                                          struct error *error)
 {
     struct scenario_writer *scenario = NEW(struct scenario_writer);
 
-    *scenario = (struct scenario_writer){
-        reader, &request->progress, {.since_ms = request->since_ms, .until_ms = request->until_ms}};
+    *scenario =
+        (struct scenario_writer){history,
+                                 &request->progress,
+                                 {.since_ms = request->since_ms, .until_ms = request->until_ms}};
     if (extract(scenario, error))
         return scenario;
     scenario_writer_destroy(scenario);

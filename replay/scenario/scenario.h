@@ -17,7 +17,7 @@ struct scenario_request {
 };
 
 /* NULL on failure; ERROR_NOT_FOUND if no state is known within the range. */
-struct scenario_writer *scenario_extract(struct journal_reader *reader,
+struct scenario_writer *scenario_extract(struct history *history,
                                          const struct scenario_request *request,
                                          struct error *error);
 void scenario_writer_destroy(struct scenario_writer *scenario);

@@ -3,11 +3,10 @@
 #include "core/base/table.h"
 #include "core/base/text.h"
 #include "core/record/pack.h"
-#include "replay/history/rebuild.h"
 #include "replay/history/subject.h"
 
 struct comparison {
-    struct journal_reader *reader;
+    struct history *history;
     const struct compare_request *request;
     struct compare_totals *totals;
     struct core *core;
@@ -105,14 +104,6 @@ static void review_group(struct comparison *comparison, const struct change *gro
 
 /* Pods. */
 
-static bool is_preempted(const struct doc *pod)
-{
-    const struct doc *mark =
-        doc_find(doc_path(pod, "status.conditions"), "type", "DisruptionTarget");
-
-    return text_equal(doc_text(doc_get(mark, "reason")), "PreemptionByScheduler");
-}
-
 static void review_pod(struct comparison *comparison, const struct change *pod)
 {
     const struct start_record *start = core_status(comparison->core).start;
@@ -126,7 +117,7 @@ static void review_pod(struct comparison *comparison, const struct change *pod)
         infer_admission(comparison, pod);
         judge(comparison, pod, ACT_BIND, pod->now.name, node);
     }
-    if (is_preempted(&pod->now.doc) && !is_preempted(&pod->before))
+    if (pod_was_preempted(&pod->now.doc) && !pod_was_preempted(&pod->before))
         judge(comparison, pod, ACT_EVICTION, pod->now.name, node);
 }
 
@@ -162,7 +153,7 @@ static bool check_shadow(const struct comparison *comparison, struct error *erro
     return error_set(error, ERROR_REFUSED,
                      "%s is not a shadow journal: tephra made its decisions. compare reads the "
                      "journal of `tephra run --dry-run`",
-                     journal_reader_directory(comparison->reader));
+                     history_info(comparison->history)->name);
 }
 
 static bool visit(void *context, const struct history_entry *entry, struct error *error)
@@ -170,29 +161,33 @@ static bool visit(void *context, const struct history_entry *entry, struct error
     struct comparison *comparison = context;
     const struct compare_request *request = comparison->request;
 
-    history_progress_report(&request->progress, comparison->reader, entry->sequence);
+    history_progress_report(&request->progress, comparison->history, entry->position);
     comparison->ended |= request->until_ms && entry->record.time_ms >= request->until_ms;
     if (comparison->ended)
         return true;
+    if (entry->after_seam &&
+        !(rebuild_after_seam(comparison->history, entry, &comparison->core, error) &&
+          check_shadow(comparison, error)))
+        return false;
     comparison->time_ms = entry->record.time_ms;
     return (entry->record.type != RECORD_OBJECT || review_object(comparison, entry, error)) &&
            rebuild_apply(comparison->core, entry, error) &&
            (entry->record.type != RECORD_START || check_shadow(comparison, error));
 }
 
-bool compare_run(struct journal_reader *reader, const struct compare_request *request,
+bool compare_run(struct history *history, const struct compare_request *request,
                  struct compare_totals *totals, struct error *error)
 {
     struct rebuilt rebuilt;
 
     *totals = (struct compare_totals){0};
-    if (!rebuild_before(reader, journal_reader_info(reader)->base.sequence + 1, &rebuilt, error))
+    if (!history_rebuild(history, history_info(history)->first, &rebuilt, error))
         return false;
 
-    struct comparison comparison = {reader, request, totals, rebuilt.core,
+    struct comparison comparison = {history, request, totals, rebuilt.core,
                                     .time_ms = rebuilt.time_ms};
     const bool ok = check_shadow(&comparison, error) &&
-                    history_each(reader, &(struct journal_range){.first = rebuilt.next}, visit,
+                    history_each(history, &(struct journal_range){.first = rebuilt.next}, visit,
                                  &comparison, error);
 
     if (ok && core_status(comparison.core).synced)

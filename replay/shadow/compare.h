@@ -23,7 +23,7 @@ struct compare_totals {
 };
 
 /* ERROR_REFUSED if the journal is not a shadow's. */
-MUST_CHECK bool compare_run(struct journal_reader *reader, const struct compare_request *request,
+MUST_CHECK bool compare_run(struct history *history, const struct compare_request *request,
                             struct compare_totals *totals, struct error *error);
 
 #endif

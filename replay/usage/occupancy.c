@@ -36,6 +36,7 @@ struct carried {
 struct occupancy {
     span_sink *sink;
     void *context;
+    const struct history *history;
     struct outcomes outcomes;
     struct table holders;
     struct table groups;
@@ -45,14 +46,14 @@ struct occupancy {
     unsigned request_rules;
 };
 
-struct occupancy *occupancy_create(struct journal_reader *reader, span_sink *sink, void *context)
+struct occupancy *occupancy_create(const struct history *history, span_sink *sink, void *context)
 {
     const struct settings settings = settings_default();
     struct occupancy *occupancy = NEW(struct occupancy);
 
     *occupancy = (struct occupancy){.sink = sink,
                                     .context = context,
-                                    .outcomes = {.reader = reader},
+                                    .history = history,
                                     .default_queue = settings.default_queue,
                                     .request_rules = request_rules(&settings)};
     return occupancy;
@@ -256,6 +257,7 @@ static bool see_cycle(struct occupancy *occupancy, const struct history_entry *e
                       struct error *error)
 {
     const struct decision_list *decisions = &entry->verdict.decisions;
+    bool resolved = false;
 
     ARRAY_EACH (decision, decisions) {
         if (decision->type != DECISION_BIND && decision->type != DECISION_EVICT)
@@ -264,9 +266,9 @@ static bool see_cycle(struct occupancy *occupancy, const struct history_entry *e
         struct holder *holder = table_find_named(
             &occupancy->holders, object_key(entry->arena, decision->namespace, decision->name));
 
-        if (occupancy->outcomes.cycle != entry->verdict.cycle &&
-            !outcomes_resolve(&occupancy->outcomes, entry, error))
+        if (!resolved && !outcomes_resolve(&occupancy->outcomes, entry, error))
             return false;
+        resolved = true;
         if (!holder || !text_equal(holder->uid, decision->uid) ||
             occupancy->outcomes.fates[decision - decisions->items].outcome != OUTCOME_APPLIED)
             continue;

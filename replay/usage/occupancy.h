@@ -41,8 +41,8 @@ typedef void span_sink(void *context, const struct occupied_span *span);
 
 struct occupancy;
 
-/* The reader is for looking ahead to outcomes. */
-struct occupancy *occupancy_create(struct journal_reader *reader, span_sink *sink, void *context);
+/* The history is borrowed, for its gaps. */
+struct occupancy *occupancy_create(const struct history *history, span_sink *sink, void *context);
 void occupancy_destroy(struct occupancy *occupancy);
 
 /* Says, before any record, that a pod in the first checkpoint has been running since earlier. */

@@ -23,13 +23,18 @@ static bool sum_record(void *context, const struct history_entry *entry, struct 
 bool usage_summarize(void *context, struct journal_reader *reader, uint64_t first, uint64_t last,
                      struct buffer *summary, struct error *error)
 {
+    struct history *history;
     struct daily daily;
+
+    if (!history_open_reader(reader, &history, error))
+        return false;
+
     bool ok = daily_unpack(&daily, buffer_bytes(summary), error);
-    struct summing summing = {occupancy_create(reader, daily_add, &daily), &daily};
+    struct summing summing = {occupancy_create(history, daily_add, &daily), &daily};
 
     (void)context;
     daily_resume(&daily, summing.occupancy);
-    ok = ok && history_unfold(reader, first, last, sum_record, &summing, error);
+    ok = ok && history_unfold(history, first, last, sum_record, &summing, error);
     if (ok) {
         occupancy_finish(summing.occupancy, 0);
         daily.first = daily.first ? daily.first : first;
@@ -38,12 +43,13 @@ bool usage_summarize(void *context, struct journal_reader *reader, uint64_t firs
         daily_pack(summary, &daily);
     }
     occupancy_destroy(summing.occupancy);
+    history_close(history);
     daily_deinit(&daily);
     return ok;
 }
 
 struct counting {
-    struct journal_reader *reader;
+    struct history *history;
     const struct usage_request *request;
     struct usage *usage;
     struct occupancy *occupancy;
@@ -79,17 +85,17 @@ static bool count_record(void *context, const struct history_entry *entry, struc
 {
     const struct counting *counting = context;
 
-    history_progress_report(&counting->request->progress, counting->reader, entry->sequence);
+    history_progress_report(&counting->request->progress, counting->history, entry->position);
     return occupancy_see(counting->occupancy, entry, error);
 }
 
 static bool check_end(const struct counting *counting, int64_t time_ms, int64_t known_ms,
                       bool has_totals, struct error *error)
 {
-    const struct journal_mark *base = &journal_reader_info(counting->reader)->base;
-    const char *directory = journal_reader_directory(counting->reader);
+    const int64_t pruned_ms = history_info(counting->history)->pruned_ms;
+    const char *directory = history_info(counting->history)->name;
 
-    if (!time_ms || time_ms >= base->time_ms)
+    if (!time_ms || time_ms >= pruned_ms)
         return true;
     if (time_ms < known_ms && counting->usage->incomplete)
         return error_set(error, ERROR_PRUNED, "%s: what is older than %s has been pruned%s",
@@ -101,28 +107,25 @@ static bool check_end(const struct counting *counting, int64_t time_ms, int64_t 
         return error_set(error, ERROR_PRUNED,
                          "%s: only daily totals remain of what is older than %s, so the range "
                          "cannot be cut at %s; give a date",
-                         directory, time_format(base->time_ms).text, time_format(time_ms).text);
+                         directory, time_format(pruned_ms).text, time_format(time_ms).text);
     return true;
 }
 
 static bool choose_range(const struct counting *counting, const struct daily *daily,
                          bool has_totals, struct error *error)
 {
-    const struct journal_info *info = journal_reader_info(counting->reader);
+    const struct history_info *info = history_info(counting->history);
     const struct usage_request *request = counting->request;
     struct usage *usage = counting->usage;
-    int64_t known_ms = daily->begin_ms;
+    int64_t known_ms = has_totals ? daily->begin_ms : info->begin_ms;
 
-    if (!has_totals && !history_begin_time(counting->reader, &known_ms, error))
-        return false;
-    usage->incomplete = has_totals ? daily->first > 1 : info->base.sequence > 0;
+    usage->incomplete = has_totals ? daily->first > 1 : info->first > 1;
     if (!check_end(counting, request->since_ms, known_ms, has_totals, error) ||
         !check_end(counting, request->until_ms, known_ms, has_totals, error))
         return false;
     usage->incomplete &= request->since_ms < known_ms;
     usage->since_ms = MAXIMUM(request->since_ms, known_ms);
-    usage->until_ms =
-        MINIMUM(request->until_ms ? request->until_ms : TIME_NEVER, info->last.time_ms);
+    usage->until_ms = MINIMUM(request->until_ms ? request->until_ms : TIME_NEVER, info->end_ms);
     usage->until_ms = MAXIMUM(usage->until_ms, usage->since_ms);
     return true;
 }
@@ -143,25 +146,25 @@ static void count_days(const struct counting *counting, const struct daily *dail
 /* It reads to the end, since a later eviction turns hours of the range into lost ones. */
 static bool count_all(struct counting *counting, struct daily *daily, struct error *error)
 {
-    const struct journal_info *info = journal_reader_info(counting->reader);
+    const struct history_info *info = history_info(counting->history);
     const struct usage *usage = counting->usage;
-    const bool has_totals = daily->last && daily->last == info->base.sequence &&
-                            counting->request->by != USAGE_BY_PODGROUP;
+    const bool has_totals =
+        daily->last && daily->last + 1 == info->first && counting->request->by != USAGE_BY_PODGROUP;
     uint64_t first;
 
     if (!choose_range(counting, daily, has_totals, error) ||
-        !history_find_time(counting->reader, usage->since_ms - LEAD_IN_MS, &first, error))
+        !history_find_time(counting->history, usage->since_ms - LEAD_IN_MS, &first, error))
         return false;
     if (usage->since_ms == usage->until_ms)
         return true;
-    counting->from_oldest |= first == info->base.sequence + 1;
-    if (has_totals && usage->since_ms < info->base.time_ms)
+    counting->from_oldest |= first == info->first;
+    if (has_totals && usage->since_ms < info->pruned_ms)
         count_days(counting, daily);
     daily_resume(daily, counting->occupancy);
-    if (!history_unfold(counting->reader, counting->from_oldest ? 0 : first, 0, count_record,
+    if (!history_unfold(counting->history, counting->from_oldest ? 0 : first, 0, count_record,
                         counting, error))
         return false;
-    occupancy_finish(counting->occupancy, info->last.time_ms);
+    occupancy_finish(counting->occupancy, info->end_ms);
     return true;
 }
 
@@ -171,9 +174,9 @@ static bool count(struct counting *counting, struct error *error)
     struct daily daily = {0};
 
     *counting->usage = (struct usage){0};
-    counting->occupancy = occupancy_create(counting->reader, count_span, counting);
+    counting->occupancy = occupancy_create(counting->history, count_span, counting);
 
-    const bool ok = journal_read_summary(counting->reader, &summary, error) &&
+    const bool ok = history_read_summary(counting->history, &summary, &(uint64_t){0}, error) &&
                     daily_unpack(&daily, buffer_bytes(&summary), error) &&
                     count_all(counting, &daily, error);
 
@@ -183,10 +186,10 @@ static bool count(struct counting *counting, struct error *error)
     return ok;
 }
 
-bool usage_compute(struct journal_reader *reader, const struct usage_request *request,
+bool usage_compute(struct history *history, const struct usage_request *request,
                    struct usage *usage, struct error *error)
 {
-    struct counting counting = {.reader = reader, .request = request, .usage = usage};
+    struct counting counting = {.history = history, .request = request, .usage = usage};
     bool ok = count(&counting, error);
 
     if (ok && counting.needs_older && request->by != USAGE_BY_NAMESPACE) {

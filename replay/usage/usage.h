@@ -36,7 +36,7 @@ struct usage {
 
 /* ERROR_PRUNED if an end of the range needs more than the daily totals can tell. Release the
  * accounts whatever the result. */
-MUST_CHECK bool usage_compute(struct journal_reader *reader, const struct usage_request *request,
+MUST_CHECK bool usage_compute(struct history *history, const struct usage_request *request,
                               struct usage *usage, struct error *error);
 
 #endif

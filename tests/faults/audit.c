@@ -83,7 +83,7 @@ static bool read_intents(struct journal_reader *reader, struct audit_reading *re
                                       JOURNAL_CLASS(RECORD_CYCLE) | JOURNAL_CLASS(RECORD_OUTCOME) |
                                       JOURNAL_CLASS(RECORD_START) | JOURNAL_CLASS(RECORD_LEADER)};
 
-    return history_each(reader, &range, read_entry, reading, error);
+    return records_each(reader, &range, read_entry, reading, error);
 }
 
 static bool orders(const struct audited_intent *intent, enum write_type type, const char *node)
@@ -176,13 +176,15 @@ void audit_journal(struct run *run, const struct disk *disk)
     struct replay_request request = {.sink = note_difference, .context = run};
     struct audit_reading reading = {.run = run};
     struct journal_reader *reader = NULL;
+    struct history *history = NULL;
     struct journal_verified verified;
     struct replay_totals totals;
     struct error error;
 
     if (journal_reader_open(disk->directory, &reader, &error) &&
         journal_verify(reader, NULL, &verified, &error) && read_intents(reader, &reading, &error) &&
-        replay_run(reader, &request, &totals, &error)) {
+        history_open_reader(reader, &history, &error) &&
+        replay_run(history, &request, &totals, &error)) {
         if (verified.records < disk->committed)
             run_break(run, PROMISE_NOTHING_LOST, "committed records are missing");
         run->result.counters.cycles += totals.cycles;
@@ -192,5 +194,6 @@ void audit_journal(struct run *run, const struct disk *disk)
     } else {
         run_break(run, PROMISE_SOUND_JOURNAL, "%s", error.message);
     }
+    history_close(history);
     journal_reader_close(reader);
 }

@@ -11,7 +11,8 @@
 #include "tests/support/scratch.h"
 #include "tools/cli/command.h"
 
-struct story *story_create(int64_t rules_revision)
+static struct story *open_story(const char *identity, const char *cluster, int64_t now_ms,
+                                int64_t rules_revision)
 {
     static int created;
     struct story *story = NEW(struct story);
@@ -21,26 +22,48 @@ struct story *story_create(int64_t rules_revision)
     story->directory = arena_copy_text(
         &story->arena, scratch(arena_printf(&story->arena, "story-%d", created++)).text);
     story->core = core_create();
-    story->now_ms = MIDNIGHT_MS;
-    CHECK_OK(journal_writer_open(
-                 &(struct journal_options){.directory = story->directory, .unsynced = true},
-                 &story->writer, &error),
+    story->now_ms = now_ms;
+    CHECK_OK(journal_writer_open(&(struct journal_options){.directory = story->directory,
+                                                           .cluster = cluster,
+                                                           .unsynced = true},
+                                 &story->writer, &error),
              error);
     scheduler_conf_built_in(&conf);
     story_record(story, (struct record){.type = RECORD_START,
-                                        .start = {"test", "one", "cluster", rules_revision,
+                                        .start = {"test", identity, "cluster", rules_revision,
                                                   settings_default()}});
     story_record(story, (struct record){.type = RECORD_CONFIG, .config = conf.record});
-    story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, .holder = "one"}});
+    scheduler_conf_deinit(&conf);
+    return story;
+}
+
+static void list_queues(struct story *story)
+{
     story_put(story, KIND_QUEUE, "a", "{spec: {weight: 1}, status: {state: Open}}");
     story_put(story, KIND_QUEUE, "b", "{spec: {weight: 1}, status: {state: Open}}");
+}
+
+struct story *story_create(int64_t rules_revision)
+{
+    struct story *story = open_story("one", "embedded", MIDNIGHT_MS, rules_revision);
+
+    story_record(story, (struct record){.type = RECORD_LEADER, .leader = {true, .holder = "one"}});
+    list_queues(story);
     story_record(story, (struct record){.type = RECORD_SYNCED});
-    scheduler_conf_deinit(&conf);
+    return story;
+}
+
+struct story *story_create_replica(const char *identity, int64_t now_ms)
+{
+    struct story *story = open_story(identity, NULL, now_ms, RULES_REVISION);
+
+    list_queues(story);
     return story;
 }
 
 void story_destroy(struct story *story)
 {
+    history_close(story->history);
     journal_reader_close(story->reader);
     journal_writer_close(story->writer);
     recorder_deinit(&story->recorder);
@@ -218,6 +241,15 @@ struct journal_reader *story_read(struct story *story)
                            : journal_reader_open(story->directory, &story->reader, &error),
              error);
     return story->reader;
+}
+
+struct history *story_history(struct story *story)
+{
+    struct error error;
+
+    history_close(story->history);
+    CHECK_OK(history_open_reader(story_read(story), &story->history, &error), error);
+    return story->history;
 }
 
 int story_command(struct story *story, const char *line, const char **output)

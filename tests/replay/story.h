@@ -1,7 +1,8 @@
 /* story.h - a real journal, written record by record beside a real core.
  *
  * It begins at midnight with a start, the built-in conf, the lead, the queues "a" and "b", and
- * synced lists. Objects are in the namespace "ml", and their UID is their name. */
+ * synced lists. Objects are in the namespace "ml", and their UID is their name. As in a
+ * simulation, its clock is its own. */
 #ifndef TEPHRA_TESTS_REPLAY_STORY_H
 #define TEPHRA_TESTS_REPLAY_STORY_H
 
@@ -16,6 +17,7 @@ struct story {
     const char *directory;
     struct journal_writer *writer;
     struct journal_reader *reader;
+    struct history *history;
     struct recorder recorder;
     struct core *core;
     struct arena arena;
@@ -24,6 +26,8 @@ struct story {
 };
 
 struct story *story_create(int64_t rules_revision);
+/* Another replica's, which has neither the lead nor synced lists yet. */
+struct story *story_create_replica(const char *identity, int64_t now_ms);
 void story_destroy(struct story *story);
 
 /* Journals it at the present time, and applies it. */
@@ -52,6 +56,8 @@ void story_prune(struct story *story);
 void story_commit(struct story *story);
 /* Commits, and returns the story's own reader, refreshed. */
 struct journal_reader *story_read(struct story *story);
+/* Likewise as a history, which lasts until the next call. */
+struct history *story_history(struct story *story);
 
 /* Runs a command line such as "replay --all" on the journal, and returns its exit status. */
 int story_command(struct story *story, const char *line, const char **output);

@@ -144,7 +144,7 @@ TEST(a_very_late_outcome_does_not_make_the_join_keep_all_in_between)
     struct story *story = story_create(RULES_REVISION);
     const struct decision_id late = order_bind(story, "late");
     const struct history_entry *entry;
-    struct history history;
+    struct record_cursor history;
     struct error error;
     int64_t right = 0;
     size_t most_kept = 0;
@@ -153,11 +153,11 @@ TEST(a_very_late_outcome_does_not_make_the_join_keep_all_in_between)
         story_close(story, order_bind(story, "p"), OUTCOME_APPLIED);
     story_close(story, late, OUTCOME_FAILED);
 
-    struct outcomes outcomes = {.reader = story_read(story)};
+    struct outcomes outcomes = {0};
 
-    history_open(&history, outcomes.reader,
-                 &(struct journal_range){.classes = JOURNAL_CLASS(RECORD_CYCLE)});
-    while (history_next(&history, &entry, &error) && entry &&
+    record_cursor_open(&history, story_read(story),
+                       &(struct journal_range){.classes = JOURNAL_CLASS(RECORD_CYCLE)});
+    while (record_cursor_next(&history, &entry, &error) && entry &&
            outcomes_resolve(&outcomes, entry, &error)) {
         right += outcomes.fates[0].outcome ==
                  (entry->verdict.cycle == late.cycle ? OUTCOME_FAILED : OUTCOME_APPLIED);
@@ -165,7 +165,7 @@ TEST(a_very_late_outcome_does_not_make_the_join_keep_all_in_between)
     }
     ck_assert_int_eq(right, CYCLES + 1);
     ck_assert_uint_lt(most_kept, CYCLES);
-    history_close(&history);
+    record_cursor_close(&history);
     outcomes_deinit(&outcomes);
     story_destroy(story);
 }

@@ -167,7 +167,7 @@ TEST(a_record_that_cannot_be_decoded_is_damage)
     struct error error;
 
     journal_append(story->writer, (struct bytes){"\x93\x06", 2}, &note);
-    ck_assert(!rebuild_at(story_read(story), (struct moment){0}, &rebuilt, &error));
+    ck_assert(!rebuild_latest(story_read(story), &rebuilt, &error));
     ck_assert_int_eq(error.kind, ERROR_CORRUPT);
     then_it_says(error.message, "record 7");
     story_destroy(story);

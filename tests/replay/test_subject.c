@@ -20,7 +20,7 @@ static void then_history_is(struct story *story, struct subject subject, const c
     struct buffer lines = {0};
     struct error error;
 
-    CHECK_OK(subject_history(story_read(story), &subject, 0, add_line, &lines, &error), error);
+    CHECK_OK(subject_history(story_history(story), &subject, 0, add_line, &lines, &error), error);
     ck_assert_str_eq(buffer_text(&lines), expected);
     buffer_deinit(&lines);
 }
@@ -88,16 +88,16 @@ TEST(a_pod_whose_arrival_was_pruned_is_still_found)
 static uint64_t frames_read(struct story *story, const struct journal_range *range)
 {
     const struct history_entry *entry;
-    struct history history;
+    struct record_cursor history;
     struct error error;
 
-    history_open(&history, story_read(story), range);
-    while (history_next(&history, &entry, &error) && entry)
+    record_cursor_open(&history, story_read(story), range);
+    while (record_cursor_next(&history, &entry, &error) && entry)
         continue;
 
     const uint64_t frames = journal_cursor_frames(history.cursor);
 
-    history_close(&history);
+    record_cursor_close(&history);
     return frames;
 }
 

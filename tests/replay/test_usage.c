@@ -74,7 +74,7 @@ static void then_usage_is(struct story *story, struct usage_request request, con
     struct usage usage;
     struct error error;
 
-    if (!usage_compute(story_read(story), &request, &usage, &error))
+    if (!usage_compute(story_history(story), &request, &usage, &error))
         buffer_append_text(&rows, error.kind == ERROR_PRUNED ? "pruned" : error.message);
     ARRAY_EACH (entry, &usage.accounts.list) {
         const struct usage_account *account = *entry;

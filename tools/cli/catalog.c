@@ -37,7 +37,8 @@ static const struct flag journal_flag[] = {
 };
 static const struct flag journals_flag[] = {
     {"journal", FLAG_REPEATED(struct invocation, journals), .value_name = "DIR",
-     .help = "A journal's directory; may repeat (default $TEPHRA_JOURNAL)"},
+     .help =
+         "A journal, or a folder of them such as an archive; may repeat (default $TEPHRA_JOURNAL)"},
 };
 static const struct flag output_flag[] = {
     {"output", FLAG_CHOICE(struct invocation, output, "text", "json"), .letter = 'o',

@@ -249,7 +249,7 @@ const char *new_records(struct script *script)
     struct error error;
 
     CHECK_OK(journal_reader_open(script->journal.text, &reader, &error), error);
-    CHECK_OK(history_each(reader, &range, describe, &out, &error), error);
+    CHECK_OK(records_each(reader, &range, describe, &out, &error), error);
     script->read = journal_reader_info(reader)->last.sequence;
     journal_reader_close(reader);
 

@@ -23,6 +23,8 @@ struct findings {
     struct compare_totals totals;
     struct doc rows;
     int64_t left_out;
+    struct doc coverage;
+    struct journal_info info;
 };
 
 static const struct flag compare_flags[] = {
@@ -81,13 +83,17 @@ static void keep_judgement(void *context, uint64_t sequence, const struct judgem
     arena_deinit(&scratch);
 }
 
-static bool compare_journal(struct journal_reader *reader, void *context, struct error *error)
+static bool compare_journal(struct history *history, void *context, struct error *error)
 {
     struct findings *findings = context;
 
     findings->rows = DOC_EMPTY_LIST;
     findings->left_out = 0;
-    return compare_run(reader, &findings->request, &findings->totals, error);
+    findings->coverage = DOC_EMPTY_MAP;
+    history_describe(history, findings->request.since_ms, findings->request.until_ms,
+                     findings->call->arena, &findings->coverage);
+    findings->info = *history_newest_journal(history);
+    return compare_run(history, &findings->request, &findings->totals, error);
 }
 
 static int64_t total_of(const struct compare_totals *totals, enum act act)
@@ -115,6 +121,8 @@ static void print_json(struct arena *arena, const struct findings *findings,
         doc_add(arena, &result, arena_printf(arena, "%ss", ACT_NAMES[act]), counts);
     }
     doc_add(arena, &result, "acts", findings->rows);
+    DOC_EACH_MEMBER (member, &findings->coverage)
+        doc_add(arena, &result, member->key, member->value);
     output_json(&result);
 }
 
@@ -188,7 +196,6 @@ static bool run_compare(struct invocation *call, struct error *error)
 {
     const struct compare_options *options = call->options;
     struct findings findings = {.call = call};
-    struct journal_info info;
     struct progress_bar bar;
 
     if (!check_time_range(options->since_ms, options->until_ms, error))
@@ -197,13 +204,13 @@ static bool run_compare(struct invocation *call, struct error *error)
         (struct compare_request){options->since_ms, options->until_ms, keep_judgement, &findings,
                                  output_progress(&bar, "Comparing")};
 
-    const bool ok = snapshot_run(call->journal, compare_journal, &findings, &info, error);
+    const bool ok = history_run(&call->journals, call->now_ms, compare_journal, &findings, error);
 
     progress_end(&bar);
     if (ok)
-        output_warn_of_pruning(&info, options->since_ms);
+        output_warn_of_gaps(&findings.coverage);
     if (ok && call->output == OUTPUT_JSON)
-        print_json(call->arena, &findings, &info);
+        print_json(call->arena, &findings, &findings.info);
     else if (ok)
         print_text(call->arena, &findings);
     return ok;
@@ -220,7 +227,7 @@ const struct command compare_command = {
         "differed, or unknown. A difference is no failure, and exits with 0.",
     .examples = {{"The totals, and the first differences", "tephra compare --journal shadow"},
                  {"Every act of the last hour", "tephra compare --since 1h --all -o json"}},
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct compare_options),

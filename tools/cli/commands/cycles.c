@@ -27,7 +27,8 @@ static void print_cycles(struct arena *arena, const struct doc *finding)
 
     table_print(arena, NULL, rows,
                 ">CYCLE=cycle,TIME=time,>DECISIONS=decisions,>BINDS=binds,>EVICTIONS=evictions,"
-                ">REFUSALS=refusals,>FAILED=failed,CONF LOADED=conf_loaded,TOOK=duration_us");
+                ">REFUSALS=refusals,>FAILED=failed,CONF "
+                "LOADED=conf_loaded,TOOK=duration_us,JOURNAL=journal");
     if (!matched)
         terminal_line(STYLE_PLAIN, "No cycle matches.");
     else if (matched > doc_count(rows))
@@ -38,21 +39,21 @@ static void print_cycles(struct arena *arena, const struct doc *finding)
 static bool cycles_run(struct invocation *call, struct error *error)
 {
     struct cycle_query *query = call->options;
-    struct journal_reader *reader;
+    struct history *history;
     struct progress_bar bar;
     struct doc finding;
 
     if (!check_time_range(query->since_ms, query->until_ms, error) ||
-        !journal_reader_open(call->journal, &reader, error))
+        !history_open(&call->journals, call->now_ms, &history, error))
         return false;
     query->progress = output_progress(&bar, "Reading");
 
-    const bool ok = explain_cycles(reader, query, call->arena, &finding, error);
+    const bool ok = explain_cycles(history, query, call->arena, &finding, error);
 
     progress_end(&bar);
     if (ok)
-        output_warn_of_pruning(journal_reader_info(reader), query->since_ms);
-    journal_reader_close(reader);
+        output_warn_of_gaps(&finding);
+    history_close(history);
     if (ok && call->output == OUTPUT_JSON)
         output_json(&finding);
     else if (ok)
@@ -70,7 +71,7 @@ const struct command cycles_command = {
     .examples = {{"The slowest cycles of the last day", "tephra cycles --since 1d --sort duration"},
                  {"The latest cycles that evicted", "tephra cycles --evicted"},
                  {"Where did writes fail?", "tephra cycles --failed --since 2h"}},
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct cycle_query),

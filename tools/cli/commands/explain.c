@@ -4,7 +4,6 @@
 #include "tools/cli/command.h"
 #include "tools/cli/explain/findings.h"
 #include "tools/cli/history/output.h"
-#include "tools/cli/history/snapshot.h"
 
 static const struct flag explain_flags[] = {
     {"namespace", FLAG_TEXT(struct question, namespace), .letter = 'n', .value_name = "NS",
@@ -72,21 +71,20 @@ struct answer {
     struct doc finding;
 };
 
-static bool find_answer(struct journal_reader *reader, void *context, struct error *error)
+static bool find_answer(struct history *history, void *context, struct error *error)
 {
     struct answer *answer = context;
 
-    return explain(reader, answer->call->options, answer->call->arena, &answer->finding, error);
+    return explain(history, answer->call->options, answer->call->arena, &answer->finding, error);
 }
 
 static bool explain_run(struct invocation *call, struct error *error)
 {
     struct question *question = call->options;
     struct answer answer = {.call = call};
-    struct journal_info info;
 
     if (!read_question(call, question, error) ||
-        !snapshot_run(call->journal, find_answer, &answer, &info, error))
+        !history_run(&call->journals, call->now_ms, find_answer, &answer, error))
         return false;
     if (call->output == OUTPUT_JSON)
         output_json(&answer.finding);
@@ -113,7 +111,7 @@ const struct command explain_command = {
     .operands = "KIND/NAME",
     .minimum_operands = 1,
     .maximum_operands = 2,
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct question),

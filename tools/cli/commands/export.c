@@ -162,6 +162,7 @@ static bool export_run(struct invocation *call, struct error *error)
     struct export_options *options = call->options;
     struct printer printer = {.format = options->format};
 
+    call->journals = history_directories(call->arena, &call->journals);
     if (!check_options(call, error))
         return false;
     options->filter.settled_only = options->follow || options->cursor;

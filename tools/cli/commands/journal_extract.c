@@ -99,17 +99,20 @@ static bool write_scenario(const struct invocation *call, const struct scenario_
     return ok;
 }
 
-static bool extract_scenario(const struct invocation *call, struct journal_reader *reader,
-                             struct error *error)
+static bool extract_scenario(const struct invocation *call, struct error *error)
 {
     struct extract_options *options = call->options;
     struct progress_bar bar;
+    struct history *history;
 
+    if (!history_open(&call->journals, call->now_ms, &history, error))
+        return false;
     options->range.progress = output_progress(&bar, "Extracting");
 
-    struct scenario_writer *scenario = scenario_extract(reader, &options->range, error);
+    struct scenario_writer *scenario = scenario_extract(history, &options->range, error);
 
     progress_end(&bar);
+    history_close(history);
     if (!scenario)
         return false;
 
@@ -126,15 +129,15 @@ static bool include_outcomes(struct journal_reader *reader, int64_t until_ms, ui
     const struct journal_range range = {
         .first = *last + 1, .classes = JOURNAL_CLASS(RECORD_OUTCOME) | JOURNAL_CLASS(RECORD_CYCLE)};
     const struct history_entry *entry;
-    struct history history;
+    struct record_cursor cursor;
     bool ok;
 
-    history_open(&history, reader, &range);
-    while ((ok = history_next(&history, &entry, error)) && entry &&
+    record_cursor_open(&cursor, reader, &range);
+    while ((ok = record_cursor_next(&cursor, &entry, error)) && entry &&
            entry->record.type == RECORD_OUTCOME &&
            entry->record.time_ms < until_ms + OUTCOME_WAIT_MS)
         *last = entry->sequence;
-    history_close(&history);
+    record_cursor_close(&cursor);
     return ok;
 }
 
@@ -182,11 +185,17 @@ static bool extract_run(struct invocation *call, struct error *error)
                          "--anonymize needs --scenario: a journal replays only with its own names");
     if (!options->scenario && !options->out)
         return error_set(error, ERROR_USAGE, "give --out, the folder for the new journal");
-    if (!check_time_range(options->range.since_ms, options->range.until_ms, error) ||
-        !journal_reader_open(call->journal, &reader, error))
+    if (!options->scenario && call->journals.count > 1)
+        return error_set(error, ERROR_USAGE,
+                         "a journal is cut from only one --journal; --scenario takes several");
+    if (!check_time_range(options->range.since_ms, options->range.until_ms, error))
+        return false;
+    if (options->scenario)
+        return extract_scenario(call, error);
+    if (!journal_reader_open(call->journal, &reader, error))
         return false;
 
-    const bool ok = (options->scenario ? extract_scenario : extract_journal)(call, reader, error);
+    const bool ok = extract_journal(call, reader, error);
 
     journal_reader_close(reader);
     return ok;
@@ -206,7 +215,7 @@ const struct command journal_extract_command = {
                   "tephra simulate - --until 7d --scheduler-conf new.conf"}},
     .operands = "[PATH]",
     .maximum_operands = 1,
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct extract_options),

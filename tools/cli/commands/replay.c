@@ -246,17 +246,17 @@ static void print_totals(const struct replay_session *session, const struct repl
 
 static bool replay_journal(struct replay_session *session, struct error *error)
 {
-    struct journal_reader *reader;
+    struct history *history;
     struct replay_totals totals;
 
-    if (!journal_reader_open(session->call->journal, &reader, error))
+    if (!history_open(&session->call->journals, session->call->now_ms, &history, error))
         return false;
     session->request.progress = output_progress(&session->bar, "Replaying");
 
-    const bool ok = replay_run(reader, &session->request, &totals, error);
+    const bool ok = replay_run(history, &session->request, &totals, error);
 
     progress_end(&session->bar);
-    journal_reader_close(reader);
+    history_close(history);
     if (!ok)
         return false;
     session->call->answer_is_no =
@@ -307,7 +307,7 @@ const struct command replay_command = {
                   "tephra replay --from 800 --to 900 --scheduler-conf new.conf"},
                  {"Would a larger quota have helped?",
                   "tephra replay --cycle 812 --with queue.yaml"}},
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct replay_options),

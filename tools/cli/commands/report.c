@@ -34,19 +34,19 @@ static bool write_page(const char *path, const struct doc *report, struct error 
 static bool report_run(struct invocation *call, struct error *error)
 {
     struct report_options *options = call->options;
-    struct journal_reader *reader;
+    struct history *history;
     struct progress_bar bar;
     struct doc report;
 
     if (!check_time_range(options->request.since_ms, options->request.until_ms, error) ||
-        !journal_reader_open(call->journal, &reader, error))
+        !history_open(&call->journals, call->now_ms, &history, error))
         return false;
     options->request.progress = output_progress(&bar, "Reading");
 
-    const bool ok = report_build(reader, &options->request, call->arena, &report, error);
+    const bool ok = report_build(history, &options->request, call->arena, &report, error);
 
     progress_end(&bar);
-    journal_reader_close(reader);
+    history_close(history);
     return ok && write_page(options->out, &report, error);
 }
 
@@ -58,7 +58,7 @@ const struct command report_command = {
     .description = "It shows utilisation and queue shares over time, why groups waited, a timeline "
                    "of every group, and cycle times. The page makes no request.",
     .examples = {{"Last week", "tephra report --since 7d --out week.html"}},
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .flags = &table,
     .options_size = sizeof(struct report_options),
     .run = report_run,

@@ -5,7 +5,6 @@
 #include "conf/json.h"
 #include "conf/yaml.h"
 #include "core/base/timestamp.h"
-#include "replay/history/rebuild.h"
 #include "tools/cli/command.h"
 #include "tools/cli/history/output.h"
 
@@ -86,17 +85,27 @@ static void print_digest(struct arena *arena, const struct core *core, enum stat
 static bool state_run(struct invocation *call, struct error *error)
 {
     const struct state_options *options = call->options;
-    struct journal_reader *reader;
+    struct history *history;
+    uint64_t position;
     struct rebuilt rebuilt;
 
     if (options->moment.cycle && options->moment.time_ms)
         return error_set(error, ERROR_USAGE, "give --cycle or --at, not both");
-    if (!journal_reader_open(call->journal, &reader, error))
+    if (!history_open(&call->journals, call->now_ms, &history, error))
         return false;
 
-    const bool ok = rebuild_at(reader, options->moment, &rebuilt, error);
+    const bool ok = history_locate(history, options->moment, &position, error) &&
+                    history_rebuild(history, position, &rebuilt, error);
 
-    journal_reader_close(reader);
+    if (ok && options->moment.time_ms) {
+        struct doc coverage = DOC_EMPTY_MAP;
+
+        history_describe(history, options->moment.time_ms, options->moment.time_ms + 1, call->arena,
+                         &coverage);
+        if (options->moment.time_ms != history_info(history)->end_ms)
+            output_warn_of_gaps(&coverage);
+    }
+    history_close(history);
     if (!ok)
         return false;
     if (options->digest)
@@ -117,7 +126,7 @@ const struct command state_command = {
     .examples = {{"The cluster two hours ago", "tephra state --at 2h"},
                  {"Run on from just before a cycle",
                   "tephra state --cycle 812 | tephra simulate -"}},
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .flags = &table,
     .options_size = sizeof(struct state_options),
     .run = state_run,

@@ -87,16 +87,16 @@ static void print_table(struct arena *arena, enum usage_grouping by, const struc
 static bool usage_run(struct invocation *call, struct error *error)
 {
     struct usage_request *request = call->options;
-    struct journal_reader *reader;
+    struct history *history;
     struct progress_bar bar;
     struct usage usage;
 
     if (!check_time_range(request->since_ms, request->until_ms, error) ||
-        !journal_reader_open(call->journal, &reader, error))
+        !history_open(&call->journals, call->now_ms, &history, error))
         return false;
     request->progress = output_progress(&bar, "Counting");
 
-    const bool ok = usage_compute(reader, request, &usage, error);
+    const bool ok = usage_compute(history, request, &usage, error);
 
     progress_end(&bar);
     if (ok && call->output == OUTPUT_JSON)
@@ -104,7 +104,7 @@ static bool usage_run(struct invocation *call, struct error *error)
     else if (ok)
         print_table(call->arena, request->by, &usage);
     accounts_deinit(&usage.accounts);
-    journal_reader_close(reader);
+    history_close(history);
     return ok;
 }
 
@@ -121,7 +121,7 @@ const struct command usage_command = {
                   "tephra usage --since 2026-03-01 --until 2026-04-01"},
                  {"Each job's, over the last day",
                   "tephra usage --by podgroup --since 1d -o json"}},
-    .journal = JOURNAL_FLAG_REQUIRED,
+    .journal = JOURNAL_FLAG_MANY,
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct usage_request),

@@ -132,6 +132,9 @@ static void print_answer(struct arena *arena, const struct doc *finding)
         say("Took", STYLE_PLAIN, cell_text(arena, finding, "duration_us"));
     if (doc_get(finding, "conf_changed"))
         say("Conf", STYLE_WARNING, "it was the first cycle under a changed conf");
+    say("As of", STYLE_DIM, text_at(finding, "as_of"));
+    DOC_EACH_ITEM (gap, doc_get(finding, "gaps"))
+        say("Gap", STYLE_WARNING, text_at(gap, "message"));
     DOC_EACH_ITEM (note, doc_get(finding, "notes"))
         say("Note", STYLE_WARNING, doc_text(note));
 }

@@ -88,13 +88,10 @@ struct history_progress output_progress(struct progress_bar *bar, const char *la
     return (struct history_progress){move_bar, bar};
 }
 
-void output_warn_of_pruning(const struct journal_info *info, int64_t since_ms)
+void output_warn_of_gaps(const struct doc *answer)
 {
-    const struct journal_mark *pruned = &info->base;
-
-    if (pruned->sequence && since_ms <= pruned->time_ms)
-        log_warning("history up to %s has been pruned, and is left out",
-                    time_format(pruned->time_ms).text);
+    DOC_EACH_ITEM (gap, doc_get(answer, "gaps"))
+        log_warning("history is missing: %s", doc_text(doc_get(gap, "message")));
 }
 
 const char *plural(int64_t count)

@@ -18,7 +18,7 @@ MUST_CHECK bool output_file(const char *path, struct bytes contents, struct erro
 struct history_progress output_progress(struct progress_bar *bar, const char *label);
 
 /* For a command that lists what remains of a range, which might pass for all of it. */
-void output_warn_of_pruning(const struct journal_info *info, int64_t since_ms);
+void output_warn_of_gaps(const struct doc *answer);
 
 /* "s" unless the count is 1. */
 const char *plural(int64_t count);

@@ -65,8 +65,8 @@ bool durable_core_rebuild(struct durable_core *durable, struct error *error)
     if (!journal_reader_open(durable->options->journal_directory, &reader, error))
         return false;
 
-    bool done = read_checkpoint_time(durable, reader, error) &&
-                rebuild_at(reader, (struct moment){0}, &rebuilt, error);
+    bool done =
+        read_checkpoint_time(durable, reader, error) && rebuild_latest(reader, &rebuilt, error);
 
     journal_reader_close(reader);
     durable->core = rebuilt.core;
