@@ -21,7 +21,7 @@ def test_the_table_and_the_file_hold_each_measure(bench, tmp_path):
                  "services", "reading")
     assert done.returncode == 0, done.stderr
     measures = json.loads((tmp_path / "bench.json").read_text())["measures"]
-    parts = ["cycle:gangs", "settled", "scale:gangs", "scale:gangs", "topology", "services",
+    parts = ["cycle:gangs", "settled", "scale:gangs", "scale:gangs", "topology", *["services"] * 3,
              "reading"]
     assert [measure["part"] for measure in measures] == parts
     assert [line.split()[1] for line in done.stdout.splitlines()[4:]] == parts
@@ -29,6 +29,15 @@ def test_the_table_and_the_file_hold_each_measure(bench, tmp_path):
     assert (cycle["note"], cycle["ratio"], cycle["met"]) == ("100 bound, 0 evicted", None, None)
     assert memory["ratio"] == memory["value"] / memory["against"]["value"]
     assert memory["met"] == (memory["ratio"] <= 11)
+
+
+def test_an_earlier_build_is_the_reference_where_it_is_given(bench, tephra, tmp_path):
+    done = bench("--scale", "0.01", "--before", tephra.program, "reading", "cliffs:pinned",
+                 "explain")
+    assert done.returncode == 0, done.stderr
+    measures = json.loads((tmp_path / "bench.json").read_text())["measures"]
+    assert [measure["against"]["name"] for measure in measures] == [
+        "the earlier build", "4 nodes", "4 nodes", *["the earlier build"] * 3]
 
 
 def test_gangs_that_are_not_all_bound_give_no_figure(bench):

@@ -38,10 +38,6 @@ def at_most(bound: float) -> Target:
     return Target("at most {}", bound, False, is_ratio=False)
 
 
-def at_least(bound: float) -> Target:
-    return Target("at least {}", bound, True, is_ratio=False)
-
-
 @dataclass(frozen=True)
 class Reference:
     name: str
@@ -140,9 +136,6 @@ class Results:
         say(f"{part} {reason}")
         print_row([part, reason.partition(":")[0], *[""] * (len(COLUMNS) - 2)])
         self.save()
-
-    def of_part(self, name: str) -> list[Measure]:
-        return [measure for part, measure in self.measures if part.partition(":")[0] == name]
 
     def save(self) -> None:
         document = {"machine": self.machine, "scale": self.scale, "omitted": self.omitted,

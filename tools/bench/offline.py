@@ -1,6 +1,7 @@
 """The tephra commands that need no server."""
 
 import json
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ from kinds import Object
 from setting import Failure, Setting, Skipped
 
 REPEATS = 3
+BEFORE = "the earlier build"
 
 
 def output_of(*command: object) -> str:
@@ -19,26 +21,45 @@ def output_of(*command: object) -> str:
     return done.stdout
 
 
-def simulate(setting: Setting, *words: object) -> Object:
-    summary: Object = json.loads(output_of(setting.tephra, "simulate", "-o", "json", *words))
+def cpu_seconds_of(*command: object) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output_of(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def peak_mib_of(setting: Setting, *command: object) -> float:
+    """Its output is left in the file `output` of the part's folder."""
+    # The peak of a direct child would start at this process's own.
+    if not (gnu_time := shutil.which("time")):
+        raise Skipped("GNU time is not on PATH")
+    peak_kib = setting.folder / "peak"
+    with open(setting.folder / "output", "wb") as output:
+        subprocess.run([gnu_time, "--format=%M", f"--output={peak_kib}", *map(str, command)],
+                       stdout=output, check=True)
+    return int(peak_kib.read_text()) / 1024
+
+
+def simulate(program: Path, *words: object) -> Object:
+    summary: Object = json.loads(output_of(program, "simulate", "-o", "json", *words))
     return summary
+
+
+def timed_simulation(program: Path, *words: object) -> float:
+    """The CPU seconds of the whole command."""
+    return cpu_seconds_of(program, "simulate", "-o", "json", *words)
 
 
 def simulate_median(setting: Setting, field: str, *words: object) -> Object:
     """Of several runs, the summary in which that field is the median."""
-    runs = [simulate(setting, *words) for _ in range(REPEATS)]
+    runs = [simulate(setting.tephra, *words) for _ in range(REPEATS)]
     return sorted(runs, key=lambda summary: float(summary[field]))[REPEATS // 2]
 
 
 def simulate_with_memory(setting: Setting, *words: object) -> tuple[Object, float]:
     """Return the summary and the peak RSS in MiB."""
-    # The peak of a direct child would start at this process's own.
-    if not (gnu_time := shutil.which("time")):
-        raise Skipped("GNU time is not on PATH")
-    peak_kib = setting.folder / "peak"
-    summary = output_of(gnu_time, "--format=%M", f"--output={peak_kib}",
-                        setting.tephra, "simulate", "-o", "json", *words)
-    return json.loads(summary), int(peak_kib.read_text()) / 1024
+    peak_mib = peak_mib_of(setting, setting.tephra, "simulate", "-o", "json", *words)
+    return json.loads((setting.folder / "output").read_text()), peak_mib
 
 
 def journal_info(setting: Setting, journal: Path) -> Object:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contenders import VOLCANO, Contender, contenders, running, total
 from kinds import Object
 from manifests import write_scenario
-from measures import Measure, Reference, at_least, times_less
+from measures import Measure, Reference, times_less
 from offline import simulate_median
 from setting import Failure, Setting, say
 from stage import staged
 from workloads import WORKLOADS
 
-RATIO_ON_ALL, RATIO_ON_MOST, MOST = 100, 1000, 5
+TARGET_RATIO = 1000
 ACTIONS = "volcano_action_scheduling_latency_milliseconds"
 LAST_ACTION = 'action="backfill"'
 
@@ -55,15 +55,7 @@ def measure(name: str, setting: Setting) -> Iterator[Measure]:
     seconds, reference = summary["decide_seconds"], None
     note = f"{summary['bound']:,} bound, {summary['evicted']:,} evicted"
     for volcano in contenders(setting, VOLCANO):
-        enough_seconds = RATIO_ON_MOST * seconds if setting.stop_at_target else math.inf
+        enough_seconds = TARGET_RATIO * seconds if setting.stop_at_target else math.inf
         reference, placed = volcano_cycle(setting, volcano, workload, enough_seconds)
         note += f"; Volcano bound {placed:,}" + (" until stopped" * reference.is_lower_bound)
-    yield Measure("First cycle", "s", seconds, times_less(RATIO_ON_ALL), reference, note)
-
-
-def summarize(measures: list[Measure]) -> Iterator[Measure]:
-    ratios = [ratio for measure in measures if (ratio := measure.ratio) is not None]
-    if len(ratios) >= MOST:
-        yield Measure(f"Workloads at {RATIO_ON_MOST:,}x or more", "",
-                      sum(ratio >= RATIO_ON_MOST for ratio in ratios), at_least(MOST),
-                      note=f"of {len(ratios)} measured")
+    yield Measure("First cycle", "s", seconds, times_less(TARGET_RATIO), reference, note)

@@ -1,12 +1,15 @@
 """Schedulers at work on a real API server: draining a queue, idling, and taking single jobs."""
 
+import itertools
 import random
 import statistics
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from api import path_of
 from binds import Binds
 from contenders import (KUBE_SCHEDULER, TEPHRA, VOLCANO, Contender, Running, contenders, journal_of,
                         running)
@@ -16,10 +19,12 @@ from measures import Measure, Reference, Target, at_most, times_less, times_more
 from offline import journal_info
 from setting import Setting, say
 from stage import Stage, staged
+from waiting import wait_until
 from workloads import backlog, gangs
 
 GANGS_SCALE = 0.2
 DRAINS = 3
+BINDS_IN_FLIGHT = 32
 MANY_PROBES, FEW_PROBES = 51, 5
 IDLE_SECONDS = 10
 
@@ -83,33 +88,62 @@ def drain_gangs(setting: Setting, contender: Contender, figures: Figures,
     pods = pending_pods(workload)
     stage = stack.enter_context(staged(setting, workload))
     stage.settle()
-    binds = stage.watch_binds()
+    binds, writes = stage.watch_binds(), stage.count_writes()
     scheduler = stack.enter_context(running(contender, stage))
     seconds = scheduler.wait_bound(binds, pods) - scheduler.started
-    figures.record("CPU to drain", contender, scheduler.cpu_seconds())
+    figures.record("CPU to drain", contender, stage.settle(scheduler.cpu_seconds))
+    figures.record("Writes", contender, stage.count_writes() - writes)
     figures.record("Throughput", contender, len(pods) / seconds)
     return Entrant(contender, scheduler, stage, binds)
 
 
+def send_binds_alone(setting: Setting) -> float:
+    """Pods a second for a client that reads nothing, decides nothing and writes nothing else."""
+    def send(share: list[tuple[str, str]]) -> None:
+        for pod, node in share:
+            stage.api.call("POST", path_of("Pod", pod) + "/binding", {
+                "metadata": {"name": pod}, "target": {"kind": "Node", "name": node}})
+
+    workload = list(gangs(GANGS_SCALE * setting.scale))
+    pods = pending_pods(workload)
+    nodes = [item["metadata"]["name"] for item in workload if item["kind"] == "Node"]
+    pairs = list(zip(pods, itertools.cycle(nodes)))
+    with staged(setting, workload) as stage, ThreadPoolExecutor(BINDS_IN_FLIGHT) as pool:
+        stage.settle()
+        binds, began = stage.watch_binds(), time.monotonic()
+        list(pool.map(send, [pairs[start::BINDS_IN_FLIGHT] for start in range(BINDS_IN_FLIGHT)]))
+        wait_until(lambda: len(binds.times) == len(pods), "the binds to be seen")
+        rate = len(pods) / (max(binds.times.values()) - began)
+    say(f"binds alone: Throughput: {rate:.4g}")
+    return rate
+
+
 def measure_gangs(setting: Setting) -> Iterator[Measure]:
     figures = Figures()
-    for contender in contenders(setting, VOLCANO, KUBE_SCHEDULER, TEPHRA) * (DRAINS - 1):
-        with ExitStack() as stack:
-            drain_gangs(setting, contender, figures, stack)
+    ceilings = []
+    for _ in range(DRAINS - 1):
+        for contender in contenders(setting, VOLCANO, KUBE_SCHEDULER, TEPHRA):
+            with ExitStack() as stack:
+                drain_gangs(setting, contender, figures, stack)
+        ceilings.append(send_binds_alone(setting))
     # The last drains go on to the single jobs. Volcano is never idle, so it has the machine alone.
     for names, probe_count in (([VOLCANO], FEW_PROBES), ([KUBE_SCHEDULER, TEPHRA], MANY_PROBES)):
         with ExitStack() as stack:
             entrants = []
             for contender in contenders(setting, *names):
                 entrants.append(drain_gangs(setting, contender, figures, stack))
-                entrants[-1].stage.settle()
             probe_in_turns(entrants, probe_count, figures)
             for entrant in entrants:
                 figures.record("Peak RSS", entrant.contender, entrant.scheduler.peak_rss_mib())
+    ceilings.append(send_binds_alone(setting))
+    yield Measure("Throughput", "pods/s", figures.medians("Throughput")[TEPHRA], times_more(0.85),
+                  Reference("binds alone", statistics.median(ceilings)))
     yield figures.compare("Throughput", "pods/s", VOLCANO, times_more(4))
     if setting.kube_scheduler:
         yield figures.compare("Throughput", "pods/s", KUBE_SCHEDULER, times_more(2))
-    yield figures.compare("CPU to drain", "s", VOLCANO, times_less(20))
+    writes = "; ".join(f"{name} sent {count:,.0f} writes"
+                       for name, count in figures.medians("Writes").items())
+    yield replace(figures.compare("CPU to drain", "s", VOLCANO, times_less(20)), note=writes)
     yield figures.compare("Peak RSS", "MiB", VOLCANO, times_less(5))
     yield figures.compare("Submit to bound", "ms", KUBE_SCHEDULER, times_less(1))
 

@@ -60,7 +60,7 @@ def simulate_history(setting: Setting, workload: list[Object], rounds: int, jour
     items += [passing_job(group, index) for index in range(rounds) for group in groups]
     start = datetime.now(timezone.utc) - timedelta(seconds=rounds * ROUND_SECONDS, minutes=1)
     shutil.rmtree(journal, ignore_errors=True)
-    simulate(setting, write_scenario(setting.folder / "history.yaml", items),
+    simulate(setting.tephra, write_scenario(setting.folder / "history.yaml", items),
              "--journal", journal, "--start", timestamp(start))
     return int(journal_info(setting, journal)["records"])
 

@@ -66,7 +66,8 @@ def measure(setting: Setting) -> Iterator[Measure]:
     workload, journal = list(mixed(setting.scale)), setting.folder / "journal"
     say("simulating mixed, and then one more job")
     scenario = write_scenario(setting.folder / "scenario.yaml", workload + late_job())
-    before = simulate(setting, scenario, "--until", f"{ARRIVAL_SECONDS - 1}s", "--journal", journal)
+    before = simulate(setting.tephra, scenario, "--until", f"{ARRIVAL_SECONDS - 1}s",
+                      "--journal", journal)
     after = simulate_median(setting, "last_cycle_seconds", scenario,
                             "--until", f"{ARRIVAL_SECONDS}s")
     if (after["cycles"], after["bound"]) != (before["cycles"] + 1, before["bound"] + 1):

@@ -52,7 +52,7 @@ def cycle_seconds(setting: Setting, with_topology: bool) -> float:
     if summary["bound"] != (pod_count := scaled(GANGS, setting.scale) * GANG_SIZE):
         raise Failure(f"only {summary['bound']:,} of {pod_count:,} pods were bound")
     if with_topology:
-        simulate(setting, scenario, "--cycles", 1, "--journal", setting.folder / "journal")
+        simulate(setting.tephra, scenario, "--cycles", 1, "--journal", setting.folder / "journal")
         check_limit(placements(setting, setting.folder / "journal"))
     return float(summary["decide_seconds"])
 

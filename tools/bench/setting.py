@@ -19,6 +19,7 @@ class Skipped(Exception):
 @dataclass(frozen=True)
 class Setting:
     tephra: Path
+    before: Path | None  # An earlier release of tephra.
     volcano: Path | None
     kube_scheduler: Path | None
     scale: float

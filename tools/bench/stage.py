@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from setting import Failure, Setting, Skipped, say
 # Leases are left out: the API server renews one of its own.
 WRITES = re.compile(r'(?m)^apiserver_request_total\{(?!.*resource="leases")'
                     r'.*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$')
-QUIET_SECONDS = 3
+QUIET_SECONDS, POLL_SECONDS = 3, 0.5
 SETTLE_LIMIT_SECONDS = 90
 
 
@@ -60,15 +60,19 @@ class Stage:
             raise Failure("the API server's metrics count no write")
         return round(sum(map(float, counts)))
 
-    def settle(self) -> None:
-        """Wait for the statuses and Events that follow the binds."""
-        deadline, before = time.monotonic() + SETTLE_LIMIT_SECONDS, None
-        while (writes := self.count_writes()) != before:
-            if time.monotonic() > deadline:
+    def settle(self, clock: Callable[[], float] = time.monotonic) -> float:
+        """Wait for the statuses and Events that follow the binds. Return what the clock showed
+        when the last write was first seen, so that the wait for quiet is not in it."""
+        began = changed = time.monotonic()
+        writes, reading = self.count_writes(), clock()
+        while time.monotonic() < changed + QUIET_SECONDS:
+            if changed > began + SETTLE_LIMIT_SECONDS:
                 say(f"writes have not stopped in {SETTLE_LIMIT_SECONDS} s")
-                return
-            before = writes
-            time.sleep(QUIET_SECONDS)
+                break
+            time.sleep(POLL_SECONDS)
+            if (now := self.count_writes()) != writes:
+                writes, reading, changed = now, clock(), time.monotonic()
+        return reading
 
 
 @contextmanager

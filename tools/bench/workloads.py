@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from kinds import Object
-from manifests import Priority, Size, conf, job, node, priority_class, queue
+from manifests import HOST, Priority, Size, conf, job, node, priority_class, queue
 from setting import Skipped
 
 TRACE_FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data"
@@ -107,7 +107,7 @@ def affinity(scale: float) -> Iterator[Object]:
     yield from plain_cluster(scaled(2000, scale))
     for name in (f"j{index:05}" for index in range(scaled(200, scale))):
         own: Object = {"labelSelector": {"matchLabels": {"job": name}}}
-        apart = {REQUIRED: [{**own, "topologyKey": "kubernetes.io/hostname"}]}
+        apart = {REQUIRED: [{**own, "topologyKey": HOST}]}
         spread = {**own, "topologyKey": ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
         yield from job(name, 20, SMALL_POD, pod_spec={"affinity": {"podAntiAffinity": apart},
                                                       "topologySpreadConstraints": [spread]})
