@@ -25,6 +25,7 @@ static inline int append(struct buffer *out, const void *data, size_t size)
 #define msgpack_pack_inline_func_fixint(name) msgpack_pack_inline_func(_fix##name)
 #define msgpack_pack_user struct buffer *
 #define msgpack_pack_append_buffer(out, data, size) return append(out, data, size)
+#define msgpack_pack_ext put_ext /* The template calls this one by its name in the library. */
 #include <msgpack/pack_template.h>
 
 static void pack_string(struct buffer *out, const char *text, size_t length)
