@@ -11,6 +11,7 @@ struct core *core_create(void)
     core->start.settings = settings_default();
     core->searcher = searcher_create();
     model_init(&core->model, &core->start.settings);
+    core->gate = (struct gate){.intents = &core->intents, .model = &core->model};
     return core;
 }
 
@@ -20,9 +21,9 @@ void core_destroy(struct core *core)
         return;
     searcher_destroy(core->searcher);
     policies_destroy(core->policies, &core->lifecycle);
-    model_deinit(&core->model);
     intents_deinit(&core->intents);
-    volume_gate_clear(&core->volume_gate);
+    model_deinit(&core->model);
+    gate_clear(&core->gate);
     plugin_memory_deinit(&core->memory);
     arena_deinit(&core->start_arena);
     arena_deinit(&core->cycle_arena);

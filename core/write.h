@@ -33,6 +33,8 @@ struct write {
     /* The intent that it carries out. A write without one is a report: it gets no outcome, gives
      * way to every intent, and a pod's is dropped once that pod has a node. */
     struct decision_id intent;
+    /* Or else the bind that waits for it, which fails if the server refuses it. */
+    struct decision_id prepares;
     enum kind kind;
     const char *namespace;
     const char *name;

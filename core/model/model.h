@@ -7,6 +7,7 @@
 
 #include "core/model/columns.h"
 #include "core/model/domains.h"
+#include "core/model/open_bind.h"
 #include "core/model/pod_index.h"
 #include "core/model/roster.h"
 
@@ -23,7 +24,8 @@ struct model {
     struct columns columns;
     struct domains domains;
     struct pod_index pod_index;
-    struct table volume_waits;  /* A set of struct volume_wait. */
+    struct table open_binds;    /* A set of struct open_bind. */
+    uint64_t unapplied_binds;   /* How many of those have ended without a bind. */
     size_t pending_tasks;       /* Of any job. */
     size_t tasks_in_transit;    /* Releasing or pipelined on a node. */
     struct job_list unreported; /* Jobs whose status may have changed since it was reported. */

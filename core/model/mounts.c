@@ -1,7 +1,6 @@
 #include "core/model/mounts.h"
 
 #include "core/base/text.h"
-#include "core/model/model.h"
 
 static bool is_mounted(const struct mounts *mounts, const char *atom)
 {
@@ -73,30 +72,6 @@ const struct doc *volume_affinity(const struct stored *volume)
     return doc_path(volume->doc, "spec.nodeAffinity.required");
 }
 
-struct volume_wait *volume_wait_create(struct model *model, const struct stored *pod,
-                                       const struct decision *decision)
-{
-    if (decision->type != DECISION_BIND || !volume_orders_count(&decision->volumes))
-        return NULL;
-
-    struct volume_wait *wait = NEW(struct volume_wait);
-    wait->pod = pod;
-    wait->model = model;
-    wait->node = arena_copy_text(&wait->arena, decision->node);
-    wait->volumes = doc_copy(&wait->arena, &decision->volumes);
-    set_add(&model->volume_waits, wait);
-    return wait;
-}
-
-void volume_wait_destroy(struct volume_wait *wait)
-{
-    if (!wait)
-        return;
-    set_remove(&wait->model->volume_waits, wait);
-    arena_deinit(&wait->arena);
-    free(wait);
-}
-
 void volume_orders_add(struct arena *arena, struct doc *volumes, struct volume_order order,
                        int64_t deadline_ms)
 {
@@ -115,6 +90,11 @@ uint32_t volume_orders_count(const struct doc *volumes)
     const struct doc *claims = doc_get(volumes, "claims");
 
     return doc_is(claims, DOC_LIST) ? claims->count : 0;
+}
+
+bool assignment_orders_volumes(const struct assignment *assignment)
+{
+    return volume_orders_count(&assignment->volumes) > 0;
 }
 
 struct volume_order volume_orders_get(const struct doc *volumes, uint32_t index)

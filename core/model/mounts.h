@@ -5,8 +5,6 @@
 #include "core/model/labels.h"
 #include "core/model/store.h"
 
-struct model;
-
 struct mount {
     const char *claim; /* An atom. It is in the pod's namespace. */
     bool ephemeral;
@@ -29,32 +27,17 @@ bool volume_is_for(const struct stored *volume, const struct stored *claim);
 /* The volume's required node affinity, as a NodeSelector; NULL if it has none. */
 const struct doc *volume_affinity(const struct stored *volume);
 
-/* What a bind waits for, as in decision.volumes: {deadline_ms, claims: [...]}. */
+/* What a bind waits for, as in assignment.volumes: {deadline_ms, claims: [...]}. */
 struct volume_order {
     const char *claim;
     const char *claim_uid;
     const char *volume; /* Empty: one is to be provisioned for the pod's node. */
 };
 
-/* An open bind that has such orders. It is in model.volume_waits while it lasts. */
-struct volume_wait {
-    const struct stored *pod;
-    struct model *model;
-    const char *node;
-    struct doc volumes;
-    const char *refused_claim; /* One that has lost its selected node, or NULL. */
-    struct arena arena;
-};
-
-/* NULL if the decision orders no volume. */
-struct volume_wait *volume_wait_create(struct model *model, const struct stored *pod,
-                                       const struct decision *decision);
-/* Accepts NULL. */
-void volume_wait_destroy(struct volume_wait *wait);
-
 /* Copies the texts. */
 void volume_orders_add(struct arena *arena, struct doc *volumes, struct volume_order order,
                        int64_t deadline_ms);
+bool assignment_orders_volumes(const struct assignment *assignment);
 uint32_t volume_orders_count(const struct doc *volumes);
 struct volume_order volume_orders_get(const struct doc *volumes, uint32_t index);
 int64_t volume_orders_deadline_ms(const struct doc *volumes);

@@ -19,6 +19,7 @@ struct stored {
         struct selection *selection; /* Of a controller, or of a Service that has a selector. */
     };
     struct intent *intents; /* The open ones about it, oldest first. */
+    struct open_bind *bind; /* Of a Pod, while a bind with an assignment is among them. */
 };
 
 struct stored_list ARRAY_OF(struct stored *);

@@ -55,7 +55,10 @@ static const struct field decision_fields[] = {
     ENUM_FIELD(struct decision, phase, PHASE_NAMES),
     FIELD(struct decision, nominate),
     STRUCT_FIELD(struct decision, reason, reason_schema),
-    FIELD(struct decision, volumes),
+    FIELD_AS(struct decision, assignment.volumes, "volumes"),
+    FIELD_AS(struct decision, assignment.claims, "claims"),
+    FIELD_AS(struct decision, assignment.annotations, "annotations"),
+    FIELD_AS(struct decision, assignment.devices, "devices"),
 };
 const struct schema decision_schema = SCHEMA(struct decision, decision_fields);
 

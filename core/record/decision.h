@@ -4,6 +4,7 @@
 
 #include "core/base/array.h"
 #include "core/base/error.h"
+#include "core/record/assignment.h"
 #include "core/record/reason.h"
 
 enum decision_type {
@@ -52,7 +53,7 @@ struct decision {
     enum phase phase;
     bool nominate; /* pipeline: an evicting action planned it, so nominatedNodeName is written. */
     struct reason reason;
-    struct doc volumes; /* bind: claims to bind or provision first. */
+    struct assignment assignment; /* Of a bind. */
 };
 
 struct decision_list ARRAY_OF(struct decision);

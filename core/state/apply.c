@@ -16,7 +16,7 @@ static void wake_by(struct progress *progress, int64_t time_ms)
 static void end_term(struct core *core, int64_t time_ms)
 {
     intents_end_term(&core->intents, &core->model);
-    volume_gate_clear(&core->volume_gate);
+    gate_clear(&core->gate);
     core->progress.decided_in_term = false;
     core->progress.stale_since_ms = time_ms;
 }
@@ -140,6 +140,7 @@ static void apply_config(struct core *core, const struct record *record)
 
 static void remove_object(struct core *core, struct stored *stored)
 {
+    gate_observe(&core->gate, stored, NULL);
     intents_object_gone(&core->intents, stored);
     model_remove(&core->model, stored);
 }
@@ -191,9 +192,9 @@ static bool put_object(struct core *core, const struct object_record *record, st
         remove_object(core, stored);
         stored = NULL;
     }
-    if (stored && record->kind == KIND_VOLUME_CLAIM)
-        volume_gate_observe(&core->model, stored, doc);
-    if (!stored)
+    if (stored)
+        gate_observe(&core->gate, stored, doc);
+    else
         stored = store_add(&core->model.store, record->kind, namespace, name, uid);
     model_update(&core->model, stored, record->kept, doc);
     intents_observe(&core->intents, &core->model, stored);

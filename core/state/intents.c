@@ -132,8 +132,8 @@ static void detach(struct intents *intents, struct intent *intent, enum outcome 
         link = &(*link)->next;
     *link = intent->next;
     intent->object = NULL;
-    volume_wait_destroy(intent->wait);
-    intent->wait = NULL;
+    open_bind_destroy(intent->bind, outcome == OUTCOME_APPLIED);
+    intent->bind = NULL;
     intent->outcome = outcome;
     intents->digest -= digest_of(intent->packed, "intent");
     intents->stale_count -= intent->stale;
@@ -295,8 +295,8 @@ void intents_open(struct intents *intents, struct model *model, const struct dec
 
     struct intent *intent = intent_add(intents, decision, id, time_ms);
     intent->stale = stale;
-    intent->wait = volume_wait_create(model, object, decision);
     attach(intents, intent, object);
+    intent->bind = open_bind_create(model, object, decision, id);
     if (object->object.kind == KIND_POD)
         observe_pod(intents, object);
     overlay(model, object);
@@ -333,7 +333,7 @@ void intents_prune(struct intents *intents)
 void intents_deinit(struct intents *intents)
 {
     TABLE_EACH (struct intent, intent, &intents->by_id) {
-        volume_wait_destroy(intent->wait);
+        open_bind_destroy(intent->bind, false);
         free(intent);
     }
     table_deinit(&intents->by_id);

@@ -14,13 +14,13 @@ struct intent {
     enum decision_type type;
     enum phase phase;
     const char *node;
-    struct bytes packed;      /* The decision. */
-    struct stored *object;    /* NULL once it is settled. */
-    struct volume_wait *wait; /* Of an open bind that orders volumes; else NULL. */
-    struct intent *next;      /* Of the same object. */
-    enum outcome outcome;     /* OUTCOME_PENDING until it is settled. */
-    bool stale;               /* Of an earlier term, and so never sent again. */
-    bool lingers;             /* Unsent, because it can wait. */
+    struct bytes packed;    /* The decision. */
+    struct stored *object;  /* NULL once it is settled. */
+    struct open_bind *bind; /* Of an open bind with an assignment; else NULL. */
+    struct intent *next;    /* Of the same object. */
+    enum outcome outcome;   /* OUTCOME_PENDING until it is settled. */
+    bool stale;             /* Of an earlier term, and so never sent again. */
+    bool lingers;           /* Unsent, because it can wait. */
 };
 
 struct intent_list ARRAY_OF(struct intent *);

@@ -18,7 +18,7 @@ static int64_t expiry_ms(const struct core *core, const struct intent *intent)
 
 int64_t core_settle_due_ms(const struct core *core)
 {
-    int64_t due_ms = volume_gate_due_ms(&core->volume_gate);
+    int64_t due_ms = gate_due_ms(&core->gate);
 
     if (core->intents.stale_count)
         TABLE_EACH (const struct intent, intent, &core->intents.by_id)
@@ -69,8 +69,7 @@ bool core_settle(struct core *core, int64_t time_ms, bool abandon, struct arena 
             if (expiry_ms(core, intent) <= time_ms ||
                 (abandon && intent->object && intent->type != DECISION_BIND))
                 ARENA_PUSH(arena, &closures, {intent->id, 1, OUTCOME_ABANDONED, ""});
-    volume_gate_close(&core->volume_gate, &core->intents, &core->model, time_ms, abandon, arena,
-                      &closures);
+    gate_close(&core->gate, time_ms, abandon, arena, &closures);
     if (!closures.count)
         return false;
     join_neighbours(&closures);

@@ -4,8 +4,8 @@
 
 #include "core/cycle/policy.h"
 #include "core/model/plugin_memory.h"
+#include "core/state/gate/gate.h"
 #include "core/state/intents.h"
-#include "core/state/volume_gate.h"
 
 /* Where the scheduler stands in its work. */
 struct progress {
@@ -32,7 +32,7 @@ struct core {
 
     struct model model;
     struct intents intents;
-    struct volume_gate volume_gate;
+    struct gate gate;
     struct plugin_memory memory;
     struct progress progress;
     struct policies *policies; /* NULL before the first conf. */

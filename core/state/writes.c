@@ -15,6 +15,8 @@ static struct write *bind_write(const struct intent *intent, const struct decisi
                                        decision->namespace, decision->name, decision->node);
 
     set_text(write, "spec.nodeName", decision->node);
+    *doc_open(arena, &write->changes, "metadata.annotations") =
+        doc_copy(arena, &decision->assignment.annotations);
     set_text(write, "metadata.annotations." DECISION_ANNOTATION, decision->gang);
     write->notice = (struct notice){"Scheduled", with_decision(arena, message, intent->id), false};
     return write;
@@ -148,7 +150,9 @@ bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink,
 {
     uint32_t left = 0;
 
-    volume_gate_pass(&core->volume_gate, &core->intents, &core->model, sink, context);
+    if (core->progress.leading && core->progress.decided_in_term && !core->start.settings.dry_run)
+        gate_sweep(&core->gate, sink, context);
+    gate_pass(&core->gate, sink, context);
     ARRAY_EACH (id, &core->intents.unsent) {
         struct intent *intent = intents_find(&core->intents, *id);
 

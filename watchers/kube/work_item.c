@@ -149,6 +149,9 @@ static void conclude(struct work_item *work_item, const struct work_item_world *
                               &(struct closure){write->intent, 1,
                                                 refusal ? OUTCOME_FAILED : OUTCOME_APPLIED,
                                                 refusal ? refusal : ""});
+        else if (refusal && write->prepares.cycle)
+            world->on_outcome(world->context,
+                              &(struct closure){write->prepares, 1, OUTCOME_FAILED, refusal});
         drop(work_item, 0);
     }
     start_afresh(work_item);
@@ -226,6 +229,8 @@ static bool is_held(struct work_item *work_item, const struct work_item_world *w
 
 static enum work_item_need need_of(const struct write *write)
 {
+    if (write->prepares.cycle)
+        return WORK_PLACEMENT;
     if (!is_intent(write))
         return WORK_REPORT;
     if (write->type != WRITE_STATUS)

@@ -199,6 +199,9 @@ static void sim_send(struct cluster *cluster, struct write *write)
                    (struct closure){write->intent, 1,
                                     reply.type == REPLY_REFUSED ? OUTCOME_FAILED : OUTCOME_APPLIED,
                                     reply.refusal ? reply.refusal : ""});
+    else if (write->prepares.cycle && reply.type == REPLY_REFUSED)
+        ARRAY_PUSH(&sim->outcomes,
+                   (struct closure){write->prepares, 1, OUTCOME_FAILED, reply.refusal});
     arena_reset(&sim->scratch);
     write_destroy(write);
 }

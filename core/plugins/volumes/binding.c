@@ -139,7 +139,7 @@ void volumes_unreserve(struct storage *storage, const struct task *task)
 void volumes_order(struct storage *storage, const struct task *task, struct decision *bind,
                    int64_t deadline_ms)
 {
-    if (!set_has(&storage->holding, task) || volume_orders_count(&bind->volumes))
+    if (!set_has(&storage->holding, task) || volume_orders_count(&bind->assignment.volumes))
         return;
     ARRAY_EACH (mount, &task->pod.mounts) {
         const struct volume_claim *claim =
@@ -151,6 +151,6 @@ void volumes_order(struct storage *storage, const struct task *task, struct deci
         const struct volume *volume = claim->chosen_volume;
         struct volume_order order = {mount->claim, claim->stored->object.uid,
                                      volume ? volume->stored->object.name : ""};
-        volume_orders_add(storage->cycle->arena, &bind->volumes, order, deadline_ms);
+        volume_orders_add(storage->cycle->arena, &bind->assignment.volumes, order, deadline_ms);
     }
 }

@@ -153,35 +153,19 @@ void claim_release(struct volume_claim *claim)
     claim->chosen_node = NULL;
 }
 
-static int wait_order(const void *left, const void *right)
+static void hold_orders(struct storage *storage, const struct open_bind *bind)
 {
-    return stored_order(&(*(const struct volume_wait *const *)left)->pod,
-                        &(*(const struct volume_wait *const *)right)->pod);
-}
-
-struct wait_list storage_waits(const struct cycle *cycle)
-{
-    struct wait_list waits = {0};
-
-    TABLE_EACH (const struct volume_wait, wait, &cycle->model->volume_waits)
-        ARENA_PUSH(cycle->arena, &waits, wait);
-    ARRAY_SORT(&waits, wait_order);
-    return waits;
-}
-
-static void hold_orders(struct storage *storage, const struct volume_wait *wait)
-{
-    for (uint32_t i = 0; i < volume_orders_count(&wait->volumes); i++) {
-        struct volume_order order = volume_orders_get(&wait->volumes, i);
+    for (uint32_t i = 0; i < volume_orders_count(&bind->assignment.volumes); i++) {
+        struct volume_order order = volume_orders_get(&bind->assignment.volumes, i);
         struct volume_claim *claim =
-            storage_claim(storage, wait->pod->object.namespace, order.claim);
+            storage_claim(storage, bind->pod->object.namespace, order.claim);
         struct volume *volume = storage_volume(storage, order.volume);
 
         if (!claim || !text_equal(claim->stored->object.uid, order.claim_uid) ||
             (*order.volume && !volume))
             continue;
         claim->ordered = true;
-        claim_hold(claim, volume, wait->node);
+        claim_hold(claim, volume, bind->node);
     }
 }
 
@@ -190,11 +174,12 @@ struct storage *storage_get(struct cycle *cycle)
     if (cycle->storage)
         return cycle->storage;
 
-    struct wait_list waits = storage_waits(cycle);
+    struct open_bind_list waits =
+        open_binds_where(cycle->model, cycle->arena, assignment_orders_volumes);
     cycle->storage = ARENA_NEW(cycle->arena, struct storage);
     cycle->storage->cycle = cycle;
-    ARRAY_EACH (wait, &waits)
-        hold_orders(cycle->storage, *wait);
+    ARRAY_EACH (bind, &waits)
+        hold_orders(cycle->storage, *bind);
     return cycle->storage;
 }
 

@@ -79,10 +79,6 @@ struct volume *storage_volume(struct storage *storage, const char *name);
 void claim_hold(struct volume_claim *claim, struct volume *volume, const char *node_name);
 void claim_release(struct volume_claim *claim);
 
-struct wait_list ARRAY_OF(const struct volume_wait *);
-
-/* The open binds that wait for volumes, by their pods' names. */
-struct wait_list storage_waits(const struct cycle *cycle);
 bool volume_reaches(const struct volume *volume, const struct node *node);
 /* Of a claim or a volume. */
 const char *storage_class_name(const struct doc *object);

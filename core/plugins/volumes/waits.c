@@ -17,12 +17,12 @@ static const char *key_of(struct cycle *cycle, const struct volume_claim *claim)
     return arena_printf(cycle->arena, KEY_PREFIX "%s", claim->stored->object.uid);
 }
 
-static void remember(struct storage *storage, const struct volume_wait *bind)
+static void remember(struct storage *storage, const struct open_bind *bind)
 {
     struct cycle *cycle = storage->cycle;
 
-    for (uint32_t i = 0; i < volume_orders_count(&bind->volumes); i++) {
-        struct volume_order order = volume_orders_get(&bind->volumes, i);
+    for (uint32_t i = 0; i < volume_orders_count(&bind->assignment.volumes); i++) {
+        struct volume_order order = volume_orders_get(&bind->assignment.volumes, i);
         struct volume_claim *claim =
             storage_claim(storage, bind->pod->object.namespace, order.claim);
         struct doc wait = DOC_EMPTY_MAP;
@@ -34,7 +34,7 @@ static void remember(struct storage *storage, const struct volume_wait *bind)
         doc_add(cycle->arena, &wait, "claim", doc_of_text(order.claim));
         doc_add(cycle->arena, &wait, "volume", doc_of_text(order.volume));
         doc_add(cycle->arena, &wait, "deadline_ms",
-                doc_of_integer(volume_orders_deadline_ms(&bind->volumes)));
+                doc_of_integer(volume_orders_deadline_ms(&bind->assignment.volumes)));
         cycle_remember(cycle, key_of(cycle, claim), &wait);
     }
 }
@@ -77,7 +77,8 @@ void volume_waits_review(struct cycle *cycle)
         return;
 
     struct text_list keys = cycle_recall_keys(cycle, KEY_PREFIX);
-    struct wait_list waiting = storage_waits(cycle);
+    struct open_bind_list waiting =
+        open_binds_where(cycle->model, cycle->arena, assignment_orders_volumes);
     if (!keys.count && !waiting.count)
         return;
 
