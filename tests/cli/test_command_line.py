@@ -57,7 +57,7 @@ def test_every_command_has_examples_and_they_use_only_its_flags(tephra, commands
     ("export --jurnal j", '--jurnal; did you mean --journal? (see "tephra export --help")'),
     ("export", "give --journal DIR, or set TEPHRA_JOURNAL"),
     ("export --journal ''", "--journal is empty"),
-    ("replay --journal a --journal b", "takes only one --journal"),
+    ("journal info --journal a --journal b", "takes only one --journal"),
     ("journal info --journal j -o yaml", "is not one of text|json"),
     ("journal info --journal j extra", 'unexpected argument "extra"'),
     ("completion", "needs bash|zsh"),

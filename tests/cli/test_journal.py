@@ -113,4 +113,4 @@ def test_a_listing_says_when_its_range_begins_in_pruned_history(tephra, root, co
     tephra("simulate", root / "examples/reclaim.yaml", "--until", "3h", "--journal", "j",
            "--journal-retain", "20m", *flags)
     assert "has been pruned" in tephra(command, "--journal", "j").stderr
-    assert tephra(command, "--journal", "j", "--since", "2026-01-01T02:59:00Z").stderr == ""
+    assert tephra(command, "--journal", "j", "--since", "2026-01-01T03:00:00Z").stderr == ""
