@@ -46,10 +46,8 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
                                     queue->policy_name));
     }
     ARRAY_EACH (policy, &policies->all)
-        if ((*policy)->in_use) {
+        if ((*policy)->in_use)
             ARENA_PUSH(cycle->arena, &cycle->policies, *policy);
-            cycle->view_follows |= policy_plugin(*policy, &predicates_plugin) != NULL;
-        }
 }
 
 static void open_jobs(struct cycle *cycle)
@@ -79,8 +77,11 @@ static void reserve_logs(struct cycle *cycle)
 static void open_plugins(struct cycle *cycle)
 {
     ARRAY_EACH (policy, &cycle->policies)
-        ARRAY_EACH (instance, &(*policy)->instances)
+        ARRAY_EACH (instance, &(*policy)->instances) {
             (*instance)->cycle = cycle;
+            cycle->view_follows |= (*instance)->plugin->follows_pod_view;
+            cycle->asks_outside |= (*instance)->plugin->asks_outside;
+        }
     ARRAY_EACH (policy, &cycle->policies)
         ARRAY_EACH (instance, &(*policy)->instances) {
             const struct plugin *plugin = (*instance)->plugin;

@@ -27,6 +27,10 @@ add_test(NAME links
                  replay=$<TARGET_FILE:tephra_replay> watchers=$<TARGET_FILE:tephra_watchers>
                  tools=$<TARGET_FILE:tephra_tools>)
 
+add_test(NAME layers
+         COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/links/check_layers.py
+                 ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/CMakeFiles/tephra_core.dir)
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_BUILD_TYPE MATCHES "^Rel"
    AND NOT TEPHRA_SANITIZE)
   add_test(NAME vectors

@@ -2,56 +2,9 @@
  *
  * A job's first turn lasts until it is ready. After that a turn is one task, so queues and jobs
  * are ranked anew between tasks. */
-#include "core/actions/allocate.h"
-
-#include "core/actions/domain_turn.h"
-#include "core/cycle/reach.h"
-#include "core/cycle/trial.h"
-
-struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota)
-{
-    struct turns *turns = ARENA_NEW(cycle->arena, struct turns);
-
-    if (job_has_topology(job) || job->group.sub_policies.count) {
-        reach_resolve(cycle, job);
-        turns->by_domain = job_is_confined(job) || job->group.sub_policies.count;
-    }
-    turns->job = job;
-    turns->parts = parts_create(cycle, job, task_needs_room);
-    ARRAY_EACH (part, &turns->parts)
-        part->work.ignores_quota = ignores_quota;
-    return turns;
-}
-
-static bool lacks_tree(struct cycle *cycle, struct job *job)
-{
-    const struct domains *domains = job_has_topology(job) ? domains_get(cycle->model) : NULL;
-
-    if (domains && domains->fault)
-        cycle_refuse(
-            cycle, job, NULL,
-            &(struct reason){REASON_TOPOLOGY_TREE, domains->faulty_name, .detail = domains->fault});
-    return domains && domains->fault;
-}
-
-bool take_turn(struct cycle *cycle, struct turns *turns)
-{
-    uint32_t mark = trial_mark(cycle);
-    bool committed;
-
-    if (!turns->parts.count || lacks_tree(cycle, turns->job))
-        return false;
-    if (turns->by_domain) {
-        committed = take_domain_turn(cycle, turns->job, &turns->parts);
-    } else {
-        place_tasks(cycle, &turns->parts.items[0].work, turns->parts.items[0].sub_job, NULL);
-        committed = settle_turn(cycle, turns->job, mark);
-    }
-    ARRAY_EACH (part, &turns->parts)
-        if (committed && part->work.tasks.count)
-            return true;
-    return false;
-}
+#include "core/actions/lineup.h"
+#include "core/plan/hold.h"
+#include "core/plan/turn.h"
 
 /* An evicting action that runs first promises even room that is idle, and would do so for ever. */
 static bool is_promised_for_nothing(const struct task *task)
@@ -61,7 +14,7 @@ static bool is_promised_for_nothing(const struct task *task)
 
 static bool has_work(struct cycle *cycle, struct job *job)
 {
-    if (job_is_pending(job) && !cycle_serves(cycle, &enqueue_action, job->queue))
+    if (job_is_pending(job) && !cycle_admits(cycle, job->queue))
         cycle_set_phase(cycle, job, DECISION_ENQUEUE, PHASE_INQUEUE);
     if (!cycle->has_allocated)
         withdraw_promises(cycle, job, is_promised_for_nothing);
@@ -101,9 +54,6 @@ static void allocate_run(struct cycle *cycle)
     }
     cycle->has_allocated = true;
 }
-
-const struct argument ERROR_CACHE_ARGUMENTS[] = {{"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},
-                                                 {0}};
 
 const struct action allocate_action = {
     .name = "allocate",

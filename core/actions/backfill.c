@@ -1,6 +1,7 @@
 /* backfill.c - places the tasks that request nothing. */
-#include "core/actions/allocate.h"
-#include "core/cycle/trial.h"
+#include "core/actions/lineup.h"
+#include "core/plan/hold.h"
+#include "core/plan/turn.h"
 
 /* A promise of room means nothing to a task that needs none. */
 static bool is_promised_needlessly(const struct task *task)
@@ -12,22 +13,6 @@ static bool has_best_effort_tasks(struct cycle *cycle, struct job *job)
 {
     withdraw_promises(cycle, job, is_promised_needlessly);
     return job->members.pending_best_effort && job_is_eligible(cycle, job);
-}
-
-void backfill_job(struct cycle *cycle, struct job *job)
-{
-    struct heap tasks = task_heap(cycle, job, task_needs_no_room);
-    uint32_t mark = trial_mark(cycle);
-    bool placed = false;
-
-    for (struct task *task; (task = heap_pop(&tasks));)
-        placed |= place_best_effort(cycle, task);
-    if (!placed || !job_is_ready(job))
-        return;
-    if (job_is_gang(job) && !job_has_minimums(job, COUNTED_PLACED))
-        trial_undo(cycle, mark);
-    else
-        bind_allocated(cycle, job);
 }
 
 static void backfill_run(struct cycle *cycle)
@@ -47,4 +32,5 @@ const struct action backfill_action = {
     .name = "backfill",
     .arguments = ERROR_CACHE_ARGUMENTS,
     .run = backfill_run,
+    .backfills = true,
 };

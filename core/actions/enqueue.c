@@ -162,4 +162,4 @@ static void enqueue_run(struct cycle *cycle)
     admit_all(cycle, &lineup);
 }
 
-const struct action enqueue_action = {.name = "enqueue", .run = enqueue_run};
+const struct action enqueue_action = {.name = "enqueue", .run = enqueue_run, .admits = true};

@@ -1,9 +1,11 @@
 /* gang_eviction.c - gangpreempt and gangreclaim, which evict for a whole job at once, within one
  * network domain, and break a victim's gang only when spare pods do not suffice. */
-#include "core/actions/eviction.h"
-#include "core/actions/gang_plan.h"
+#include "core/actions/lineup.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
+#include "core/plan/commit.h"
+#include "core/plan/hold.h"
+#include "core/plan/victims_bundles.h"
 
 struct gang_settings {
     int64_t most_domains;
@@ -20,13 +22,13 @@ static void *gang_init(const struct doc *arguments)
     return settings;
 }
 
-static bool may_claim(const struct task *task)
+static bool may_evict_others(const struct task *task)
 {
     return !task->pod.gated && !task->pod.shape->best_effort && !task->pod.never_preempts;
 }
 
 /* Fills in the need, and returns the request of just the tasks that the job's minimum lacks. */
-static struct tally measure_need(struct gang_claim *asked, const struct parts *parts)
+static struct tally measure_need(struct gang_request *asked, const struct parts *parts)
 {
     struct cycle *cycle = asked->cycle;
     const struct job *job = asked->job;
@@ -54,16 +56,26 @@ static bool is_within_limit(const struct domain_list *domains, uint32_t index, i
     return index < limit || domains->items[index]->tier == domains->items[limit - 1]->tier;
 }
 
-static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *job)
+static bool job_awaits_its_victims(struct cycle *cycle, struct job *job)
+{
+    struct heap tasks = task_heap(cycle, job, task_is_ungated);
+
+    ARRAY_EACH (task, &tasks)
+        if (task_awaits_its_victims(cycle, *task))
+            return true;
+    return false;
+}
+
+static void evict_for_gang(struct cycle *cycle, enum eviction type, struct job *job)
 {
     const struct gang_settings *settings = policy_action(job_policy(job), cycle->action)->state;
-    struct gang_claim asked = {cycle, type, job, .may_break_gangs = settings->may_break_gangs};
+    struct gang_request asked = {cycle, type, job, .may_break_gangs = settings->may_break_gangs};
     const struct domains *tree = domains_get(cycle->model);
     uint32_t mark = trial_mark(cycle);
 
     reach_resolve(cycle, job);
 
-    struct parts parts = parts_create(cycle, job, may_claim);
+    struct parts parts = parts_create(cycle, job, may_evict_others);
     struct tally least = measure_need(&asked, &parts);
     if (!parts.count || (tree->fault && job_has_topology(job)) ||
         job_awaits_its_victims(cycle, job) ||
@@ -80,11 +92,12 @@ static void claim_for_gang(struct cycle *cycle, enum eviction type, struct job *
     for (uint32_t i = 0;
          !planned && i < domains.count && is_within_limit(&domains, i, settings->most_domains); i++)
         planned = plan_in_domain(&asked, &parts, &least, domains.items[i]);
-    settle_claim(cycle, job, mark);
+    settle_evictions(cycle, job, mark);
 }
 
-static void run_claims(struct cycle *cycle, enum eviction type)
+static void gang_run(struct cycle *cycle)
 {
+    enum eviction type = cycle->action->eviction;
     struct lineup lineup = lineup_create(cycle, job_is_claimant, RANKS_SHIFT);
     struct reason why;
 
@@ -92,24 +105,14 @@ static void run_claims(struct cycle *cycle, enum eviction type)
         if (type == EVICTION_GANG_RECLAIM && queue_is_overused(cycle, queue, &why))
             continue;
         for (struct job *job; (job = lineup_take(&lineup, queue));)
-            claim_for_gang(cycle, type, job);
+            evict_for_gang(cycle, type, job);
     }
-}
-
-static void gangpreempt_run(struct cycle *cycle)
-{
-    run_claims(cycle, EVICTION_GANG_PREEMPT);
-}
-
-static void gangreclaim_run(struct cycle *cycle)
-{
-    run_claims(cycle, EVICTION_GANG_RECLAIM);
 }
 
 static const struct argument ARGUMENTS[] = {
     {"maxDomains", ARGUMENT_INTEGER}, {"allowWholeBundle", ARGUMENT_BOOLEAN}, {0}};
 
-const struct action gangpreempt_action = {"gangpreempt", ARGUMENTS, gang_init, free,
-                                          gangpreempt_run};
-const struct action gangreclaim_action = {"gangreclaim", ARGUMENTS, gang_init, free,
-                                          gangreclaim_run};
+const struct action gangpreempt_action = {
+    "gangpreempt", ARGUMENTS, gang_init, free, gang_run, .eviction = EVICTION_GANG_PREEMPT};
+const struct action gangreclaim_action = {
+    "gangreclaim", ARGUMENTS, gang_init, free, gang_run, .eviction = EVICTION_GANG_RECLAIM};

@@ -1,7 +1,5 @@
 #include "core/actions/lineup.h"
 
-#include <string.h>
-
 struct job_line {
     struct job_list sorted;
     uint32_t next; /* The first of them that is left. */
@@ -17,12 +15,6 @@ static int by_job_order(const void *context, const void *left, const void *right
 {
     (void)context;
     return job_order(left, right);
-}
-
-static int by_task_order(const void *context, const void *left, const void *right)
-{
-    (void)context;
-    return task_order(left, right);
 }
 
 struct lineup lineup_create(struct cycle *cycle, job_test *test, enum ranks ranks)
@@ -76,45 +68,6 @@ void lineup_put_back(struct lineup *lineup, struct job *job)
     heap_push(&lineup->lines[job->queue->index].others, job);
 }
 
-/* The model's order of tasks depends on history, so it must not reach a heap. Shorter names go
- * first, which puts job-worker-9 before job-worker-10 as the heap will. */
-static int by_name(const void *context, const void *left, const void *right)
-{
-    size_t left_length = strlen(task_name(left));
-    size_t right_length = strlen(task_name(right));
-
-    (void)context;
-    return left_length != right_length ? COMPARE(left_length, right_length)
-                                       : strcmp(task_name(left), task_name(right));
-}
-
-struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test)
-{
-    uint32_t pending = (uint32_t)job->members.by_status[TASK_PENDING];
-    struct heap heap = {cycle->arena, by_task_order,
-                        .items = ARENA_ARRAY(cycle->arena, void *, pending), .capacity = pending};
-    uint32_t count = 0;
-
-    ARRAY_EACH (task, &job->tasks)
-        if ((*task)->at.status == TASK_PENDING && test(*task))
-            heap.items[count++] = *task;
-    sort_pointers(heap.items, count, by_name, NULL);
-    while (heap.count < count)
-        heap_push(&heap, heap.items[heap.count]);
-    return heap;
-}
-
-struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test)
-{
-    struct task_list tasks = {0};
-
-    ARRAY_EACH (task, &job->tasks)
-        if (test(*task))
-            ARENA_PUSH(cycle->arena, &tasks, *task);
-    ARRAY_SORT(&tasks, task_name_order);
-    return tasks;
-}
-
 bool job_is_eligible(struct cycle *cycle, struct job *job)
 {
     struct reason why;
@@ -123,7 +76,11 @@ bool job_is_eligible(struct cycle *cycle, struct job *job)
     return !job_is_pending(job) && job_is_valid(job, &why);
 }
 
-bool task_is_ungated(const struct task *task)
+bool job_is_claimant(struct cycle *cycle, struct job *job)
 {
-    return !task->pod.gated;
+    return job->members.by_status[TASK_PENDING] && job_is_eligible(cycle, job) &&
+           job_is_starving(job);
 }
+
+const struct argument ERROR_CACHE_ARGUMENTS[] = {{"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},
+                                                 {0}};

@@ -2,8 +2,8 @@
 #ifndef TEPHRA_CORE_ACTIONS_LINEUP_H
 #define TEPHRA_CORE_ACTIONS_LINEUP_H
 
-#include "core/base/heap.h"
 #include "core/cycle/hooks.h"
+#include "core/plan/tasks.h"
 
 /* The queues that have jobs for an action, and each one's jobs. */
 struct lineup {
@@ -19,7 +19,6 @@ enum ranks {
 };
 
 typedef bool job_test(struct cycle *cycle, struct job *job);
-typedef bool task_test(const struct task *task);
 
 /* Of the waiting jobs that the running action serves and that pass the test. */
 struct lineup lineup_create(struct cycle *cycle, job_test *test, enum ranks ranks);
@@ -28,13 +27,12 @@ uint32_t lineup_count(const struct lineup *lineup, const struct queue *queue);
 struct job *lineup_take(struct lineup *lineup, const struct queue *queue);
 void lineup_put_back(struct lineup *lineup, struct job *job);
 
-/* By name. */
-struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test);
-/* The job's pending tasks that pass the test. */
-struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test);
-
 /* Admitted and valid. */
 bool job_is_eligible(struct cycle *cycle, struct job *job);
-bool task_is_ungated(const struct task *task);
+/* Eligible, and wanting more than it has: a job that may have pods evicted for it. */
+bool job_is_claimant(struct cycle *cycle, struct job *job);
+
+/* Accepted, and without effect: no failure is taken to hold for another pod or a later moment. */
+extern const struct argument ERROR_CACHE_ARGUMENTS[];
 
 #endif

@@ -1,7 +1,9 @@
 /* preempt.c - evicts within a queue: first for one job from others, then within each job. */
-#include "core/actions/eviction.h"
-#include "core/actions/preempt_options.h"
+#include "core/actions/lineup.h"
 #include "core/cycle/trial.h"
+#include "core/plan/commit.h"
+#include "core/plan/victims_fewest.h"
+#include "core/plan/victims_in_order.h"
 
 static void *preempt_init(const struct doc *arguments)
 {
@@ -14,33 +16,16 @@ static void *preempt_init(const struct doc *arguments)
     return settings;
 }
 
-static bool may_displace(const struct task *claimant, const struct task *task)
-{
-    return (task->at.status == TASK_BOUND || task->at.status == TASK_RUNNING) &&
-           (task->pod.shape->best_effort || !claimant->pod.shape->best_effort);
-}
-
-static bool is_of_another_job(const struct task *claimant, const struct task *task)
-{
-    return task->job != claimant->job && task->job->queue == claimant->job->queue &&
-           may_displace(claimant, task);
-}
-
-static bool is_of_the_same_job(const struct task *claimant, const struct task *task)
-{
-    return task->job == claimant->job && may_displace(claimant, task);
-}
-
 static bool search_for_room(struct evictor *evictor)
 {
     const struct preempt_settings *settings =
-        policy_action(job_policy(evictor->claimant->job), &preempt_action)->state;
+        policy_action(job_policy(evictor->claimant->job), evictor->cycle->action)->state;
 
     if (settings->weighs_options)
-        return preempt_best_option(evictor, settings);
+        return evict_fewest(evictor, settings);
     return search_by_score(evictor->cycle,
                            &(struct search){evictor->claimant, SEARCH_EVICTION, NULL},
-                           evictor_try_node, evictor);
+                           evict_in_order, evictor);
 }
 
 static void preempt_within(struct evictor *evictor, struct job *job)
@@ -51,7 +36,7 @@ static void preempt_within(struct evictor *evictor, struct job *job)
 
     while (tasks.count && evictor_attempt(evictor, heap_pop(&tasks), search_for_room))
         continue;
-    settle_claim(cycle, job, mark);
+    settle_evictions(cycle, job, mark);
 }
 
 /* Only the gang actions know how to keep a job within its domain. */
@@ -63,15 +48,15 @@ static bool is_plain_claimant(struct cycle *cycle, struct job *job)
 static void preempt_run(struct cycle *cycle)
 {
     struct lineup lineup = lineup_create(cycle, is_plain_claimant, RANKS_SHIFT);
-    struct evictor between = {cycle, EVICTION_PREEMPT, .is_candidate = is_of_another_job};
-    struct evictor within = {cycle, EVICTION_PREEMPT, .is_candidate = is_of_the_same_job};
+    struct evictor between = {cycle, EVICTION_PREEMPT, .within_job = false};
+    struct evictor within = {cycle, EVICTION_PREEMPT, .within_job = true};
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
         struct job_list claimants = {0};
 
         for (struct job *job; (job = lineup_take(&lineup, queue));) {
             ARENA_PUSH(cycle->arena, &claimants, job);
-            claim_for_job(&between, job, search_for_room);
+            evict_for_job(&between, job, search_for_room);
         }
         ARRAY_EACH (job, &claimants)
             preempt_within(&within, *job);
@@ -96,4 +81,5 @@ const struct action preempt_action = {
     .init = preempt_init,
     .deinit = free,
     .run = preempt_run,
+    .eviction = EVICTION_PREEMPT,
 };

@@ -1,19 +1,13 @@
 /* reclaim.c - evicts from other queues, for a queue that has less than it deserves. */
-#include "core/actions/allocate.h"
-#include "core/actions/eviction.h"
+#include "core/actions/lineup.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
+#include "core/plan/victims_in_order.h"
 
 struct reclaimer {
     struct evictor evictor;      /* First, so that a search can find the rest. */
     const struct domain *domain; /* To which the claimant keeps; NULL if it may start anywhere. */
 };
-
-static bool is_of_another_queue(const struct task *claimant, const struct task *task)
-{
-    return task->at.status == TASK_RUNNING && task->job->queue != claimant->job->queue &&
-           task->job->queue->reclaimable;
-}
 
 static const struct node_list *nodes_to_try(const struct reclaimer *reclaimer)
 {
@@ -34,7 +28,7 @@ static bool search_for_room(struct evictor *evictor)
            search_by_name(
                evictor->cycle,
                &(struct search){task, SEARCH_EVICTION, nodes_to_try((struct reclaimer *)evictor)},
-               evictor_try_node, evictor);
+               evict_in_order, evictor);
 }
 
 /* The domains to which a job with a limit could still be tied, the widest that it may span. */
@@ -64,15 +58,14 @@ static void reclaim_for_job(struct reclaimer *reclaimer, struct job *job)
 
     do {
         reclaimer->domain = domains.count ? domains.items[next] : NULL;
-        claim_for_job(&reclaimer->evictor, job, search_for_room);
+        evict_for_job(&reclaimer->evictor, job, search_for_room);
     } while (trial_mark(cycle) == mark && ++next < domains.count);
 }
 
 static void reclaim_run(struct cycle *cycle)
 {
     struct lineup lineup = lineup_create(cycle, job_is_claimant, RANKS_SHIFT);
-    struct reclaimer reclaimer = {
-        .evictor = {cycle, EVICTION_RECLAIM, is_of_another_queue, .needs_candidates = true}};
+    struct reclaimer reclaimer = {.evictor = {cycle, EVICTION_RECLAIM, .needs_candidates = true}};
     struct reason why;
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
@@ -88,4 +81,5 @@ const struct action reclaim_action = {
     .name = "reclaim",
     .arguments = ERROR_CACHE_ARGUMENTS,
     .run = reclaim_run,
+    .eviction = EVICTION_RECLAIM,
 };

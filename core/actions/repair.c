@@ -1,8 +1,10 @@
 #include "core/actions/repair.h"
 
-#include "core/actions/allocate.h"
 #include "core/cycle/gang_tag.h"
+#include "core/cycle/hooks.h"
 #include "core/cycle/trial.h"
+#include "core/plan/commit.h"
+#include "core/plan/turn.h"
 
 /* It is not in any conf, and only lends its name to decisions. */
 static const struct action repair_action = {.name = "repair"};
@@ -50,7 +52,7 @@ static void repair(struct cycle *cycle, struct job *job)
         if (has_lost_its_room(cycle, *task))
             trial_withdraw(cycle, *task);
         else
-            trial_bind(cycle, *task);
+            commit_bind(cycle, *task);
     }
     if (!job_has_minimums(job, COUNTED_READY))
         take_turn(cycle, turns_create(cycle, job, true));

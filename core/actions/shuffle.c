@@ -1,5 +1,6 @@
 /* shuffle.c - evicts the running tasks that plugins nominate, for nobody in particular. */
 #include "core/cycle/trial.h"
+#include "core/plan/commit.h"
 
 static struct task_list running_under(struct cycle *cycle, const struct policy *policy)
 {
@@ -36,7 +37,7 @@ static struct task_list nominees(struct cycle *cycle, const struct policy *polic
 static void shuffle_run(struct cycle *cycle)
 {
     ARRAY_EACH (policy, &cycle->policies) {
-        if (!policy_action(*policy, &shuffle_action) ||
+        if (!policy_action(*policy, cycle->action) ||
             !(*policy)->hooks[HOOK_NOMINATE_VICTIMS].count)
             continue;
 
@@ -47,7 +48,7 @@ static void shuffle_run(struct cycle *cycle)
             if ((*victim)->at.status != TASK_RUNNING)
                 continue;
             trial_evict(cycle, *victim, NULL);
-            trial_commit(cycle, mark, NULL);
+            commit_steps(cycle, mark, NULL);
         }
     }
 }

@@ -156,7 +156,7 @@ static enum phase next_phase(const struct job *job)
     if (!job->queue || job->stored->object.fault)
         return job->phase;
     return job_next_phase(job, job->members.by_status[TASK_RUNNING] && job_is_short(job) &&
-                                   policy_plugin(job_policy(job), &gang_plugin));
+                                   job_policy(job)->keeps_gangs_whole);
 }
 
 static void conclude_jobs(struct cycle *cycle)

@@ -1,8 +1,8 @@
 /* cycle.c - what a cycle offers to actions and plugins. */
 #include "core/cycle/cycle.h"
 
+#include "core/model/phase.h"
 #include "core/model/plugin_memory.h"
-#include "core/state/intents.h"
 
 /* A replay takes no reports, so without a bound these would pile up. */
 enum {
@@ -12,7 +12,26 @@ enum {
 bool cycle_serves(const struct cycle *cycle, const struct action *action, const struct queue *queue)
 {
     return policy_action(queue->policy, action) ||
-           (action == &enqueue_action && policy_action(cycle->global, action));
+           (action->admits && policy_action(cycle->global, action));
+}
+
+bool cycle_admits(const struct cycle *cycle, const struct queue *queue)
+{
+    ARRAY_EACH (instance, &queue->policy->actions)
+        if (instance->action->admits)
+            return true;
+    ARRAY_EACH (instance, &cycle->global->actions)
+        if (instance->action->admits)
+            return true;
+    return false;
+}
+
+bool queue_is_backfilled(const struct queue *queue)
+{
+    ARRAY_EACH (instance, &queue->policy->actions)
+        if (instance->action->backfills)
+            return true;
+    return false;
 }
 
 bool any_task_may_need_a_node(const struct cycle *cycle)

@@ -30,7 +30,8 @@ struct cycle {
 
     const struct action *action; /* The one that is running. */
     bool has_allocated;          /* The allocate action has run. */
-    bool view_follows;           /* The pod view follows trials, as it does only with predicates. */
+    bool asks_outside;           /* Some plugin asks a service outside. */
+    bool view_follows;           /* The pod view follows trials, as some plugin needs. */
     struct ARRAY_OF(struct step) steps;
     struct ARRAY_OF(struct phase_step) phase_steps;
     uint64_t last_step_serial;
@@ -90,6 +91,10 @@ static inline struct node *task_nominated_node(const struct cycle *cycle, const 
 /* Whether that action deals with the queue's jobs. */
 bool cycle_serves(const struct cycle *cycle, const struct action *action,
                   const struct queue *queue);
+/* Whether some action admits the queue's groups. If none does, they need no admission. */
+bool cycle_admits(const struct cycle *cycle, const struct queue *queue);
+/* Whether some action places the queue's pods that request nothing. */
+bool queue_is_backfilled(const struct queue *queue);
 
 /* Whether any task is pending, or could become so when a cut gang is repaired. */
 bool any_task_may_need_a_node(const struct cycle *cycle);

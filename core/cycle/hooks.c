@@ -238,7 +238,7 @@ bool sub_job_is_pipelined(const struct job *job, const struct sub_job *sub_job)
 bool job_is_gang(const struct job *job)
 {
     EACH_PARTICIPANT (job_policy(job), HOOK_JOB_READY)
-        if (self->plugin == &gang_plugin)
+        if (self->plugin->keeps_gangs_whole)
             return true;
     return false;
 }

@@ -68,6 +68,7 @@ struct victim_request {
     const struct job *job;
     const struct task *task;     /* NULL for the gang actions. */
     struct task_list candidates; /* In victim order. */
+    bool within_job;             /* preempt's second part: the victims are the job's own pods. */
 };
 
 struct domain_query {
@@ -85,6 +86,13 @@ struct domain_score {
 struct plugin {
     const char *name;
     const struct argument *arguments;
+    /* Set if its job_ready() lets a group start only whole, and its victims() keeps each job's
+     * minimum. Groups under it get gang conditions and repairs. */
+    bool keeps_gangs_whole;
+    /* Set if its filters read the pod view, which trials must then keep up to date. */
+    bool follows_pod_view;
+    /* Set if it asks a service outside, so that a replay has only the recorded answers. */
+    bool asks_outside;
     /* Reports what the argument table cannot express. */
     void (*check)(const struct doc *arguments, struct checker *checker);
     /* Once for each conf that comes into force. Its result is self->settings. */
@@ -185,6 +193,9 @@ struct plugin {
     /* NULL, or the gravest complaint. It must last for the cycle. */
     const struct complaint *(*filter)(struct instance *self, const struct task *task,
                                       const struct node *node);
+    /* Whether the node is out of the question when victims are only removed in a dry run, as in
+     * preempt's topology-aware mode. */
+    bool (*bars_dry_run)(struct instance *self, const struct task *task, const struct node *node);
     /* Whether score() has anything to add for the task. It is called before each score(). */
     bool (*scores)(struct instance *self, const struct task *task);
     /* Adds to the sums, which are indexed like the group. False: scoring failed. */

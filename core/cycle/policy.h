@@ -14,6 +14,9 @@ struct action {
     void (*deinit)(void *state);
     /* Serves every queue for which cycle_serves() is true. */
     void (*run)(struct cycle *cycle);
+    enum eviction eviction; /* If it evicts for a claimant: by which rules. */
+    bool admits;    /* It admits pending groups. It runs first, and the global conf's serves all. */
+    bool backfills; /* It places the pods that request nothing. */
 };
 
 struct action_instance {
@@ -66,7 +69,8 @@ struct policy {
     struct instance_list instances;
     struct instance_list hooks[HOOK_COUNT];
     struct ARRAY_OF(struct action_instance) actions; /* Each once. */
-    bool in_use;                                     /* By the cycle that is open. */
+    bool keeps_gangs_whole; /* Some plugin does, whatever its switches say. */
+    bool in_use;            /* By the cycle that is open. */
 };
 
 struct policy_list ARRAY_OF(struct policy *);
@@ -78,44 +82,9 @@ struct policy_list ARRAY_OF(struct policy *);
          (self = *at_, true);                                                      \
          at_++)
 
-/* A conf and its policies, which come and go together. */
-struct policies {
-    struct arena arena;
-    struct config_record config;
-    struct policy_list all;                          /* The global conf first. */
-    struct ARRAY_OF(const struct action *) sequence; /* What a cycle runs. */
-};
-
-/* Counts calls of every action's init and deinit. */
-struct lifecycle {
-    int64_t inits;
-    int64_t deinits;
-};
-
-/* Copies the record. NULL if any of its confs is invalid. */
-struct policies *policies_create(const struct config_record *config, struct lifecycle *lifecycle);
-void policies_destroy(struct policies *policies, struct lifecycle *lifecycle);
-/* The policy of that name, or else the global conf. */
-struct policy *policies_choose(const struct policies *policies, const char *name);
-
 /* NULL if the policy does not list it. */
 const struct action_instance *policy_action(const struct policy *policy,
                                             const struct action *action);
 struct instance *policy_plugin(const struct policy *policy, const struct plugin *plugin);
-
-/* The tables of plugins and actions end with NULL. */
-extern const struct plugin *const PLUGINS[];
-extern const struct action *const ACTIONS[];
-
-const struct plugin *plugin_named(const char *name);
-const struct action *action_named(const char *name);
-
-#define PLUGIN(name) extern const struct plugin name##_plugin;
-#include "core/plugins/list.h"
-#undef PLUGIN
-
-#define ACTION(name) extern const struct action name##_action;
-#include "core/actions/list.h"
-#undef ACTION
 
 #endif

@@ -1,11 +1,5 @@
 #include "core/cycle/trial.h"
 
-#include "core/base/timestamp.h"
-#include "core/search/ranking.h"
-
-/* In memory: for each cycle of the last minute that evicted, how many and until when they count. */
-static const char EVICTIONS_KEY[] = "evictions";
-
 /* Moves the task, and tells every plugin if that charges or credits its job. */
 static bool move(struct cycle *cycle, struct task *task, struct position to)
 {
@@ -38,6 +32,7 @@ static bool place(struct cycle *cycle, struct task *task, struct position to)
 {
     uint32_t mark = trial_mark(cycle);
 
+    ASSERT(task->at.status == TASK_PENDING && to.node->index != NOT_LISTED);
     TRACE(placing, cycle, task, to.node);
     if (!step(cycle, task, to, NULL)) {
         trial_undo(cycle, mark);
@@ -59,6 +54,7 @@ bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node)
 
 void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant)
 {
+    ASSERT(victim->at.status == TASK_BOUND || victim->at.status == TASK_RUNNING);
     TRACE(evicting, cycle, victim, claimant);
     step(cycle, victim,
          (struct position){TASK_RELEASING, victim->at.node,
@@ -68,7 +64,18 @@ void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant
 
 void trial_reprieve(struct cycle *cycle, struct task *victim, struct position before)
 {
+    ASSERT(victim->at.status == TASK_RELEASING && status_holds(before.status));
     step(cycle, victim, before, NULL);
+}
+
+void trial_mark_binding(struct cycle *cycle, struct task *task)
+{
+    struct position binding = task->at;
+
+    /* Or it is Binding already, by an earlier term's decision that is being repeated. */
+    ASSERT(task->at.status == TASK_ALLOCATED || task->unconfirmed);
+    binding.status = TASK_BINDING;
+    step(cycle, task, binding, NULL);
 }
 
 void trial_withdraw(struct cycle *cycle, struct task *task)
@@ -82,6 +89,7 @@ void trial_withdraw(struct cycle *cycle, struct task *task)
 
 void trial_undo(struct cycle *cycle, uint32_t mark)
 {
+    ASSERT(mark <= trial_mark(cycle));
     while (cycle->steps.count > mark) {
         const struct step *last = &cycle->steps.items[--cycle->steps.count];
 
@@ -143,92 +151,4 @@ void trial_restore(struct cycle *cycle)
         if (last->after.status != TASK_BINDING)
             task_move(cycle->model, last->task, last->before);
     }
-}
-
-void trial_bind(struct cycle *cycle, struct task *task)
-{
-    struct position binding = task->at;
-    struct decision *decision = cycle_decide(cycle, DECISION_BIND, task->job, task);
-
-    decision->node = binding.node->name;
-    EACH_PARTICIPANT (job_policy(task->job), HOOK_BINDING)
-        self->plugin->binding(self, task, decision);
-    binding.status = TASK_BINDING;
-    step(cycle, task, binding, NULL);
-    ranking_retire(cycle, task);
-}
-
-static void record_eviction(struct cycle *cycle, const struct task *victim,
-                            const struct task *claimant)
-{
-    struct decision *decision = cycle_decide(cycle, DECISION_EVICT, victim->job, victim);
-
-    decision->node = victim->at.node ? victim->at.node->name : NULL;
-    decision->reason.code = REASON_SHUFFLED;
-    if (!claimant)
-        return;
-    decision->beneficiary =
-        arena_printf(cycle->arena, "%s/%s", claimant->pod.namespace, task_name(claimant));
-    decision->policy = job_policy(claimant->job)->name;
-    decision->reason.object = claimant->job->queue->name;
-    decision->reason.code =
-        claimant->job->queue == victim->job->queue ? REASON_PREEMPTED : REASON_RECLAIMED;
-}
-
-/* Counts the evictions against the limit for a minute, unless they would pass it. */
-static bool take_evictions(struct cycle *cycle, int64_t count, struct job *job)
-{
-    int64_t limit = cycle->settings->max_evictions_per_minute;
-    int64_t left = limit - cycle->evictions;
-    int64_t next_expiry_ms = TIME_NEVER;
-    struct doc recent = DOC_EMPTY_LIST;
-
-    DOC_EACH_ITEM (entry, cycle_recall(cycle, EVICTIONS_KEY)) {
-        int64_t expiry_ms = doc_integer(doc_get(entry, "until"), 0);
-
-        if (expiry_ms <= cycle->time_ms)
-            continue;
-        left -= doc_int32(doc_get(entry, "count"), 0);
-        next_expiry_ms = MINIMUM(next_expiry_ms, expiry_ms);
-        doc_push(cycle->arena, &recent, *entry);
-    }
-    if (count > left) {
-        cycle_wake_at(cycle, next_expiry_ms);
-        if (job) /* It has found room, so any earlier reason is beside the point. */
-            cycle_overrule(cycle, job,
-                           &(struct reason){REASON_EVICTION_LIMIT, .needed = count,
-                                            .available = MAXIMUM(left, 0), .limit = limit});
-        return false;
-    }
-    cycle->evictions += count;
-
-    struct doc *entry = doc_push(cycle->arena, &recent, DOC_EMPTY_MAP);
-    doc_add(cycle->arena, entry, "until", doc_of_integer(cycle->time_ms + MINUTE_MS));
-    doc_add(cycle->arena, entry, "count", doc_of_integer(cycle->evictions));
-    if (!cycle->settings->dry_run)
-        cycle_remember(cycle, EVICTIONS_KEY, &recent);
-    return true;
-}
-
-bool trial_commit(struct cycle *cycle, uint32_t mark, struct job *job)
-{
-    uint32_t end = trial_mark(cycle);
-    int64_t evictions = 0;
-
-    for (uint32_t i = mark; i < end; i++)
-        evictions += cycle->steps.items[i].after.status == TASK_RELEASING;
-    if (evictions && cycle->settings->max_evictions_per_minute > 0 &&
-        !take_evictions(cycle, evictions, job)) {
-        trial_undo(cycle, mark);
-        return false;
-    }
-    for (uint32_t i = mark; i < end; i++) {
-        const struct step taken = cycle->steps.items[i];
-
-        if (taken.after.status == TASK_RELEASING)
-            record_eviction(cycle, taken.task, taken.claimant);
-        else if (taken.task->at.status == TASK_ALLOCATED)
-            trial_bind(cycle, taken.task);
-    }
-    return true;
 }

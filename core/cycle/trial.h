@@ -44,11 +44,8 @@ void trial_undo(struct cycle *cycle, uint32_t mark);
 /* A copy of the placements since the mark, to be made again after they have been undone. */
 struct step_list trial_save(struct cycle *cycle, uint32_t mark);
 bool trial_redo(struct cycle *cycle, const struct step_list *placements);
-/* Records the binds and evictions since the mark. If the evictions would pass the limit for the
- * minute it undoes the trial instead, tells `job` (if not NULL) why, and returns false. */
-bool trial_commit(struct cycle *cycle, uint32_t mark, struct job *job);
-/* Records the bind of one Allocated task. */
-void trial_bind(struct cycle *cycle, struct task *task);
+/* For plan/commit.c: the task has a bind decision now. */
+void trial_mark_binding(struct cycle *cycle, struct task *task);
 
 /* For closing: puts the model back, without a word to the plugins. */
 void trial_restore(struct cycle *cycle);

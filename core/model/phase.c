@@ -1,5 +1,7 @@
 #include "core/model/phase.h"
 
+#include "core/base/timestamp.h"
+
 static int32_t finished(const struct members *members)
 {
     return members->by_status[TASK_SUCCEEDED] + members->by_status[TASK_FAILED];
@@ -37,4 +39,13 @@ enum phase job_next_phase(const struct job *job, bool under_gang)
          scheduled(members) + members->by_status[TASK_BINDING] >= job->group.minimum))
         return job->phase;
     return PHASE_PENDING;
+}
+
+struct stamp stamp_of(enum decision_type type, int64_t time_ms)
+{
+    if (type == DECISION_ENQUEUE || type == DECISION_STAMP)
+        return (struct stamp){STAMP_ENQUEUED, time_whole_seconds(time_ms)};
+    if (type == DECISION_DEQUEUE)
+        return (struct stamp){STAMP_DEQUEUED, time_whole_seconds(time_ms)};
+    return (struct stamp){STAMP_NONE, 0};
 }

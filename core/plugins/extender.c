@@ -5,6 +5,8 @@
 #include "core/plugins/extender/reply.h"
 #include "core/plugins/extender/session.h"
 
+extern const struct plugin extender_plugin;
+
 #define TIMEOUT "extender.httpTimeout"
 #define IGNORABLE "extender.ignorable"
 #define MANAGED_RESOURCES "extender.managedResources"
@@ -383,6 +385,7 @@ static bool extender_score(struct instance *self, const struct task *task,
 
 const struct plugin extender_plugin = {
     .name = EXTENDER_NAME,
+    .asks_outside = true,
     .arguments = ARGUMENTS,
     .check = extender_check,
     .configure = extender_configure,

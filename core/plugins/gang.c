@@ -96,6 +96,7 @@ static bool gang_victims(struct instance *self, const struct victim_request *ask
 
 const struct plugin gang_plugin = {
     .name = "gang",
+    .keeps_gangs_whole = true,
     .job_order = gang_job_order,
     .sub_job_order = gang_sub_job_order,
     .job_valid = gang_valid,

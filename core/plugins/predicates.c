@@ -1,6 +1,4 @@
 /* predicates.c - Kubernetes' own rules for which nodes a pod may use. */
-#include "core/plugins/predicates.h"
-
 #include "core/base/timestamp.h"
 #include "core/cycle/vector.h"
 #include "core/plugins/nodes/pod_affinity.h"
@@ -238,12 +236,12 @@ static const struct complaint *predicates_filter(struct instance *self, const st
     return gravest;
 }
 
-bool predicates_bar_dry_run(const struct task *task, const struct node *node)
+/* Volcano's dry runs tell a plugin of the victims only if it has enablePreemptable or
+ * enabledAllocatable on. With neither, inter-pod affinity sees the victims stay. */
+static bool predicates_bars_dry_run(struct instance *self, const struct task *task,
+                                    const struct node *node)
 {
-    struct instance *self = policy_plugin(job_policy(task->job), &predicates_plugin);
-
-    if (!self || !switch_is_on(self->switches, SWITCH_PREDICATE) ||
-        switch_is_on(self->switches, SWITCH_PREEMPTABLE) ||
+    if (switch_is_on(self->switches, SWITCH_PREEMPTABLE) ||
         switch_is_on(self->switches, SWITCH_ALLOCATABLE))
         return false;
 
@@ -305,6 +303,8 @@ static const struct argument ARGUMENTS[] = {
 
 const struct plugin predicates_plugin = {
     .name = "predicates",
+    .follows_pod_view = true,
+    .bars_dry_run = predicates_bars_dry_run,
     .arguments = ARGUMENTS,
     .check = predicates_check,
     .configure = predicates_configure,

@@ -4,15 +4,6 @@
 #include "core/base/timestamp.h"
 #include "core/record/schema.h"
 
-struct stamp stamp_of(enum decision_type type, int64_t time_ms)
-{
-    if (type == DECISION_ENQUEUE || type == DECISION_STAMP)
-        return (struct stamp){STAMP_ENQUEUED, time_whole_seconds(time_ms)};
-    if (type == DECISION_DEQUEUE)
-        return (struct stamp){STAMP_DEQUEUED, time_whole_seconds(time_ms)};
-    return (struct stamp){STAMP_NONE, 0};
-}
-
 int decision_id_order(const void *left, const void *right)
 {
     const struct decision_id *first = left;

@@ -7,6 +7,7 @@
 #define TEPHRA_CORE_STATE_INTENTS_H
 
 #include "core/model/model.h"
+#include "core/model/phase.h"
 
 struct intent {
     struct decision_id id;
@@ -63,8 +64,6 @@ void intents_forget(struct intents *intents, struct model *model, struct intent 
 void intents_prune(struct intents *intents);
 void intents_deinit(struct intents *intents);
 
-/* The Inqueued condition that goes with a decision; STAMP_NONE if it leaves that alone. */
-struct stamp stamp_of(enum decision_type type, int64_t time_ms);
 int decision_id_order(const void *left, const void *right);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TEPHRA_CORE_STATE_STATE_H
 #define TEPHRA_CORE_STATE_STATE_H
 
-#include "core/cycle/policy.h"
+#include "core/config/policies.h"
 #include "core/model/plugin_memory.h"
 #include "core/state/gate/gate.h"
 #include "core/state/intents.h"

@@ -123,8 +123,7 @@ static bool gets_conditions(const struct core *core, const struct job *job)
     const struct queue *queue = model_queue(&core->model, job->group.queue);
 
     return job->members.total && core->policies &&
-           (!queue ||
-            policy_plugin(policies_choose(core->policies, queue->policy_name), &gang_plugin));
+           (!queue || policies_choose(core->policies, queue->policy_name)->keeps_gangs_whole);
 }
 
 void write_group_status(struct write *write, const struct core *core, const struct job *job,

@@ -2,6 +2,7 @@
 
 #include "core/base/heap.h"
 #include "core/cycle/hooks.h"
+#include "core/plan/candidates.h"
 #include "replay/explain/holdings.h"
 #include "replay/explain/retrial.h"
 
@@ -35,15 +36,6 @@ struct victim_probe {
     enum eviction type;
 };
 
-static enum eviction type_of(const struct action *action)
-{
-    if (action == &gangreclaim_action)
-        return EVICTION_GANG_RECLAIM;
-    if (action == &gangpreempt_action)
-        return EVICTION_GANG_PREEMPT;
-    return action == &reclaim_action ? EVICTION_RECLAIM : EVICTION_PREEMPT;
-}
-
 static bool is_for_gang(const struct victim_probe *probe)
 {
     return probe->type == EVICTION_GANG_PREEMPT || probe->type == EVICTION_GANG_RECLAIM;
@@ -52,27 +44,21 @@ static bool is_for_gang(const struct victim_probe *probe)
 /* NULL if the action would consider it. */
 static const char *why_no_candidate(const struct victim_probe *probe, const struct task *task)
 {
-    const bool reclaims = probe->type == EVICTION_RECLAIM || probe->type == EVICTION_GANG_RECLAIM;
+    const struct victim_request asked = {probe->type, probe->claimant->job,
+                                         is_for_gang(probe) ? NULL : probe->claimant,
+                                         .within_job = probe->victim->job == probe->claimant->job};
+    const enum objection objection = victim_objection(&asked, task);
 
-    if (!task_is_in_cycle(task))
-        return "it is in no PodGroup of this scheduler";
-    if (!task->pod.preemptable)
-        return "it is not preemptable";
-    if (reclaims == (task->job->queue == probe->claimant->job->queue))
-        return reclaims ? "it is in the claimant's queue" : "it is in another queue";
-    if (reclaims && !task->job->queue->reclaimable)
-        return "its queue is not reclaimable";
-    return reclaims && task->at.status != TASK_RUNNING ? "it is not running yet" : NULL;
+    return objection ? OBJECTION_TEXTS[objection] : NULL;
 }
 
 /* Those of the claimant's plugins that would let this pod go, if asked about it alone, or else
  * those that would not. */
 static const char *plugins_that(const struct victim_probe *probe, struct task *task, bool allow)
 {
-    const struct victim_request claim = {probe->type,
-                                         probe->claimant->job,
+    const struct victim_request claim = {probe->type, probe->claimant->job,
                                          is_for_gang(probe) ? NULL : probe->claimant,
-                                         {&task, 1, 1}};
+                                         .candidates = {&task, 1, 1}};
     const enum hook hook = is_for_gang(probe)                ? HOOK_GANG_EVICTABLE
                            : probe->type == EVICTION_RECLAIM ? HOOK_RECLAIMABLE
                                                              : HOOK_PREEMPTABLE;
@@ -92,10 +78,9 @@ static const char *plugins_that(const struct victim_probe *probe, struct task *t
 static bool may_be_evicted(const struct victim_probe *probe, struct task *task)
 {
     struct task *pair[] = {probe->victim, task};
-    struct victim_request claim = {probe->type,
-                                   probe->claimant->job,
+    struct victim_request claim = {probe->type, probe->claimant->job,
                                    is_for_gang(probe) ? NULL : probe->claimant,
-                                   {pair, 2, 2}};
+                                   .candidates = {pair, 2, 2}};
 
     choose_victims(probe->cycle, &claim);
     return claim.candidates.count && pair[claim.candidates.count - 1] == task;
@@ -203,7 +188,7 @@ static void see_evicting(void *context, struct cycle *cycle, struct task *victim
     probe->cycle = cycle;
     probe->victim = victim;
     probe->claimant = claimant;
-    probe->type = type_of(cycle->action);
+    probe->type = cycle->action->eviction;
     put_text(arena, probe->analysis, "for_podgroup", claimant->job->id);
     put_integer(arena, probe->analysis, "for_priority", claimant->job->priority);
     put_text(arena, probe->analysis, "for_request",

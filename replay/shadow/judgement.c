@@ -145,10 +145,10 @@ static void judge_node(struct act_probe *probe, struct cycle *cycle)
 static bool extender_judges_nodes(const struct task *task)
 {
     EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
-        if (self->plugin == &extender_plugin && self->plugin->filters(self, task))
+        if (self->plugin->asks_outside && self->plugin->filters(self, task))
             return true;
     EACH_PARTICIPANT (job_policy(task->job), HOOK_SCORE)
-        if (self->plugin == &extender_plugin && self->plugin->scores(self, task))
+        if (self->plugin->asks_outside && self->plugin->scores(self, task))
             return true;
     return false;
 }

@@ -1,6 +1,6 @@
 #include "conf/file.h"
 #include "core/base/text.h"
-#include "core/cycle/policy.h"
+#include "core/config/policies.h"
 #include "tests/support/suite.h"
 
 static void expect_listed(const char *page, const char *name, const struct argument *arguments)

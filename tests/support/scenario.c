@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/conf_check.h"
 #include "core/model/job.h"
+#include "tests/support/model_print.h"
 
 void scenario_apply(struct scenario *scenario, struct record record)
 {
@@ -158,7 +159,10 @@ void when_cycle_runs(struct scenario *scenario)
 
     if (core_settle(scenario->core, scenario->now_ms, false, &scenario->arena, &outcome))
         scenario_apply(scenario, outcome);
+
+    uint64_t before = model_print(scenario->core);
     core_decide(scenario->core, &request, &packed);
+    ck_assert_msg(model_print(scenario->core) == before, "the cycle has left its mark on the model");
 
     struct bytes verdict = {arena_copy(&scenario->arena, packed.data, packed.size), packed.size};
     buffer_deinit(&packed);

@@ -1,7 +1,7 @@
 /* scenario.h - stories about the real core: given objects, when a cycle runs, then these decisions.
  *
  * Every cycle is decided three times: warm, plainly, and from a cold checkpoint. The test fails
- * unless all three give the same bytes. Snippets are the inside of a YAML flow map, such as
+ * unless all three give the same bytes, and the model is left as it was. Snippets are the inside of a YAML flow map, such as
  * "cpu: 4, memory: 8Gi". The namespace is `default`, and the queues root and default exist. */
 #ifndef TEPHRA_TESTS_SUPPORT_SCENARIO_H
 #define TEPHRA_TESTS_SUPPORT_SCENARIO_H
@@ -88,7 +88,7 @@ const char *scenario_decisions(struct scenario *scenario, const char *types);
     ck_assert_str_eq(scenario_decisions(scenario, types), expected)
 #define then_binds_are(scenario, expected) then_decisions_are(scenario, "bind", expected)
 
-/* The group's wait reason reason as "CODE: SENTENCE", or "" if it is not waiting. */
+/* The group's wait reason as "CODE: SENTENCE", or "" if it is not waiting. */
 const char *scenario_reason(struct scenario *scenario, const char *group);
 #define then_reason_is(scenario, group, expected) \
     ck_assert_str_eq(scenario_reason(scenario, group), expected)

@@ -160,7 +160,7 @@ struct doc wire_job(const struct wire *wire, const struct job *job)
     const struct object *names = &job->stored->object;
     const char *zone = labels_get(group->annotations, REVOCABLE_ZONE);
     bool revocable = zone ? text_equal(zone, "*") : group->preemptable;
-    bool begun = cycle->action && cycle_serves(cycle, &enqueue_action, job->queue);
+    bool begun = cycle->action && cycle_admits(cycle, job->queue);
     struct crew crew = gather_crew(wire, job);
     struct doc budget = MAP(
         wire,

@@ -1,7 +1,7 @@
 #include "core/conf_check.h"
 
 #include "core/base/text.h"
-#include "core/cycle/policy.h"
+#include "core/config/policies.h"
 #include "core/metrics_source.h"
 
 /* Volcano has these, and ignoring one would place pods where Volcano would not. */

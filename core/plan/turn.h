@@ -1,8 +1,8 @@
-/* allocate.h - a job's turns at being placed. */
-#ifndef TEPHRA_CORE_ACTIONS_ALLOCATE_H
-#define TEPHRA_CORE_ACTIONS_ALLOCATE_H
+/* turn.h - a job's turns at being placed: each is one trial, placed and then settled. */
+#ifndef TEPHRA_CORE_PLAN_TURN_H
+#define TEPHRA_CORE_PLAN_TURN_H
 
-#include "core/actions/parts.h"
+#include "core/plan/parts.h"
 
 struct turns {
     struct job *job;
@@ -15,8 +15,5 @@ struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_qu
 bool take_turn(struct cycle *cycle, struct turns *turns);
 /* Places and binds its best-effort tasks. */
 void backfill_job(struct cycle *cycle, struct job *job);
-
-/* Accepted, and without effect: no failure is taken to hold for another pod or a later moment. */
-extern const struct argument ERROR_CACHE_ARGUMENTS[];
 
 #endif

@@ -1,8 +1,8 @@
 /* parts.h - a job's work, divided among its sub-jobs. */
-#ifndef TEPHRA_CORE_ACTIONS_PARTS_H
-#define TEPHRA_CORE_ACTIONS_PARTS_H
+#ifndef TEPHRA_CORE_PLAN_PARTS_H
+#define TEPHRA_CORE_PLAN_PARTS_H
 
-#include "core/actions/placement.h"
+#include "core/plan/place.h"
 
 struct part {
     struct sub_job *sub_job;

@@ -1,18 +1,9 @@
-#include "core/actions/placement.h"
+#include "core/plan/place.h"
 
+#include "core/cycle/hooks.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
-#include "core/search/search.h"
-
-bool task_needs_room(const struct task *task)
-{
-    return !task->pod.shape->best_effort && (!task->pod.gated || task->pod.queue_gated);
-}
-
-bool task_needs_no_room(const struct task *task)
-{
-    return task->pod.shape->best_effort && !task->pod.gated;
-}
+#include "core/plan/fit.h"
 
 static bool has_failed(const struct work *work, const struct role *role)
 {
@@ -40,27 +31,6 @@ static bool is_worth_going_on(const struct work *work, const struct sub_job *sub
         hopeful -= (*role)->members.by_status[TASK_PENDING];
     }
     return job_counts_roles(job) || hopeful >= job->group.minimum;
-}
-
-bool node_is_within(const struct node_list *within, const struct node *node)
-{
-    for (uint32_t i = 0; within && i < within->count; i++)
-        if (within->items[i] == node)
-            return true;
-    return !within;
-}
-
-/* A task that has had room made for it waits there, even if another node is idle. */
-static struct node *choose_node(struct cycle *cycle, struct task *task,
-                                const struct node_list *within, struct reason *why)
-{
-    struct node *nominated = task_nominated_node(cycle, task);
-
-    if (nominated && node_is_within(within, nominated) &&
-        node_has_future_room(cycle, task, nominated) && !node_complaint(cycle, task, nominated))
-        return nominated;
-    return search_best(cycle, &(struct search){task, SEARCH_ROOM, within},
-                       cycle_wants_reason(cycle, task->job) ? why : NULL);
 }
 
 static void open_queue_gate(struct cycle *cycle, const struct task *task)
@@ -111,7 +81,8 @@ static void place_each(struct cycle *cycle, struct work *work, struct sub_job *s
             continue;
 
         struct node *node = task_passes_pre_filter(cycle, task, &why)
-                                ? choose_node(cycle, task, within, &why)
+                                ? task_find_node(cycle, task, within,
+                                                 cycle_wants_reason(cycle, task->job) ? &why : NULL)
                                 : NULL;
         if (!node) {
             cycle_refuse(cycle, work->job, task, &why);
@@ -152,65 +123,4 @@ bool place_best_effort(struct cycle *cycle, struct task *task)
     else if (!trial_allocate(cycle, task, node))
         refuse_placement(cycle, task);
     return task->at.status == TASK_ALLOCATED;
-}
-
-bool backfill_can_complete(struct cycle *cycle, struct job *job)
-{
-    if (!job->members.pending_best_effort || job_has_minimums(job, COUNTED_PROMISED) ||
-        !job_is_gang(job))
-        return true;
-    if (!cycle_serves(cycle, &backfill_action, job->queue))
-        return false;
-
-    struct heap tasks = task_heap(cycle, job, task_needs_no_room);
-    uint32_t mark = trial_mark(cycle);
-    for (struct task *task; !job_has_minimums(job, COUNTED_PROMISED) && (task = heap_pop(&tasks));)
-        place_best_effort(cycle, task);
-
-    bool complete = job_has_minimums(job, COUNTED_PROMISED);
-    trial_undo(cycle, mark);
-    return complete;
-}
-
-void withdraw_promises(struct cycle *cycle, const struct job *job, task_test *test)
-{
-    if (!job->members.by_status[TASK_PIPELINED])
-        return;
-
-    struct task_list tasks = tasks_where(cycle, job, test);
-    ARRAY_EACH (task, &tasks)
-        trial_withdraw(cycle, *task);
-}
-
-static bool is_allocated(const struct task *task)
-{
-    return task->at.status == TASK_ALLOCATED;
-}
-
-void bind_allocated(struct cycle *cycle, const struct job *job)
-{
-    if (!job->members.by_status[TASK_ALLOCATED])
-        return;
-
-    struct task_list tasks = tasks_where(cycle, job, is_allocated);
-    ARRAY_EACH (task, &tasks)
-        trial_bind(cycle, *task);
-}
-
-bool settle_turn(struct cycle *cycle, struct job *job, uint32_t mark)
-{
-    bool ready = job_is_ready(job);
-
-    if (ready && (mark == trial_mark(cycle) || backfill_can_complete(cycle, job))) {
-        trial_commit(cycle, mark, job);
-        bind_allocated(cycle, job); /* It may be ready only with what an earlier turn holds. */
-        return true;
-    }
-    if (ready || !job_is_pipelined(job))
-        trial_undo(cycle, mark);
-    else if (!job->members.by_status[TASK_PIPELINED])
-        cycle_refuse(cycle, job, NULL,
-                     &(struct reason){REASON_PLUGIN, "jobReady",
-                                      .detail = "the group is not ready to start"});
-    return false;
 }

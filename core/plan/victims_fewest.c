@@ -1,7 +1,7 @@
-#include "core/actions/preempt_options.h"
+#include "core/plan/victims_fewest.h"
 
 #include "core/cycle/trial.h"
-#include "core/plugins/predicates.h"
+#include "core/plan/fit.h"
 
 struct option {
     struct node *node;
@@ -18,6 +18,14 @@ static bool collect(void *context, struct node *node)
     return false;
 }
 
+static bool is_barred(const struct task *task, const struct node *node)
+{
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
+        if (self->plugin->bars_dry_run && self->plugin->bars_dry_run(self, task, node))
+            return true;
+    return false;
+}
+
 /* Whether the claimant could run if these were evicted. NULL stands for one that is spared. */
 static bool suffices(struct evictor *evictor, struct node *node, struct task *const *victims,
                      uint32_t count)
@@ -28,7 +36,7 @@ static bool suffices(struct evictor *evictor, struct node *node, struct task *co
         if (victims[i])
             trial_evict(evictor->cycle, victims[i], evictor->claimant);
 
-    bool can_run = evictor_can_run(evictor, node);
+    bool can_run = task_fits(evictor->cycle, evictor->claimant, node, FIT_EVENTUALLY);
     trial_undo(evictor->cycle, mark);
     return can_run;
 }
@@ -42,13 +50,13 @@ static struct option find_option(struct evictor *evictor, struct node *node)
     uint32_t taken = 0;
     bool can_run = false;
 
-    if (predicates_bar_dry_run(evictor->claimant, node) || !evictor_find_victims(evictor, node))
+    if (is_barred(evictor->claimant, node) || !evictor_find_victims(evictor, node))
         return option;
 
     struct task **victims = evictor->victims.items;
     while (!can_run && taken < evictor->victims.count) {
         trial_evict(cycle, victims[taken++], evictor->claimant);
-        can_run = evictor_can_run(evictor, node);
+        can_run = task_fits(evictor->cycle, evictor->claimant, node, FIT_EVENTUALLY);
     }
     trial_undo(cycle, mark);
     for (uint32_t i = taken; can_run && i-- > 0;) {
@@ -117,7 +125,7 @@ static struct option choose_option(struct evictor *evictor, const struct preempt
     return best;
 }
 
-bool preempt_best_option(struct evictor *evictor, const struct preempt_settings *settings)
+bool evict_fewest(struct evictor *evictor, const struct preempt_settings *settings)
 {
     struct cycle *cycle = evictor->cycle;
     struct option best = choose_option(evictor, settings);

@@ -1,6 +1,6 @@
 /* bundles.h - the victims of a gang action, grouped by what evicting them does to their jobs. */
-#ifndef TEPHRA_CORE_ACTIONS_BUNDLES_H
-#define TEPHRA_CORE_ACTIONS_BUNDLES_H
+#ifndef TEPHRA_CORE_PLAN_BUNDLES_H
+#define TEPHRA_CORE_PLAN_BUNDLES_H
 
 #include "core/cycle/hooks.h"
 
@@ -13,7 +13,7 @@ struct bundle {
 
 struct bundle_list ARRAY_OF(struct bundle *);
 
-struct gang_claim {
+struct gang_request {
     struct cycle *cycle;
     enum eviction type;
     struct job *job;
@@ -22,6 +22,6 @@ struct gang_claim {
 };
 
 /* Those that the plugins allow in the domain, in the order in which to evict them. */
-struct bundle_list bundles_find(const struct gang_claim *asked, const struct domain *domain);
+struct bundle_list bundles_find(const struct gang_request *asked, const struct domain *domain);
 
 #endif

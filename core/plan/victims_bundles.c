@@ -1,10 +1,10 @@
-/* gang_plan.c - evicts bundles in order until the job can be placed, then spares every victim
+/* victims_bundles.c - evicts bundles in order until the job can be placed, then spares every victim
  * that those placements turn out not to need. */
-#include "core/actions/gang_plan.h"
+#include "core/plan/victims_bundles.h"
 
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
-#include "core/search/search.h"
+#include "core/plan/fit.h"
 
 /* Placing. */
 
@@ -21,12 +21,7 @@ static bool place_task(struct cycle *cycle, struct task *task, const struct doma
     if (!task_is_allocatable(cycle, task, &why) || !task_passes_pre_filter(cycle, task, &why))
         return false;
 
-    struct node *node = task_nominated_node(cycle, task);
-    if (!is_nominated_within(cycle, task, domain) || !node_has_future_room(cycle, task, node) ||
-        node_complaint(cycle, task, node))
-        node = search_best(
-            cycle, &(struct search){task, SEARCH_ROOM, domain->parent ? &domain->nodes : NULL},
-            NULL);
+    struct node *node = task_find_node(cycle, task, domain->parent ? &domain->nodes : NULL, NULL);
     return node && trial_pipeline(cycle, task, node);
 }
 
@@ -73,7 +68,7 @@ static bool place_part(struct cycle *cycle, struct part *part, const struct doma
 }
 
 /* The placements that would pipeline the job as things are, or none. They are undone again. */
-static struct step_list find_placements(const struct gang_claim *asked, const struct parts *parts,
+static struct step_list find_placements(const struct gang_request *asked, const struct parts *parts,
                                         const struct domain *domain)
 {
     struct cycle *cycle = asked->cycle;
@@ -106,19 +101,16 @@ struct victim {
 
 struct victim_list ARRAY_OF(struct victim);
 
-static bool placements_hold(struct cycle *cycle, const struct step_list *placements)
+static bool placements_fit(struct cycle *cycle, const struct step_list *placements)
 {
     uint32_t mark = trial_mark(cycle);
-    bool hold = true;
-    struct reason why;
+    bool fit = true;
 
     ARRAY_EACH (step, placements)
-        hold = hold && node_has_future_room(cycle, step->task, step->after.node) &&
-               task_is_allocatable(cycle, step->task, &why) &&
-               !node_complaint(cycle, step->task, step->after.node) &&
-               trial_pipeline(cycle, step->task, step->after.node);
+        fit = fit && task_fits(cycle, step->task, step->after.node, FIT_EVENTUALLY) &&
+              trial_pipeline(cycle, step->task, step->after.node);
     trial_undo(cycle, mark);
-    return hold;
+    return fit;
 }
 
 static bool go_together(const struct victim *left, const struct victim *right)
@@ -135,7 +127,7 @@ static bool try_sparing(struct cycle *cycle, const struct victim_list *victims,
     ARRAY_EACH (victim, victims)
         if (go_together(victim, one))
             trial_reprieve(cycle, victim->task, victim->before);
-    if (!placements_hold(cycle, placements)) {
+    if (!placements_fit(cycle, placements)) {
         trial_undo(cycle, mark);
         return false;
     }
@@ -213,7 +205,7 @@ static bool makes_up_for(const struct tally *freed, const double *missing, uint3
     return true;
 }
 
-bool plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
+bool plan_in_domain(const struct gang_request *asked, const struct parts *parts,
                     const struct tally *least, const struct domain *domain)
 {
     struct cycle *cycle = asked->cycle;
@@ -240,7 +232,7 @@ bool plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
     return placements.count && carry_out(cycle, &victims, &placements);
 }
 
-bool resume_plan_in_domain(const struct gang_claim *asked, const struct parts *parts,
+bool resume_plan_in_domain(const struct gang_request *asked, const struct parts *parts,
                            const struct domain *domain)
 {
     bool has_plan = false;

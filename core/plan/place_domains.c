@@ -1,12 +1,13 @@
-/* domain_turn.c - two nested searches: a domain for the job, and within it one for each sub-job.
+/* place_domains.c - two nested searches: a domain for the job, and within it one for each sub-job.
  *
  * Each takes the best-scoring domain of the lowest tier in which a trial succeeds. A domain's score
  * does not depend on the trial, so domains are tried in order of the best that they could score,
  * and most are never tried at all. */
-#include "core/actions/domain_turn.h"
+#include "core/plan/place_domains.h"
 
 #include <math.h>
 
+#include "core/cycle/hooks.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 
@@ -14,7 +15,8 @@ struct turn {
     struct cycle *cycle;
     struct job *job;
     const struct domains *domains;
-    bool exhaustive; /* Try every domain, as a check on the shortcut. */
+    bool exhaustive; /* Try every domain, as a check on the shortcut, unless that would ask an
+                        extender new questions. */
     /* The second try, without which an elastic job larger than any domain would never start, nor a
      * job whose minResources is more than the room that was made for its pods. */
     bool settles_for_minimum;
@@ -280,21 +282,11 @@ static const struct solution *solve(struct turn *turn, const struct parts *parts
     return best;
 }
 
-/* Further trials would be further questions, which have no answers on record. */
-static bool asks_extender(const struct cycle *cycle)
-{
-    ARRAY_EACH (policy, &cycle->policies)
-        if (policy_plugin(*policy, &extender_plugin))
-            return true;
-    return false;
-}
-
-bool take_domain_turn(struct cycle *cycle, struct job *job, struct parts *parts)
+const struct domain *place_in_domains(struct cycle *cycle, struct job *job, struct parts *parts)
 {
     struct turn turn = {cycle, job, domains_get(cycle->model),
-                        .exhaustive = cycle->request->plain && !asks_extender(cycle)};
+                        .exhaustive = cycle->request->plain && !cycle->asks_outside};
     struct reason *earlier = job->why;
-    uint32_t mark = trial_mark(cycle);
     const struct solution *best = solve(&turn, parts);
     if (!best &&
         (job->members.by_status[TASK_PENDING] > job->group.minimum || job->promised_count)) {
@@ -307,11 +299,10 @@ bool take_domain_turn(struct cycle *cycle, struct job *job, struct parts *parts)
         struct reason why = explain_failure(&turn);
 
         cycle_refuse(cycle, job, NULL, &why);
-        return false;
+        return NULL;
     }
-    if (!trial_redo(cycle, &best->steps) || !settle_turn(cycle, job, mark))
-        return false;
-    job->reach.anchor = domain_common(job->reach.anchor, best->domain);
+    if (!trial_redo(cycle, &best->steps))
+        return NULL;
     *parts = best->parts;
-    return true;
+    return best->domain;
 }

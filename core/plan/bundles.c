@@ -1,22 +1,10 @@
-#include "core/actions/bundles.h"
+#include "core/plan/bundles.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/base/heap.h"
-
-static bool is_candidate(const struct gang_claim *asked, const struct task *task)
-{
-    const struct job *job = task->job;
-
-    if (!task->pod.preemptable || !task_is_in_cycle(task) || job->group.protected)
-        return false;
-    if (asked->type == EVICTION_GANG_RECLAIM)
-        return task->at.status == TASK_RUNNING && job->queue != asked->job->queue &&
-               job->queue->reclaimable;
-    return (task->at.status == TASK_RUNNING || task->at.status == TASK_BOUND) &&
-           job->queue == asked->job->queue && job->priority < asked->job->priority;
-}
+#include "core/plan/candidates.h"
 
 static int by_job_then_importance(const void *left, const void *right)
 {
@@ -76,7 +64,7 @@ static bool can_spare(const struct bundle *spare, const struct task *task)
     return policy_can_spare(spare, task->sub_job);
 }
 
-static double worth_of(const struct gang_claim *asked, const struct bundle *bundle)
+static double worth_of(const struct gang_request *asked, const struct bundle *bundle)
 {
     struct arena *arena = asked->cycle->arena;
     struct tally freed = {0};
@@ -101,7 +89,7 @@ static double worth_of(const struct gang_claim *asked, const struct bundle *bund
 
 static int by_bundle_order(const void *context, const void *left, const void *right)
 {
-    const struct gang_claim *asked = context;
+    const struct gang_request *asked = context;
     const struct bundle *first = left;
     const struct bundle *second = right;
     int order = first->breaks_gang - second->breaks_gang;
@@ -116,7 +104,7 @@ static int by_bundle_order(const void *context, const void *left, const void *ri
     return order ? order : job_id_order(&first->job, &second->job);
 }
 
-static struct bundle_list group_candidates(const struct gang_claim *asked,
+static struct bundle_list group_candidates(const struct gang_request *asked,
                                            const struct task_list *candidates)
 {
     struct arena *arena = asked->cycle->arena;
@@ -142,7 +130,7 @@ static struct bundle_list group_candidates(const struct gang_claim *asked,
 }
 
 /* A bundle that breaks a gang goes whole or not at all. */
-static void keep_allowed(const struct gang_claim *asked, struct bundle_list *bundles)
+static void keep_allowed(const struct gang_request *asked, struct bundle_list *bundles)
 {
     struct victim_request question = {asked->type, .job = asked->job};
     uint32_t next = 0;
@@ -167,13 +155,14 @@ static void keep_allowed(const struct gang_claim *asked, struct bundle_list *bun
     bundles->count = kept;
 }
 
-struct bundle_list bundles_find(const struct gang_claim *asked, const struct domain *domain)
+struct bundle_list bundles_find(const struct gang_request *asked, const struct domain *domain)
 {
+    const struct victim_request question = {asked->type, .job = asked->job};
     struct task_list candidates = {0};
 
     ARRAY_EACH (node, &domain->nodes)
         ARRAY_EACH (task, &(*node)->tasks)
-            if (is_candidate(asked, *task))
+            if (!victim_objection(&question, *task))
                 ARRAY_PUSH(&candidates, *task);
     ARRAY_SORT(&candidates, by_job_then_importance);
 

@@ -1,4 +1,6 @@
-#include "core/actions/parts.h"
+#include "core/plan/parts.h"
+
+#include "core/cycle/hooks.h"
 
 static int by_part_order(const void *context, const void *left, const void *right)
 {

@@ -1,0 +1,44 @@
+/* evictor.h - making room for a job one task at a time, as preempt and reclaim both do. */
+#ifndef TEPHRA_CORE_PLAN_EVICTOR_H
+#define TEPHRA_CORE_PLAN_EVICTOR_H
+
+#include "core/plan/tasks.h"
+#include "core/search/search.h"
+
+struct evictor;
+
+/* A strategy: finds a node and victims for evictor->claimant, and leaves them in effect, on trial.
+ */
+typedef bool room_search(struct evictor *evictor);
+
+/* One for each kind of search in an action. */
+struct evictor {
+    struct cycle *cycle;
+    enum eviction type;
+    bool within_job;
+    bool needs_candidates; /* A node without any is skipped, even if it has room. */
+    struct task *claimant;
+    bool shares_results;
+    struct task_list victims;            /* Scratch. */
+    struct victim_shortfall *shortfalls; /* By node: for whom it had too few victims. */
+    struct table hopeless;               /* Searches that have failed, and in what state. */
+};
+
+/* Tries to pipeline the task, on trial, by running `search` for it. A search that has failed for a
+ * task with the same needs is not run again until something changes. */
+bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search);
+/* One trial: attempts the job's tasks while it starves, and settles the result. */
+void evict_for_job(struct evictor *evictor, struct job *job, room_search *search);
+void evictor_deinit(struct evictor *evictor);
+
+/* For strategies. */
+
+/* Fills evictor->victims with those that the plugins allow on the node, in victim order. Returns
+ * whether evicting them all would make enough room. */
+bool evictor_find_victims(struct evictor *evictor, const struct node *node);
+/* The same, but it remembers the nodes that have too few. */
+bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node);
+/* For a heap or a sort whose context is the evictor. */
+int evictor_victim_order(const void *evictor, const void *left, const void *right);
+
+#endif

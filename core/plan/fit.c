@@ -1,0 +1,33 @@
+#include "core/plan/fit.h"
+
+#include "core/cycle/hooks.h"
+
+bool task_fits(struct cycle *cycle, const struct task *task, struct node *node, unsigned flags)
+{
+    struct reason why;
+
+    ASSERT(task->at.status == TASK_PENDING && node->index != NOT_LISTED);
+    return node_has_future_room(cycle, task, node) &&
+           (!(flags & FIT_NOW) || node_has_idle_room(cycle, task, node)) &&
+           ((flags & FIT_WITHOUT_QUOTA) || task_is_allocatable(cycle, task, &why)) &&
+           !node_complaint(cycle, task, node);
+}
+
+bool node_is_within(const struct node_list *within, const struct node *node)
+{
+    for (uint32_t i = 0; within && i < within->count; i++)
+        if (within->items[i] == node)
+            return true;
+    return !within;
+}
+
+struct node *task_find_node(struct cycle *cycle, struct task *task, const struct node_list *within,
+                            struct reason *why)
+{
+    struct node *nominated = task_nominated_node(cycle, task);
+
+    if (nominated && node_is_within(within, nominated) &&
+        task_fits(cycle, task, nominated, FIT_WITHOUT_QUOTA))
+        return nominated;
+    return search_best(cycle, &(struct search){task, SEARCH_ROOM, within}, why);
+}

@@ -1,0 +1,65 @@
+#include "core/plan/tasks.h"
+
+#include <string.h>
+
+#include "core/cycle/hooks.h"
+
+static int by_task_order(const void *context, const void *left, const void *right)
+{
+    (void)context;
+    return task_order(left, right);
+}
+
+/* The model's order of tasks depends on history, so it must not reach a heap. Shorter names go
+ * first, which puts job-worker-9 before job-worker-10 as the heap will. */
+static int by_name(const void *context, const void *left, const void *right)
+{
+    size_t left_length = strlen(task_name(left));
+    size_t right_length = strlen(task_name(right));
+
+    (void)context;
+    return left_length != right_length ? COMPARE(left_length, right_length)
+                                       : strcmp(task_name(left), task_name(right));
+}
+
+struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    uint32_t pending = (uint32_t)job->members.by_status[TASK_PENDING];
+    struct heap heap = {cycle->arena, by_task_order,
+                        .items = ARENA_ARRAY(cycle->arena, void *, pending), .capacity = pending};
+    uint32_t count = 0;
+
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->at.status == TASK_PENDING && test(*task))
+            heap.items[count++] = *task;
+    sort_pointers(heap.items, count, by_name, NULL);
+    while (heap.count < count)
+        heap_push(&heap, heap.items[heap.count]);
+    return heap;
+}
+
+struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    struct task_list tasks = {0};
+
+    ARRAY_EACH (task, &job->tasks)
+        if (test(*task))
+            ARENA_PUSH(cycle->arena, &tasks, *task);
+    ARRAY_SORT(&tasks, task_name_order);
+    return tasks;
+}
+
+bool task_is_ungated(const struct task *task)
+{
+    return !task->pod.gated;
+}
+
+bool task_needs_room(const struct task *task)
+{
+    return !task->pod.shape->best_effort && (!task->pod.gated || task->pod.queue_gated);
+}
+
+bool task_needs_no_room(const struct task *task)
+{
+    return task->pod.shape->best_effort && !task->pod.gated;
+}
