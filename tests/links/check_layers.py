@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Lowest first. A folder may use those of earlier rows, and not its neighbours in a row.
-LAYERS = [["base"], ["record", "cel"], ["model"], ["cycle"], ["search"], ["plan"],
+LAYERS = [["base"], ["json"], ["record"], ["model"], ["cel"], ["cycle"], ["search"], ["plan"],
           ["actions", "plugins"], ["config"], ["state"], ["query"], [""]]
 LEVEL = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 INCLUDE = re.compile(r'^\s*#\s*include\s*"core/(\w+)/', re.MULTILINE)

@@ -15,8 +15,9 @@ static uint64_t task_print(const struct task *task)
 {
     const int64_t facts[] = {task->at.status, task->at.in_view, task->at.nominate};
 
-    return hash_bytes(facts, sizeof(facts),
-                      hash_text(task->at.node ? task->at.node->name : "", hash_text(task_uid(task), 0)));
+    return hash_bytes(
+        facts, sizeof(facts),
+        hash_text(task->at.node ? task->at.node->name : "", hash_text(task_uid(task), 0)));
 }
 
 static uint64_t job_print(const struct job *job)
@@ -41,7 +42,8 @@ static uint64_t node_print(const struct node *node)
     uint64_t hash = hash_bytes(facts, sizeof(facts), hash_text(node->name, 0));
 
     hash = hash_bytes(node->view_load, sizeof(node->view_load), hash);
-    hash = tally_print(&node->used, tally_print(&node->releasing, tally_print(&node->pipelined, hash)));
+    hash = tally_print(&node->used,
+                       tally_print(&node->releasing, tally_print(&node->pipelined, hash)));
     ARRAY_EACH (task, &node->tasks)
         hash += task_print(*task);
     return hash;

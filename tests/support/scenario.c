@@ -162,7 +162,8 @@ void when_cycle_runs(struct scenario *scenario)
 
     uint64_t before = model_print(scenario->core);
     core_decide(scenario->core, &request, &packed);
-    ck_assert_msg(model_print(scenario->core) == before, "the cycle has left its mark on the model");
+    ck_assert_msg(model_print(scenario->core) == before,
+                  "the cycle has left its mark on the model");
 
     struct bytes verdict = {arena_copy(&scenario->arena, packed.data, packed.size), packed.size};
     buffer_deinit(&packed);

@@ -1,8 +1,9 @@
 /* scenario.h - stories about the real core: given objects, when a cycle runs, then these decisions.
  *
  * Every cycle is decided three times: warm, plainly, and from a cold checkpoint. The test fails
- * unless all three give the same bytes, and the model is left as it was. Snippets are the inside of a YAML flow map, such as
- * "cpu: 4, memory: 8Gi". The namespace is `default`, and the queues root and default exist. */
+ * unless all three give the same bytes, and the model is left as it was. Snippets are the inside of
+ * a YAML flow map, such as "cpu: 4, memory: 8Gi". The namespace is `default`, and the queues root
+ * and default exist. */
 #ifndef TEPHRA_TESTS_SUPPORT_SCENARIO_H
 #define TEPHRA_TESTS_SUPPORT_SCENARIO_H
 
