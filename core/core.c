@@ -85,12 +85,7 @@ const struct object *core_find(const struct core *core, enum kind kind, const ch
 
 struct object_list core_list(const struct core *core, enum kind kind, struct arena *arena)
 {
-    struct object_list list = {0};
-
-    TABLE_EACH (const struct stored, stored, &core->model.store.shelves[kind].by_name)
-        ARENA_PUSH(arena, &list, &stored->object);
-    ARRAY_SORT(&list, stored_order);
-    return list;
+    return store_list(&core->model.store, kind, arena);
 }
 
 struct doc core_effective_doc(const struct core *core, const struct object *object,

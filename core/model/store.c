@@ -153,3 +153,13 @@ void store_deinit(struct store *store)
         ARRAY_DEINIT(&store->shelves[kind].sorted);
     }
 }
+
+struct object_list store_list(const struct store *store, enum kind kind, struct arena *arena)
+{
+    struct object_list list = {0};
+
+    TABLE_EACH (const struct stored, stored, &store->shelves[kind].by_name)
+        ARENA_PUSH(arena, &list, &stored->object);
+    ARRAY_SORT(&list, stored_order);
+    return list;
+}

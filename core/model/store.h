@@ -41,6 +41,8 @@ struct stored *store_find(const struct store *store, enum kind kind, const char 
 /* The kept form of an object that is understood, else NULL. Not for Pod, PodGroup or Node. */
 const struct doc *store_doc(const struct store *store, enum kind kind, const char *namespace,
                             const char *name);
+/* All objects of the kind, by namespace and name. */
+struct object_list store_list(const struct store *store, enum kind kind, struct arena *arena);
 /* The objects that are understood, by namespace and name. A NULL namespace means all. The list
  * is borrowed until the kind next changes. */
 struct stored_list store_sorted(struct store *store, enum kind kind, const char *namespace);

@@ -137,7 +137,7 @@ void core_checkpoint(struct core *core, int64_t time_ms, record_sink *sink, void
         save_record(&saver,
                     (struct record){.type = RECORD_CONFIG, .config = core->policies->config});
     for (enum kind kind = KIND_UNKNOWN + 1; kind < KIND_COUNT; kind++) {
-        struct object_list objects = core_list(core, kind, &arena);
+        struct object_list objects = store_list(&core->model.store, kind, &arena);
 
         ARRAY_EACH (object, &objects) {
             struct object_record added = {
