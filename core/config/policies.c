@@ -2,10 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/conf_check.h"
-
-#define PLUGIN(name) extern const struct plugin name##_plugin;
-#include "core/plugins/list.h"
-#undef PLUGIN
+#include "core/plugins/declarations.h"
 
 #define ACTION(name) extern const struct action name##_action;
 #include "core/actions/list.h"
@@ -13,7 +10,7 @@
 
 const struct plugin *const PLUGINS[] = {
 #define PLUGIN(name) &name##_plugin,
-#include "core/plugins/list.h" /* NOLINT(readability-duplicate-include) */
+#include "core/plugins/list.h"
 #undef PLUGIN
     NULL};
 

@@ -4,8 +4,7 @@
 #include "core/extender_client.h"
 #include "core/plugins/extender/reply.h"
 #include "core/plugins/extender/session.h"
-
-extern const struct plugin extender_plugin;
+#include "core/plugins/declarations.h"
 
 #define TIMEOUT "extender.httpTimeout"
 #define IGNORABLE "extender.ignorable"

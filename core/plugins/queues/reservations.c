@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/plugins/queues/rows.h"
+#include "core/plugins/declarations.h"
 
 /* The rows are by dimension, and NULL until a job of the queue reserves. */
 struct queue_promises {
