@@ -56,6 +56,11 @@ static struct stamp stamp_read(const struct doc *conditions)
     return stamp;
 }
 
+static int role_order(const void *left, const void *right)
+{
+    return strcmp(((const struct role *)left)->name, ((const struct role *)right)->name);
+}
+
 struct group group_read(struct model *model, struct interner *interner, const struct doc *doc)
 {
     const struct doc *metadata = doc_get(doc, "metadata");
@@ -77,7 +82,8 @@ struct group group_read(struct model *model, struct interner *interner, const st
     group.minimum = MAXIMUM(group.minimum, 0);
     group.protected = read_preemptable(metadata, &group.preemptable) && !group.preemptable;
     if (min_resources)
-        group.min_resources = amounts_read(&interner->arena, &model->dimensions, min_resources);
+        group.min_resources =
+            amounts_read(interner, &model->dimensions, min_resources, RESOURCE_ASKED);
     DOC_EACH_MEMBER (role, doc_get(spec, "minTaskMember")) {
         int32_t minimum = doc_int32(&role->value, 0);
 
@@ -85,6 +91,7 @@ struct group group_read(struct model *model, struct interner *interner, const st
                    {.name = intern_text(interner, role->key), .minimum = minimum});
         group.role_minimum_total += minimum;
     }
+    ARRAY_SORT(&group.roles, role_order);
     DOC_EACH_ITEM (policy, doc_get(spec, "subGroupPolicy"))
         ARENA_PUSH(&interner->arena, &group.sub_policies, sub_policy_read(interner, policy));
     return group;

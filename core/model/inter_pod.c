@@ -72,7 +72,7 @@ static void read_spread(struct inter_pod_rules *inter_pod, const struct doc *doc
 struct inter_pod_rules *inter_pod_intern(struct interner *interner, const char *namespace,
                                          const struct doc *spec)
 {
-    static const char type[] = "company";
+    static const char type[] = "inter-pod rules";
     const struct doc *affinity = doc_get(spec, "affinity");
     const struct doc *attraction = doc_get(affinity, "podAffinity");
     const struct doc *repulsion = doc_get(affinity, "podAntiAffinity");

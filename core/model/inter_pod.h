@@ -1,5 +1,4 @@
-/* inter_pod.h - the set of inter-pod rules that a pod keeps: its inter-pod affinity and spread
- * constraints.
+/* inter_pod.h - a pod's inter-pod rules: its affinity terms and spread constraints.
  *
  * These are interned apart from the shape, since they usually name the pod's own job, and would
  * otherwise give each job a shape of its own. */
@@ -21,9 +20,8 @@ struct pod_term {
     struct text_list namespaces; /* Atoms. */
     struct selector namespace_selector;
     const char *topology_key;
-    int64_t weight; /* 1 if it is required. */
-    const struct requirement
-        *anchor; /* The pod index's, while the set of inter-pod rules has residents. */
+    int64_t weight;                   /* 1 if it is required. */
+    const struct requirement *anchor; /* The pod index's, while the rules have residents. */
 };
 
 struct pod_terms ARRAY_OF(struct pod_term);

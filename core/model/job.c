@@ -136,16 +136,56 @@ void job_count(struct model *model, struct task *task, int times)
 
 /* Roles and sub-jobs. */
 
+/* Where the role is among those from `low` up to `high`, which are by name, or where it belongs. */
+static uint32_t role_slot(const struct job *job, uint32_t low, uint32_t high, const char *name)
+{
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (strcmp(job->roles.items[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static struct role *role_get(struct job *job, const char *name)
 {
-    ARRAY_EACH (role, &job->roles)
-        if ((*role)->name == name)
-            return *role;
+    uint32_t declared = job->group.roles.count;
+    uint32_t slot = role_slot(job, 0, declared, name);
 
-    struct role *role = ARENA_NEW(&job->interner.arena, struct role);
-    role->name = intern_text(&job->interner, name);
-    ARENA_PUSH(&job->interner.arena, &job->roles, role);
-    return role;
+    if (slot < declared && job->roles.items[slot]->name == name)
+        return job->roles.items[slot];
+    slot = role_slot(job, declared, job->roles.count, name);
+    if (slot == job->roles.count || job->roles.items[slot]->name != name) {
+        ARRAY_PUSH(&job->roles, NULL);
+        memmove(job->roles.items + slot + 1, job->roles.items + slot,
+                (job->roles.count - slot - 1) * sizeof(struct role *));
+        job->roles.items[slot] = memory_copy(&(struct role){.name = name}, sizeof(struct role));
+    }
+    return job->roles.items[slot];
+}
+
+/* A role that minTaskMember does not name lasts while it has tasks, which hold its name. */
+static void role_put(struct job *job, struct role *role)
+{
+    if (role->members.total)
+        return;
+
+    uint32_t slot = role_slot(job, job->group.roles.count, job->roles.count, role->name);
+    if (slot == job->roles.count || job->roles.items[slot] != role)
+        return;
+    memmove(job->roles.items + slot, job->roles.items + slot + 1,
+            (--job->roles.count - slot) * sizeof(struct role *));
+    free(role);
+}
+
+static void drop_roles(struct job *job)
+{
+    ARRAY_EACH (role, &job->roles)
+        free(*role);
+    ARRAY_DEINIT(&job->roles);
 }
 
 /* Fills in the id and the index if the task belongs to the policy. */
@@ -253,7 +293,6 @@ static struct job *job_get(struct model *model, const char *namespace, const cha
     if (!job) {
         job = NEW(struct job);
         job->id = memory_copy_text(buffer_text(id));
-        job->interner.pool = &model->pool;
         table_insert_named(&model->jobs_by_id, job);
     }
     return job;
@@ -264,7 +303,7 @@ static void job_put(struct model *model, struct job *job)
     if (job->stored || job->tasks.count)
         return;
     table_remove_named(&model->jobs_by_id, job);
-    interner_release(&job->interner);
+    drop_roles(job);
     tally_deinit(&job->charged);
     tally_deinit(&job->pending);
     tally_deinit(&job->gated);
@@ -292,6 +331,7 @@ void job_leave(struct model *model, struct task *task)
     job->tasks.items[job->tasks.count - 1]->job_slot = task->job_slot;
     ARRAY_SWAP_REMOVE(&job->tasks, task->job_slot);
     job->promised_count -= task->promised != NULL;
+    role_put(job, task->role);
     sub_job_put(job, task->sub_job);
     task->job = NULL;
     model_mark_unreported(model, job);
@@ -304,13 +344,12 @@ static void set_group(struct model *model, struct job *job, struct group group)
         job_count(model, *task, -1);
         sub_job_put(job, (*task)->sub_job);
     }
-    interner_release(&job->interner);
-    job->roles = (__typeof__(job->roles)){0};
+    drop_roles(job);
     job->group = group;
     job->phase = group.phase;
     job->stamp = group.stamp;
     ARRAY_EACH (role, &group.roles)
-        role_get(job, role->name)->minimum = role->minimum;
+        ARRAY_PUSH(&job->roles, memory_copy(role, sizeof(*role)));
     ARRAY_EACH (task, &job->tasks) {
         assign(model, *task);
         job_count(model, *task, 1);

@@ -136,12 +136,12 @@ struct job {
     struct members members;
     struct tally charged; /* Requests of holding and pipelined tasks. */
     struct tally pending;
-    struct tally gated;                   /* Requests of gated tasks, except the queue-gated. */
-    uint64_t revision;                    /* Rises whenever a task moves. */
-    struct task_list tasks;               /* In no order. */
-    struct ARRAY_OF(struct role *) roles; /* Those of minTaskMember by name, then any others. */
-    struct sub_job_list sub_jobs;         /* By id. */
-    struct interner interner;             /* Of the roles. */
+    struct tally gated;     /* Requests of gated tasks, except the queue-gated. */
+    uint64_t revision;      /* Rises whenever a task moves. */
+    struct task_list tasks; /* In no order. */
+    struct ARRAY_OF(
+        struct role *) roles;     /* Those of minTaskMember by name, then the others by name. */
+    struct sub_job_list sub_jobs; /* By id. */
     int32_t promised_count;
 
     struct wait_reason *wait_reason; /* NULL if it is not waiting. */

@@ -3,6 +3,11 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 
+static int key_order(const void *left, const void *right)
+{
+    return strcmp(((const struct label *)left)->key, ((const struct label *)right)->key);
+}
+
 const struct labels *labels_intern(struct interner *interner, const struct doc *map)
 {
     static const char type[] = "labels";
@@ -21,16 +26,18 @@ const struct labels *labels_intern(struct interner *interner, const struct doc *
         DOC_EACH_MEMBER (member, map)
             labels->items[labels->count++] = (struct label){
                 intern_text(own, member->key), intern_text(own, doc_text(&member->value))};
+        ARRAY_SORT(labels, key_order);
     }
     return labels;
 }
 
 const char *labels_get(const struct labels *labels, const char *key)
 {
-    for (uint32_t i = 0; i < labels->count; i++)
-        if (text_equal(labels->items[i].key, key))
-            return labels->items[i].value;
-    return NULL;
+    const struct label *found = labels->count ? bsearch(&(struct label){.key = key}, labels->items,
+                                                        labels->count, sizeof(*found), key_order)
+                                              : NULL;
+
+    return found ? found->value : NULL;
 }
 
 static bool is_sound(struct requirement *requirement)
@@ -66,6 +73,7 @@ static void read_expressions(struct interner *interner, struct selector *selecto
         DOC_EACH_ITEM (value, doc_get(item, "values"))
             ARENA_PUSH(&interner->arena, &requirement.values,
                        intern_text(interner, doc_text(value)));
+        ARRAY_SORT(&requirement.values, text_list_order);
         selector->never |=
             !text_equal(names[requirement.operation], name) || !is_sound(&requirement);
         ARENA_PUSH(&interner->arena, &selector->requirements, requirement);
@@ -100,6 +108,8 @@ struct selector selector_read(struct interner *interner, const struct doc *doc)
 
 static bool is_listed(const struct requirement *requirement, const char *atom)
 {
+    if (requirement->values.count > LABELS_SCAN_LIMIT)
+        return atom && text_list_search(&requirement->values, atom);
     ARRAY_EACH (value, &requirement->values)
         if (*value == atom)
             return true;

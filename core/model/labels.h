@@ -5,6 +5,9 @@
 #include "core/base/doc.h"
 #include "core/model/pool.h"
 
+/* Up to this many atoms, comparing each by address beats a search by halves. */
+#define LABELS_SCAN_LIMIT 64
+
 struct label {
     const char *key;
     const char *value;
@@ -13,7 +16,7 @@ struct label {
 /* Also holds annotations. */
 struct labels {
     struct shared shared;
-    struct label *items;
+    struct label *items; /* By key. */
     uint32_t count;
 };
 
@@ -23,6 +26,8 @@ const char *labels_get(const struct labels *labels, const char *key);
 
 static inline const char *labels_find(const struct labels *labels, const char *atom)
 {
+    if (labels->count > LABELS_SCAN_LIMIT)
+        return labels_get(labels, atom);
     for (uint32_t i = 0; i < labels->count; i++)
         if (labels->items[i].key == atom)
             return labels->items[i].value;
@@ -41,7 +46,7 @@ enum operation {
 struct requirement {
     const char *key;
     enum operation operation;
-    struct text_list values;
+    struct text_list values; /* Sorted. */
     int64_t bound;
 };
 

@@ -1,12 +1,14 @@
 #include "core/model/model.h"
 
 #include "core/base/text.h"
+#include "core/model/limits.h"
+#include "core/model/unlisted.h"
 #include "core/record/kept.h"
 
 void model_init(struct model *model, const struct settings *settings)
 {
     *model = (struct model){.settings = settings, .columns.stale = true};
-    dimensions_init(&model->dimensions);
+    dimensions_init(&model->dimensions, &model->pool);
 }
 
 void model_deinit(struct model *model)
@@ -26,6 +28,7 @@ void model_deinit(struct model *model)
     ARRAY_DEINIT(&model->jobs);
     ARRAY_DEINIT(&model->active);
     ARRAY_DEINIT(&model->unreported);
+    table_deinit(&model->unlisted);
     table_deinit(&model->jobs_by_id);
     table_deinit(&model->nodes_by_name);
     pod_index_deinit(&model->pod_index);
@@ -74,6 +77,46 @@ static void decode(struct model *model, struct stored *stored, const struct doc 
     default:
         pod_index_update(model, stored, retain(stored, doc));
     }
+}
+
+static bool asks_for_resources(const struct stored *stored)
+{
+    return stored->object.kind == KIND_POD || stored->object.kind == KIND_POD_GROUP;
+}
+
+/* Sets the object's fault, and returns what to decode: `doc`, or a trimmed copy in the scratch. */
+static const struct doc *admit(struct model *model, struct stored *stored, const struct doc *doc)
+{
+    struct object *object = &stored->object;
+    struct error error;
+    uint32_t line;
+    /* Of several faults, the one that is found last is told. */
+    bool within_limits = limits_check(object->kind, doc, object->kept.size, &error);
+    bool keeps_names = !asks_for_resources(stored) || unlisted_update(model, stored, doc, &error);
+    bool understood = kept_check(object->kind, doc, &line, &error);
+
+    object->fault = within_limits && keeps_names && understood
+                        ? NULL
+                        : arena_copy_text(&stored->interner.arena, error.message);
+    if (within_limits && keeps_names)
+        return doc;
+
+    struct doc *trimmed = ARENA_NEW(&model->scratch, struct doc);
+    *trimmed = doc_copy(&model->scratch, doc);
+    if (!keeps_names)
+        unlisted_trim(&model->dimensions, trimmed);
+    limits_trim(&model->scratch, object->kind, trimmed);
+    return trimmed;
+}
+
+/* Once an object's old version has let go of what it held. */
+static void finish_change(struct model *model)
+{
+    struct text_list relisted = {0};
+
+    model->columns.stale |= dimensions_review(&model->dimensions, &model->scratch, &relisted);
+    ARRAY_EACH (name, &relisted)
+        unlisted_note_change(model, *name);
     arena_reset(&model->scratch);
 }
 
@@ -82,22 +125,30 @@ void model_update(struct model *model, struct stored *stored, struct bytes kept,
 {
     /* Released last, so that what both versions share stays interned. */
     struct interner old = stored->interner;
-    struct error error;
-    uint32_t line;
+    const char *old_fault = stored->object.fault ? stored->object.fault : "";
 
     stored->interner = (struct interner){.pool = &model->pool};
+    set_remove(&model->outdated, stored);
     store_set_kept(&model->store, stored, kept);
-    stored->object.fault = kept_check(stored->object.kind, doc, &line, &error)
-                               ? NULL
-                               : arena_copy_text(&stored->interner.arena, error.message);
-    decode(model, stored, doc);
+    decode(model, stored, admit(model, stored, doc));
+    if (!stored->object.fault || (stored->object.kind == KIND_POD && !stored->task))
+        set_remove(&model->unannounced, stored);
+    else if (!text_equal(stored->object.fault, old_fault))
+        set_add(&model->unannounced, stored);
     interner_release(&old);
+    finish_change(model);
 }
 
 void model_remove(struct model *model, struct stored *stored)
 {
+    struct error unused;
+
+    ASSERT(!asks_for_resources(stored) || unlisted_update(model, stored, NULL, &unused));
+    set_remove(&model->outdated, stored);
+    set_remove(&model->unannounced, stored);
     decode(model, stored, NULL);
     store_remove(&model->store, stored);
+    finish_change(model);
 }
 
 struct queue *model_queue(const struct model *model, const char *name)

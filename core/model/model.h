@@ -16,6 +16,9 @@ struct model {
     struct pool pool;
     struct dimensions dimensions;
     struct store store;
+    struct table unlisted;    /* By namespace: see unlisted.h. */
+    struct table outdated;    /* A set of the objects that must be given to model_update() again. */
+    struct table unannounced; /* A set of those that are set aside, and have had no Event for it. */
     struct table nodes_by_name;
     struct table jobs_by_id;
     struct job_list jobs;   /* Those with a PodGroup, in no order. */
@@ -38,7 +41,8 @@ void model_init(struct model *model, const struct settings *settings);
 void model_deinit(struct model *model);
 
 /* Takes a new version of a stored object, whose decoded kept form is `doc`. Its task or job is
- * left as observed, without the effects of intents. */
+ * left as observed, without the effects of intents. Either call may leave other objects outdated.
+ */
 void model_update(struct model *model, struct stored *stored, struct bytes kept,
                   const struct doc *doc);
 void model_remove(struct model *model, struct stored *stored);

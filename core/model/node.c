@@ -88,8 +88,10 @@ static struct machine machine_read(struct model *model, struct interner *interne
 
     add_oversubscription(scratch, &allocatable, doc);
     add_oversubscription(scratch, &capacity, doc);
-    machine.allocatable = amounts_of(&interner->arena, &model->dimensions, &allocatable);
-    machine.capacity = amounts_of(&interner->arena, &model->dimensions, &capacity);
+    machine.allocatable =
+        amounts_of(&interner->arena, interner, &model->dimensions, &allocatable, RESOURCE_LISTED);
+    machine.capacity =
+        amounts_of(&interner->arena, interner, &model->dimensions, &capacity, RESOURCE_LISTED);
     DOC_EACH_ITEM (taint, doc_path(doc, "spec.taints"))
         ARENA_PUSH(&interner->arena, &machine.taints, taint_read(interner, taint));
     DOC_EACH_ITEM (image, doc_path(doc, "status.images"))

@@ -13,14 +13,86 @@ static void index_task(struct label_index *index, struct task *task, int times)
         postings_remove(&index->tasks, (struct label){index->key, value}, task);
 }
 
+struct namespace_selectors {
+    char *namespace;
+    struct selector_index index;
+};
+
+static const struct requirement *file_selector(struct table *by_namespace, const char *namespace,
+                                               const struct selector *selector, void *item)
+{
+    struct namespace_selectors *filed = table_find_named(by_namespace, namespace);
+
+    if (!filed) {
+        filed = NEW(struct namespace_selectors);
+        filed->namespace = memory_copy_text(namespace);
+        table_insert_named(by_namespace, filed);
+    }
+    return selector_index_add(&filed->index, selector, item);
+}
+
+static void unfile_selector(struct table *by_namespace, const char *namespace,
+                            const struct requirement *anchor, const void *item)
+{
+    struct namespace_selectors *filed = table_find_named(by_namespace, namespace);
+
+    if (!filed) /* An In requirement without values is filed under nothing. */
+        return;
+    selector_index_remove(&filed->index, anchor, item);
+    if (!selector_index_is_empty(&filed->index))
+        return;
+    table_remove_named(by_namespace, filed);
+    selector_index_deinit(&filed->index);
+    free(filed->namespace);
+    free(filed);
+}
+
+static struct item_list find_selectors(const struct table *by_namespace, const struct pod *pod,
+                                       struct arena *arena)
+{
+    struct item_list found = {0};
+
+    if (!by_namespace->count)
+        return found;
+
+    const struct namespace_selectors *wide = table_find_named(by_namespace, "");
+    const struct namespace_selectors *own = table_find_named(by_namespace, pod->namespace);
+    if (own)
+        found = selector_index_find(&own->index, pod->labels, arena);
+    if (wide && wide != own) {
+        struct item_list more = selector_index_find(&wide->index, pod->labels, arena);
+
+        ARRAY_EACH (item, &more)
+            ARENA_PUSH(arena, &found, *item);
+    }
+    return found;
+}
+
+struct item_list pod_index_find_terms(const struct pod_index *pod_index, enum term_type type,
+                                      const struct pod *pod, struct arena *arena)
+{
+    return find_selectors(&pod_index->terms[type], pod, arena);
+}
+
+struct item_list pod_index_find_services(const struct pod_index *pod_index, const struct pod *pod,
+                                         struct arena *arena)
+{
+    return find_selectors(&pod_index->services, pod, arena);
+}
+
 static void index_terms(struct pod_index *pod_index, struct inter_pod_rules *inter_pod, int times)
 {
     for (enum term_type type = TERM_REPELS; type < TERM_TYPE_COUNT; type++)
         ARRAY_EACH (term, &inter_pod->terms[type]) {
+            struct table *terms = &pod_index->terms[type];
+            const char *namespace = term->namespaces.count == 1 && term->namespace_selector.never
+                                        ? term->namespaces.items[0]
+                                        : "";
+
             if (times > 0)
-                term->anchor = selector_index_add(&pod_index->terms[type], &term->selector, term);
+                term->anchor = file_selector(terms, namespace, &term->selector, term);
             else
-                selector_index_remove(&pod_index->terms[type], term->anchor, term);
+                unfile_selector(terms, namespace, term->anchor, term);
         }
 }
 
@@ -59,7 +131,9 @@ static void drop_index(struct label_index *index)
     interner_release(&index->interner);
 }
 
-static struct label_index *spare_index(struct pod_index *pod_index)
+/* NULL if every index is in use, unless the caller `insists`. Building one costs a pass over all
+ * pods, so selectors with more keys than there are indexes must not make them take turns. */
+static struct label_index *spare_index(struct pod_index *pod_index, bool insists)
 {
     struct label_index *oldest = pod_index->indexes;
 
@@ -68,32 +142,47 @@ static struct label_index *spare_index(struct pod_index *pod_index)
     for (uint32_t i = 1; i < POD_INDEX_KEY_LIMIT; i++)
         if (pod_index->indexes[i].last_use < oldest->last_use)
             oldest = &pod_index->indexes[i];
+    if (!insists && pod_index->uses - oldest->last_use < POD_INDEX_IDLE_USES)
+        return NULL;
     drop_index(oldest);
     return oldest;
 }
 
-/* The tasks in view with that label. Valid until the next call. */
-static const struct table *tasks_with(struct model *model, struct label label, struct arena *arena)
+/* The tasks in view by their value of that label, or with NULL by namespace; only the second can
+ * always be had. Valid until the next call. */
+static const struct postings *index_by(struct model *model, const char *key, struct arena *arena)
 {
     struct pod_index *pod_index = &model->pod_index;
     struct label_index *index = pod_index->indexes;
 
-    while (index < pod_index->indexes + pod_index->index_count && index->key != label.key)
+    pod_index->uses++;
+    while (index < pod_index->indexes + pod_index->index_count && index->key != key)
         index++;
     if (index == pod_index->indexes + pod_index->index_count) {
-        struct task_list everyone = pod_index_everyone(model, arena);
+        index = spare_index(pod_index, !key);
+        if (!index)
+            return NULL;
 
-        index = spare_index(pod_index);
+        struct task_list everyone = pod_index_everyone(model, arena);
         *index = (struct label_index){.interner.pool = &model->pool};
-        index->key = label.key ? intern_text(&index->interner, label.key) : NULL;
+        index->key = key ? intern_text(&index->interner, key) : NULL;
         ARRAY_EACH (task, &everyone)
             index_task(index, *task, 1);
     }
-    index->last_use = ++pod_index->uses;
-    return postings_find(&index->tasks, label);
+    index->last_use = pod_index->uses;
+    return &index->tasks;
 }
 
-/* The In requirement that the fewest tasks meet, or NULL. */
+static void collect(struct task_list *tasks, const struct postings *index, struct label label,
+                    struct arena *arena)
+{
+    const struct table *set = postings_find(index, label);
+
+    TABLE_EACH (struct task, task, set)
+        ARENA_PUSH(arena, tasks, task);
+}
+
+/* The indexed In requirement that the fewest tasks meet, or NULL. */
 static const struct requirement *narrowest(struct model *model, const struct selector *selector,
                                            struct arena *arena)
 {
@@ -101,32 +190,21 @@ static const struct requirement *narrowest(struct model *model, const struct sel
     size_t least = SIZE_MAX;
 
     ARRAY_EACH (requirement, &selector->requirements) {
+        const struct postings *index = requirement->operation == OPERATION_IN && least
+                                           ? index_by(model, requirement->key, arena)
+                                           : NULL;
         size_t count = 0;
 
-        if (requirement->operation != OPERATION_IN)
+        if (!index)
             continue;
         ARRAY_EACH (value, &requirement->values)
-            count += tasks_with(model, (struct label){requirement->key, *value}, arena)->count;
+            count += postings_find(index, (struct label){requirement->key, *value})->count;
         if (count < least) {
             least = count;
             best = requirement;
         }
     }
     return best;
-}
-
-static bool is_repeat(const struct text_list *atoms, uint32_t index)
-{
-    for (uint32_t i = 0; i < index; i++)
-        if (atoms->items[i] == atoms->items[index])
-            return true;
-    return false;
-}
-
-static void collect(struct task_list *tasks, const struct table *set, struct arena *arena)
-{
-    TABLE_EACH (struct task, task, set)
-        ARENA_PUSH(arena, tasks, task);
 }
 
 struct task_list pod_index_find(struct model *model, const struct selector *selector,
@@ -138,18 +216,17 @@ struct task_list pod_index_find(struct model *model, const struct selector *sele
         return found;
 
     const struct requirement *anchor = narrowest(model, selector, arena);
-    if (anchor) {
-        for (uint32_t i = 0; i < anchor->values.count; i++) {
-            struct label label = {anchor->key, anchor->values.items[i]};
-
-            if (!is_repeat(&anchor->values, i))
-                collect(&found, tasks_with(model, label, arena), arena);
-        }
-    } else if (namespace) {
-        collect(&found, tasks_with(model, (struct label){NULL, namespace}, arena), arena);
-    } else {
-        found = pod_index_everyone(model, arena);
+    const struct postings *index = anchor ? index_by(model, anchor->key, arena) : NULL;
+    if (index) {
+        ARRAY_EACH (value, &anchor->values)
+            if (value == anchor->values.items || value[-1] != *value)
+                collect(&found, index, (struct label){anchor->key, *value}, arena);
+        return found;
     }
+    index = namespace ? index_by(model, NULL, arena) : NULL;
+    if (!index)
+        return pod_index_everyone(model, arena);
+    collect(&found, index, (struct label){NULL, namespace}, arena);
     return found;
 }
 
@@ -173,8 +250,8 @@ void pod_index_update(struct model *model, struct stored *stored, const struct d
     const struct doc *selector = doc_path(doc, "spec.selector");
 
     if (kind == KIND_SERVICE && stored->selection) {
-        selector_index_remove(&model->pod_index.services, stored->selection->anchor,
-                              stored->selection);
+        unfile_selector(&model->pod_index.services, stored->object.namespace,
+                        stored->selection->anchor, stored->selection);
         stored->selection = NULL;
     }
     if (!doc || stored->object.fault)
@@ -186,8 +263,8 @@ void pod_index_update(struct model *model, struct stored *stored, const struct d
     } else if (kind == KIND_SERVICE && doc_count(selector)) {
         struct selection *selection = read_selection(stored, selector, true);
 
-        selection->anchor =
-            selector_index_add(&model->pod_index.services, &selection->selector, selection);
+        selection->anchor = file_selector(&model->pod_index.services, stored->object.namespace,
+                                          &selection->selector, selection);
         stored->selection = selection;
     }
 }
@@ -197,6 +274,6 @@ void pod_index_deinit(struct pod_index *pod_index)
     for (uint32_t i = 0; i < pod_index->index_count; i++)
         drop_index(&pod_index->indexes[i]);
     for (enum term_type type = 0; type < TERM_TYPE_COUNT; type++)
-        selector_index_deinit(&pod_index->terms[type]);
-    selector_index_deinit(&pod_index->services);
+        table_deinit(&pod_index->terms[type]);
+    table_deinit(&pod_index->services);
 }

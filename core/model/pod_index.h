@@ -11,6 +11,7 @@
 
 enum {
     POD_INDEX_KEY_LIMIT = 16,
+    POD_INDEX_IDLE_USES = 4096, /* An index that was used more lately is not given up. */
     POD_INDEX_LOG_LENGTH = 1024,
 };
 
@@ -38,9 +39,10 @@ struct pod_index {
     uint32_t index_count;
     uint64_t uses;
 
-    /* The terms of pods in view. Required affinity binds only its owner, and is left out. */
-    struct selector_index terms[TERM_TYPE_COUNT];
-    struct selector_index services; /* Of struct selection. */
+    /* Selectors, filed by the one namespace that they look at, or under "" if there are more. So a
+     * namespace with many costs only its own pods. */
+    struct table terms[TERM_TYPE_COUNT]; /* Of pods in view, without required affinity. */
+    struct table services;               /* Of struct selection. */
 
     uint64_t clock;
     struct view_change log[POD_INDEX_LOG_LENGTH]; /* Tick t is at t % POD_INDEX_LOG_LENGTH. */
@@ -57,6 +59,12 @@ static inline bool kind_is_spreading_controller(enum kind kind)
  * only that one is of interest, else NULL. */
 struct task_list pod_index_find(struct model *model, const struct selector *selector,
                                 const char *namespace, struct arena *arena);
+/* The terms of that type, of pods in view, that may match the pod: as struct pod_term. */
+struct item_list pod_index_find_terms(const struct pod_index *pod_index, enum term_type type,
+                                      const struct pod *pod, struct arena *arena);
+/* The Services that may select the pod: as struct selection. */
+struct item_list pod_index_find_services(const struct pod_index *pod_index, const struct pod *pod,
+                                         struct arena *arena);
 /* Every task in view, by a scan. */
 struct task_list pod_index_everyone(const struct model *model, struct arena *arena);
 

@@ -1,6 +1,6 @@
 /* pool.h - interning. Equal texts, label sets and shapes exist once, and compare by pointer.
  *
- * A interner owns an arena and a share of everything that it interned; a thing lasts while any
+ * An interner owns an arena and a share of everything that it interned; a thing lasts while any
  * interner has it. A text from intern_text() is called an atom. */
 #ifndef TEPHRA_CORE_MODEL_POOL_H
 #define TEPHRA_CORE_MODEL_POOL_H

@@ -38,7 +38,6 @@ void queue_update(struct model *model, struct stored *stored, const struct doc *
         stored->queue = NEW(struct queue);
 
     struct queue *queue = stored->queue;
-    struct arena *arena = &stored->interner.arena;
     const struct doc *spec = doc_get(doc, "spec");
     const char *parent = doc_text(doc_get(spec, "parent"));
 
@@ -53,8 +52,10 @@ void queue_update(struct model *model, struct stored *stored, const struct doc *
     queue->priority = doc_int32(doc_get(spec, "priority"), 0);
     queue->reclaimable = doc_boolean(doc_get(spec, "reclaimable"), true);
     queue->fifo = text_equal(doc_text(doc_get(spec, "dequeueStrategy")), "fifo");
-    queue->capability = amounts_read(arena, &model->dimensions, doc_get(spec, "capability"));
-    queue->deserved = amounts_read(arena, &model->dimensions, doc_get(spec, "deserved"));
-    queue->guarantee =
-        amounts_read(arena, &model->dimensions, doc_path(spec, "guarantee.resource"));
+    queue->capability = amounts_read(&stored->interner, &model->dimensions,
+                                     doc_get(spec, "capability"), RESOURCE_LISTED);
+    queue->deserved = amounts_read(&stored->interner, &model->dimensions, doc_get(spec, "deserved"),
+                                   RESOURCE_LISTED);
+    queue->guarantee = amounts_read(&stored->interner, &model->dimensions,
+                                    doc_path(spec, "guarantee.resource"), RESOURCE_LISTED);
 }

@@ -1,6 +1,10 @@
 #include "core/model/request.h"
 
+#include "core/base/table.h"
 #include "core/base/text.h"
+#include "core/model/limits.h"
+
+#define UNINDEXED_LIMIT 16
 
 static const struct demand STAND_INS[] = {{"cpu", {100}}, {"memory", {INT64_C(200000) << 20}}};
 
@@ -48,16 +52,50 @@ struct demands demands_read(struct arena *arena, const struct doc *map)
     return demands;
 }
 
-static void add_all(struct arena *arena, struct demands *total, struct demands part)
+/* Demands that are being added up. Beyond a few, an index keeps that linear in their number. */
+struct sums {
+    struct demands demands;
+    struct table index; /* Of struct place. */
+};
+
+struct place {
+    const char *resource;
+    uint32_t number;
+};
+
+static int128 *sum_of(struct arena *arena, struct sums *sums, const char *resource)
 {
-    ARRAY_EACH (demand, &part)
-        demands_add(arena, total, *demand);
+    struct demands *demands = &sums->demands;
+
+    if (demands->count <= UNINDEXED_LIMIT)
+        return milli_of(arena, demands, resource);
+    for (uint32_t i = (uint32_t)sums->index.count; i < demands->count; i++)
+        table_insert_named(&sums->index,
+                           arena_copy(arena, &(struct place){demands->items[i].resource, i},
+                                      sizeof(struct place)));
+
+    const struct place *place = table_find_named(&sums->index, resource);
+    if (!place)
+        ARENA_PUSH(arena, demands, {.resource = resource});
+    return &demands->items[place ? place->number : demands->count - 1].quantity.milli;
 }
 
-static void raise_to(struct arena *arena, struct demands *total, struct demands floor)
+static struct demands sums_finish(struct sums *sums)
+{
+    table_deinit(&sums->index);
+    return sums->demands;
+}
+
+static void add_all(struct arena *arena, struct sums *total, struct demands part)
+{
+    ARRAY_EACH (demand, &part)
+        *sum_of(arena, total, demand->resource) += demand->quantity.milli;
+}
+
+static void raise_to(struct arena *arena, struct sums *total, struct demands floor)
 {
     ARRAY_EACH (demand, &floor) {
-        int128 *milli = milli_of(arena, total, demand->resource);
+        int128 *milli = sum_of(arena, total, demand->resource);
 
         *milli = MAXIMUM(*milli, demand->quantity.milli);
     }
@@ -81,30 +119,39 @@ static bool resize_is_infeasible(const struct doc *pod)
     return text_equal(doc_text(doc_get(pending, "reason")), "Infeasible");
 }
 
+/* A search for each container is quadratic, so a pod past its limit counts by its spec alone. */
+static const struct doc *find_status(const struct doc *statuses, const char *name)
+{
+    return doc_count(statuses) <= LIMIT_CONTAINERS ? doc_find(statuses, "name", name) : NULL;
+}
+
 /* `statuses` is NULL for a container that cannot be resized. */
 static struct demands container_request(struct arena *arena, const struct doc *pod,
                                         const struct doc *container, const struct doc *statuses,
                                         unsigned rules)
 {
-    const struct doc *status = doc_find(statuses, "name", doc_text(doc_get(container, "name")));
-    struct demands request = demands_read(arena, doc_path(container, amounts_path(rules)));
+    const struct doc *status = find_status(statuses, doc_text(doc_get(container, "name")));
+    struct sums request = {.demands =
+                               demands_read(arena, doc_path(container, amounts_path(rules)))};
 
     if ((rules & REQUEST_RESIZED) && doc_get(status, "resources")) {
         if (resize_is_infeasible(pod))
-            request.count = 0;
+            request.demands.count = 0;
         raise_to(arena, &request, demands_read(arena, doc_path(status, "resources.requests")));
         raise_to(arena, &request, demands_read(arena, doc_get(status, "allocatedResources")));
     }
     for (size_t i = 0; (rules & REQUEST_STAND_INS) && i < COUNT_OF(STAND_INS); i++)
-        if (!find(&request, STAND_INS[i].resource))
-            demands_add(arena, &request, STAND_INS[i]);
-    return request;
+        if (!find(&request.demands, STAND_INS[i].resource))
+            ARENA_PUSH(arena, &request.demands, STAND_INS[i]);
+    return sums_finish(&request);
 }
 
-static struct demands containers_request(struct arena *arena, const struct doc *pod, unsigned rules)
+/* An init container runs beside the sidecars before it. Of a resource that it does not name, the
+ * total at the end is at least as much, so only its own resources can set a peak. */
+static void add_containers(struct arena *arena, struct sums *running, const struct doc *pod,
+                           unsigned rules)
 {
-    struct demands running = {0}; /* The sidecars so far, and in the end every container. */
-    struct demands peak = {0};
+    struct sums peak = {0};
 
     DOC_EACH_ITEM (container, doc_path(pod, "spec.initContainers")) {
         bool sidecar = container_is_sidecar(container);
@@ -112,33 +159,34 @@ static struct demands containers_request(struct arena *arena, const struct doc *
         struct demands request = container_request(arena, pod, container, statuses, rules);
 
         if (sidecar) {
-            add_all(arena, &running, request);
-        } else {
-            add_all(arena, &request, running);
-            raise_to(arena, &peak, request);
+            add_all(arena, running, request);
+            continue;
         }
+        ARRAY_EACH (demand, &request)
+            demand->quantity.milli += *sum_of(arena, running, demand->resource);
+        raise_to(arena, &peak, request);
     }
     DOC_EACH_ITEM (container, doc_path(pod, "spec.containers"))
-        add_all(arena, &running,
+        add_all(arena, running,
                 container_request(arena, pod, container, doc_path(pod, "status.containerStatuses"),
                                   rules));
-    raise_to(arena, &running, peak);
-    return running;
+    raise_to(arena, running, sums_finish(&peak));
 }
 
 struct demands pod_request(struct arena *arena, const struct doc *pod, unsigned rules)
 {
     const struct doc *spec = doc_get(pod, "spec");
-    struct demands request = containers_request(arena, pod, rules);
+    struct sums request = {0};
     struct demands pod_level =
         demands_read(arena, rules & REQUEST_POD_LEVEL ? doc_path(spec, amounts_path(rules)) : NULL);
 
+    add_containers(arena, &request, pod, rules);
     ARRAY_EACH (demand, &pod_level)
         if (text_equal(demand->resource, "cpu") || text_equal(demand->resource, "memory") ||
             text_starts_with(demand->resource, "hugepages-"))
-            *milli_of(arena, &request, demand->resource) = demand->quantity.milli;
+            *sum_of(arena, &request, demand->resource) = demand->quantity.milli;
     add_all(arena, &request, demands_read(arena, doc_get(spec, "overhead")));
-    return request;
+    return sums_finish(&request);
 }
 
 unsigned request_rules(const struct settings *settings)

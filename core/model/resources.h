@@ -1,13 +1,14 @@
 /* resources.h - resource names as numbered dimensions, and amounts along them.
  *
  * Stored units are Volcano's: cpu in millicores, memory in bytes, pods as a count, and everything
- * else in thousandths. A dimension's number depends on the order in which names were first seen,
- * and one that nothing uses any more stays. So neither may reach a decision: wherever order
- * matters, as in a sum of doubles, go by `dimensions.order`. */
+ * else in thousandths. A name has a dimension while some object names it, and the number is then
+ * used again. It depends on the order in which names came and went, so it must not reach a decision
+ * or be kept across cycles: wherever order matters, as in a sum of doubles, go by
+ * `dimensions.order`. */
 #ifndef TEPHRA_CORE_MODEL_RESOURCES_H
 #define TEPHRA_CORE_MODEL_RESOURCES_H
 
-#include "core/base/table.h"
+#include "core/model/pool.h"
 #include "core/model/request.h"
 
 enum {
@@ -19,14 +20,21 @@ enum {
 #define NO_DIMENSION UINT32_MAX
 
 struct dimensions {
-    struct arena arena;
+    struct pool *pool;
     struct table by_name;
-    struct text_list names;          /* By number. */
-    struct ARRAY_OF(uint32_t) order; /* cpu, memory, then the rest by name. */
+    struct ARRAY_OF(struct dimension *) all; /* By number; NULL where one is free. */
+    struct text_list names;                  /* By number; "" where one is free. */
+    struct ARRAY_OF(uint32_t) order;         /* cpu, memory, then the rest by name. */
 };
 
-void dimensions_init(struct dimensions *dimensions);
+void dimensions_init(struct dimensions *dimensions, struct pool *pool);
 void dimensions_deinit(struct dimensions *dimensions);
+/* Frees the dimensions that no object names, and says whether there were any. Adds to `relisted`,
+ * in the arena, each name for which resource_is_unlisted() has changed since the last call. */
+bool dimensions_review(struct dimensions *dimensions, struct arena *arena,
+                       struct text_list *relisted);
+/* Whether the name would need a dimension, and yet no Node or Queue lists it. */
+bool resource_is_unlisted(const struct dimensions *dimensions, const char *name);
 /* NO_DIMENSION if nothing has named it. */
 uint32_t dimension_find(const struct dimensions *dimensions, const char *name);
 
@@ -51,12 +59,19 @@ struct amounts {
     uint32_t count;
 };
 
-/* Drops names that are no resource of a node's, such as count/pods and limits.cpu. */
-struct amounts amounts_of(struct arena *arena, struct dimensions *dimensions,
-                          const struct demands *demands);
-/* From a map of quantities. */
-struct amounts amounts_read(struct arena *arena, struct dimensions *dimensions,
-                            const struct doc *map);
+enum resource_use {
+    RESOURCE_ASKED,  /* By a pod or a PodGroup. */
+    RESOURCE_LISTED, /* By a Node or a Queue, which tenants do not write. */
+};
+
+/* Drops names that are no resource of a node's, such as count/pods and limits.cpu. The items are in
+ * `arena`, and their dimensions last while `holder` does. */
+struct amounts amounts_of(struct arena *arena, struct interner *holder,
+                          struct dimensions *dimensions, const struct demands *demands,
+                          enum resource_use use);
+/* From a map of quantities, in the holder's arena. */
+struct amounts amounts_read(struct interner *holder, struct dimensions *dimensions,
+                            const struct doc *map, enum resource_use use);
 /* 0 if it is absent. */
 int64_t amounts_get(const struct amounts *amounts, uint32_t dimension);
 /* Whether it asks for nothing but `pods`. */
@@ -65,7 +80,8 @@ bool amounts_are_empty(const struct amounts *amounts);
 /* A running total: dense, exact, and so independent of the order of its terms. */
 struct tally {
     int128 *values;
-    uint32_t width;
+    uint32_t width; /* It ends at the last value that is not 0, or at `pods`. */
+    uint32_t capacity;
 };
 
 /* `times` is 1 or -1. A NULL arena means the heap, and tally_deinit() later. */

@@ -129,8 +129,9 @@ static bool names(const struct demands *demands, const char *resource)
     return false;
 }
 
-static void read_request(struct shape *shape, struct dimensions *dimensions, unsigned rules,
-                         const struct doc *pod, struct arena *scratch)
+static void read_request(struct shape *shape, struct interner *holder,
+                         struct dimensions *dimensions, unsigned rules, const struct doc *pod,
+                         struct arena *scratch)
 {
     struct demands real = pod_request(scratch, pod, rules);
     struct demands stand_ins = pod_request(scratch, pod, rules | REQUEST_STAND_INS);
@@ -154,7 +155,7 @@ static void read_request(struct shape *shape, struct dimensions *dimensions, uns
             shape->resident_load[LOAD_MEMORY_STAND_IN] = shape->resident_load[LOAD_MEMORY];
     }
     demands_add(scratch, &real, (struct demand){"pods", {1000}});
-    shape->request = amounts_of(scratch, dimensions, &real);
+    shape->request = amounts_of(scratch, holder, dimensions, &real, RESOURCE_ASKED);
     shape->best_effort = amounts_are_empty(&shape->request);
 }
 
@@ -206,12 +207,12 @@ struct shape *shape_intern(struct interner *interner, struct dimensions *dimensi
     const struct doc *spec = doc_get(pod, "spec");
     struct doc ports = host_ports_of(scratch, spec);
     struct doc annotations = scoring_annotations_of(scratch, pod);
-    /* Every interner of the shape holds its constraints too. */
+    /* Every holder of the shape holds its constraints too. */
     struct shape draft = {.constraints = constraints_intern(interner, spec, scratch)};
     struct buffer *key = &interner->pool->key;
     bool fresh;
 
-    read_request(&draft, dimensions, request_rules(settings), pod, scratch);
+    read_request(&draft, interner, dimensions, request_rules(settings), pod, scratch);
     buffer_clear(key);
     pack_integer(key, (int64_t)draft.constraints->shared.serial);
     for (size_t i = 0; i < LOAD_COUNT; i++) {
@@ -222,6 +223,8 @@ struct shape *shape_intern(struct interner *interner, struct dimensions *dimensi
     pack_doc(key, &annotations);
     ARRAY_EACH (amount, &draft.request) {
         pack_integer(key, amount->dimension);
+        if (amount->dimension > DIMENSION_PODS) /* Its number may have been another's. */
+            pack_text(key, dimensions->names.items[amount->dimension]);
         pack_integer(key, amount->value);
     }
 

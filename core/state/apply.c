@@ -21,6 +21,27 @@ static void end_term(struct core *core, int64_t time_ms)
     core->progress.stale_since_ms = time_ms;
 }
 
+static void decode_outdated(struct core *core)
+{
+    struct model *model = &core->model;
+
+    while (model->outdated.count) {
+        struct stored_list outdated = {0};
+
+        TABLE_EACH (struct stored, stored, &model->outdated)
+            ARRAY_PUSH(&outdated, stored);
+        ARRAY_EACH (stored, &outdated) {
+            struct arena arena = {0};
+            struct doc doc = stored_unpack(*stored, &arena);
+
+            model_update(model, *stored, (*stored)->object.kept, &doc);
+            intents_observe(&core->intents, model, *stored);
+            arena_deinit(&arena);
+        }
+        ARRAY_DEINIT(&outdated);
+    }
+}
+
 /* Settings decide which pods are tasks and what they request, so all is decoded again. */
 static void decode_again(struct core *core)
 {
@@ -29,14 +50,9 @@ static void decode_again(struct core *core)
 
     model->columns.stale = true;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        TABLE_EACH (struct stored, stored, &model->store.shelves[kinds[i]].by_name) {
-            struct arena arena = {0};
-            struct doc doc = stored_unpack(stored, &arena);
-
-            model_update(model, stored, stored->object.kept, &doc);
-            intents_observe(&core->intents, model, stored);
-            arena_deinit(&arena);
-        }
+        TABLE_EACH (struct stored, stored, &model->store.shelves[kinds[i]].by_name)
+            set_add(&model->outdated, stored);
+    decode_outdated(core);
 }
 
 static bool settings_equal(const struct settings *left, const struct settings *right)
@@ -318,7 +334,11 @@ bool state_apply(struct core *core, const struct record *record, struct error *e
         apply_config(core, record);
         return true;
     case RECORD_OBJECT:
-        return apply_object(core, &record->object, error);
+        if (!apply_object(core, &record->object, error))
+            return false;
+        core->progress.changed |= core->model.outdated.count > 0;
+        decode_outdated(core);
+        return true;
     case RECORD_SYNCED:
         apply_synced(core, record);
         return true;

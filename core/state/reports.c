@@ -173,13 +173,33 @@ static void report_shard(const struct reporter *reporter, const struct stored *s
     reporter->sink(reporter->context, write);
 }
 
+/* No job's reason would tell the owner of a Service or of a bound pod. */
+static void announce_faults(const struct reporter *reporter)
+{
+    struct model *model = &reporter->core->model;
+    struct stored_list objects = {0};
+
+    TABLE_EACH (struct stored, stored, &model->unannounced)
+        ARENA_PUSH(&reporter->core->scratch, &objects, stored);
+    table_deinit(&model->unannounced);
+    ARRAY_SORT(&objects, stored_order);
+    ARRAY_EACH (stored, &objects) {
+        struct write *event = write_about(WRITE_EVENT, *stored);
+
+        event->notice = (struct notice){
+            "SetAside", arena_copy_text(&event->arena, (*stored)->object.fault), true};
+        reporter->sink(reporter->context, event);
+    }
+}
+
 bool core_has_reports(const struct core *core)
 {
     const struct model *model = &core->model;
 
     return core->progress.leading && core->progress.decided_in_term &&
            !core->start.settings.dry_run &&
-           (model->unreported.count || model->queues_unreported || model->warnings.count);
+           (model->unreported.count || model->queues_unreported || model->warnings.count ||
+            model->unannounced.count);
 }
 
 void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context)
@@ -204,5 +224,6 @@ void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, voi
     ARRAY_EACH (warning, &model->warnings)
         sink(context, *warning);
     model->warnings.count = 0;
+    announce_faults(&reporter);
     arena_reset(&core->scratch);
 }

@@ -66,7 +66,7 @@ static struct doc oversubscription_doc(const struct wire *wire, const struct nod
                              node->machine.own_room[LOAD_MEMORY],
     };
 
-    return wire_tally(wire, &(struct tally){extra, COUNT_OF(extra)}, NULL, 0);
+    return wire_tally(wire, &(struct tally){.values = extra, .width = COUNT_OF(extra)}, NULL, 0);
 }
 
 static struct doc average_doc(const struct wire *wire, const struct doc *percent)

@@ -163,6 +163,8 @@ static void add_others_plainly(struct domain_counts *counted_pods, enum term_typ
             const struct domain_map *map = domain_counts_map(counted_pods, term->topology_key);
             bool fresh;
 
+            if (!map->count)
+                continue;
             domain_counts_key_start(counted_pods, 'p');
             struct headcount *headcount = domain_counts_count(counted_pods, map, &fresh);
             headcount_add(headcount, domain_of(map, (*task)->at.node), term->weight);
@@ -176,17 +178,15 @@ static void add_others_plainly(struct domain_counts *counted_pods, enum term_typ
 static void add_others(struct domain_counts *counted_pods, enum term_type type,
                        const struct pod *pod, struct headcounts *counts)
 {
-    const struct selector_index *index = &counted_pods->cycle->model->pod_index.terms[type];
+    const struct pod_index *index = &counted_pods->cycle->model->pod_index;
     struct term_list terms = {0};
 
     if (counted_pods->cycle->request->plain) {
         add_others_plainly(counted_pods, type, pod, counts);
         return;
     }
-    if (selector_index_is_empty(index))
-        return;
 
-    struct item_list found = selector_index_find(index, pod->labels, &counted_pods->scratch);
+    struct item_list found = pod_index_find_terms(index, type, pod, &counted_pods->scratch);
     ARRAY_EACH (item, &found)
         if (term_matches(counted_pods, *item, pod))
             ARENA_PUSH(&counted_pods->scratch, &terms, *item);
@@ -194,8 +194,9 @@ static void add_others(struct domain_counts *counted_pods, enum term_type type,
         const char *key = terms.items[0]->topology_key;
         struct term_list alike = take_alike(counted_pods, &terms, key);
 
-        ARENA_PUSH(&counted_pods->scratch, counts,
-                   count_owners(counted_pods, type, key, &alike, pod));
+        if (domain_counts_map(counted_pods, key)->count) /* Some node has the label. */
+            ARENA_PUSH(&counted_pods->scratch, counts,
+                       count_owners(counted_pods, type, key, &alike, pod));
     }
 }
 

@@ -217,7 +217,7 @@ static struct item_list possible_services(struct domain_counts *counted_pods, co
     struct item_list services = {0};
 
     if (!counted_pods->cycle->request->plain)
-        return selector_index_find(&model->pod_index.services, pod->labels, &counted_pods->scratch);
+        return pod_index_find_services(&model->pod_index, pod, &counted_pods->scratch);
 
     struct stored_list all = store_sorted(&model->store, KIND_SERVICE, pod->namespace);
     ARRAY_EACH (service, &all)

@@ -36,6 +36,8 @@ static void observe_stage(struct metrics *metrics, const char *stage, int64_t cr
                          age_ms(created_ms, now_ms));
 }
 
+#define LONGEST_NAME 253 /* A PodGroup may name a queue that could not exist. */
+
 static const struct doc *applied_doc(struct metrics *metrics, const struct object_record *object)
 {
     struct error unused; /* The core has just applied it. */
@@ -51,7 +53,7 @@ static void observe_group(struct metrics *metrics, const struct settings *settin
     const char *queue = doc_text(doc_path(group, "spec.queue"));
     int64_t created_ms = creation_ms(group);
 
-    if (created_ms != TIME_UNKNOWN)
+    if (created_ms != TIME_UNKNOWN && strlen(queue) <= LONGEST_NAME)
         registry_set(metrics->registry,
                      OWNED(job, JOB_START_TIME, job.name, job.namespace,
                            *queue ? queue : settings->default_queue),

@@ -14,7 +14,11 @@ struct metric_series {
     size_t labels_size;
     double value;     /* A histogram's sum. */
     int64_t *buckets; /* Not cumulative; the last is for +Inf. */
+    bool zeroed;      /* By registry_zero(), and not set since. */
 };
+
+/* Tenants choose the names of resources, so only a few series that read 0 for ever are kept. */
+#define ZEROED_SERIES_LIMIT 8
 
 struct series_list ARRAY_OF(struct metric_series);
 
@@ -130,6 +134,13 @@ static bool series_matches(const struct metric_series *series, const struct seri
     return true;
 }
 
+static void series_remove(struct metric_storage *holding, uint32_t index)
+{
+    free(holding->series.items[index].labels);
+    free(holding->series.items[index].buckets);
+    ARRAY_SWAP_REMOVE(&holding->series, index);
+}
+
 static struct metric_series *series_open(struct registry *registry, const struct series_key *key)
 {
     struct metric_storage *holding = holding_open(registry, filed_under(key->owner, key->family));
@@ -137,9 +148,14 @@ static struct metric_series *series_open(struct registry *registry, const struct
     struct buffer labels = {0};
 
     ARRAY_EACH (series, &holding->series)
-        if (series_matches(series, key))
+        if (series_matches(series, key)) {
+            series->zeroed = false;
             return series;
-
+        }
+    /* A PodGroup can name one queue after another, without end. */
+    for (uint32_t i = holding->series.count; *holding->namespace && key->owner.name && i-- > 0;)
+        if (holding->series.items[i].family == key->family)
+            series_remove(holding, i);
     for (size_t i = 0; i < label_count(key->family); i++)
         buffer_append(&labels, key->labels[i], strlen(key->labels[i]) + 1);
     added.labels_size = labels.size + 1;
@@ -185,10 +201,18 @@ void registry_zero(struct registry *registry, const struct metric_family *family
 {
     registry_begin(registry);
     struct metric_storage *holding = holding_find(registry, filed_under(owner, family));
-    if (holding)
-        ARRAY_EACH (series, &holding->series)
-            if (series->family == family)
-                series->value = 0;
+    uint32_t unused = 0;
+    for (uint32_t i = holding ? holding->series.count : 0; i-- > 0;) {
+        struct metric_series *series = &holding->series.items[i];
+
+        if (series->family != family)
+            continue;
+        series->value = 0;
+        if (series->zeroed && ++unused > ZEROED_SERIES_LIMIT)
+            series_remove(holding, i);
+        else
+            series->zeroed = true;
+    }
     registry_end(registry);
 }
 

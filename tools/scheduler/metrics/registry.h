@@ -1,6 +1,7 @@
 /* registry.h - series of numbers, changed from any thread and rendered as Prometheus text.
  *
- * Each series has an owner, such as a job or a queue, and goes when that is forgotten. Series of
+ * Each series has an owner, such as a job or a queue, and goes when that is forgotten. A job has
+ * one series in a family, which other labels replace. Series of
  * different owners with the same labels are rendered as their sum; a histogram belongs to the
  * process. The lock is held only to change
  * a number or to copy the series, never while rendering them. */
@@ -52,7 +53,8 @@ void registry_set(struct registry *registry, struct series_key key, double value
 void registry_add(struct registry *registry, struct series_key key, double amount);
 /* For a histogram. */
 void registry_observe(struct registry *registry, struct series_key key, double value);
-/* Sets every series that the owner has in this family to 0. */
+/* Sets every series that the owner has in this family to 0. Of those that have not been set since
+ * the last call, a few stay. */
 void registry_zero(struct registry *registry, const struct metric_family *family,
                    struct owner owner);
 void registry_forget(struct registry *registry, struct owner owner);
