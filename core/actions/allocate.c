@@ -29,6 +29,19 @@ static bool has_work(struct cycle *cycle, struct job *job)
     return false;
 }
 
+/* Returns whether the job should have another. `turns` is made at its first. */
+static bool give_turn(struct cycle *cycle, struct job *job, struct turns **turns)
+{
+    if (!job_is_next_in_queue(cycle, job))
+        return false;
+    if (!*turns)
+        *turns = turns_create(cycle, job, false);
+
+    bool has_more = take_turn(cycle, *turns);
+    tell_turn_taken(job);
+    return has_more;
+}
+
 static void allocate_run(struct cycle *cycle)
 {
     struct lineup lineup = lineup_create(cycle, has_work, RANKS_HOLD);
@@ -46,12 +59,11 @@ static void allocate_run(struct cycle *cycle)
         }
 
         struct job *job = lineup_take(&lineup, queue);
-        if (!turns[job->slot])
-            turns[job->slot] = turns_create(cycle, job, false);
-        if (take_turn(cycle, turns[job->slot]))
+        if (give_turn(cycle, job, &turns[job->slot]))
             lineup_put_back(&lineup, job);
         heap_push(&lineup.queues, queue);
     }
+    tell_line_served(cycle);
     cycle->has_allocated = true;
 }
 

@@ -12,7 +12,8 @@ static bool is_promised_needlessly(const struct task *task)
 static bool has_best_effort_tasks(struct cycle *cycle, struct job *job)
 {
     withdraw_promises(cycle, job, is_promised_needlessly);
-    return job->members.pending_best_effort && job_is_eligible(cycle, job);
+    return job->members.pending_best_effort && job_is_eligible(cycle, job) &&
+           job_is_next_in_queue(cycle, job);
 }
 
 static void backfill_run(struct cycle *cycle)

@@ -73,6 +73,8 @@ static bool admit(struct cycle *cycle, struct job *job)
 {
     struct reason why;
 
+    if (!job_is_next_in_queue(cycle, job))
+        return false;
     if (job_has_min_resources(job) && !job_may_enqueue(cycle, job, &why)) {
         cycle_refuse(cycle, job, NULL, &why);
         return false;

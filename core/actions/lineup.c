@@ -6,9 +6,41 @@ struct job_line {
     struct heap others;
 };
 
-static int by_queue_order(const void *cycle, const void *left, const void *right)
+struct queue_ranking {
+    const struct cycle *cycle;
+    const struct job_line *lines;
+};
+
+static bool is_sorted_next(const struct job_line *line)
 {
-    return queue_order(cycle, left, right);
+    return line->next < line->sorted.count &&
+           (!line->others.count ||
+            job_order(line->others.items[0], line->sorted.items[line->next]) >= 0);
+}
+
+/* NULL if the line is empty. */
+static const struct job *first_of(const struct job_line *line)
+{
+    if (is_sorted_next(line))
+        return line->sorted.items[line->next];
+    return line->others.count ? line->others.items[0] : NULL;
+}
+
+/* Under a line order, queues go by their first jobs. */
+static int by_queue_order(const void *context, const void *left, const void *right)
+{
+    const struct queue_ranking *ranking = context;
+    const struct policy *global = ranking->cycle->global;
+    int order = 0;
+
+    if (global->hooks[HOOK_LINE_ORDER].count) {
+        const struct job *ours = first_of(&ranking->lines[((const struct queue *)left)->index]);
+        const struct job *theirs = first_of(&ranking->lines[((const struct queue *)right)->index]);
+
+        order =
+            ours && theirs ? line_order(global, ours, theirs) : (ours != NULL) - (theirs != NULL);
+    }
+    return order ? order : queue_order(ranking->cycle, left, right);
 }
 
 static int by_job_order(const void *context, const void *left, const void *right)
@@ -19,10 +51,12 @@ static int by_job_order(const void *context, const void *left, const void *right
 
 struct lineup lineup_create(struct cycle *cycle, job_test *test, enum ranks ranks)
 {
-    struct lineup lineup = {{cycle->arena, by_queue_order, .context = cycle},
+    struct queue_ranking *ranking = ARENA_NEW(cycle->arena, struct queue_ranking);
+    struct lineup lineup = {{cycle->arena, by_queue_order, .context = ranking},
                             ARENA_ARRAY(cycle->arena, struct job_line, cycle->queues.count)};
     bool sorts = ranks == RANKS_HOLD && !cycle->request->plain;
 
+    *ranking = (struct queue_ranking){cycle, lineup.lines};
     ARRAY_EACH (queue, &cycle->queues) {
         struct job_line *line = &lineup.lines[(*queue)->index];
 
@@ -55,9 +89,7 @@ struct job *lineup_take(struct lineup *lineup, const struct queue *queue)
 {
     struct job_line *line = &lineup->lines[queue->index];
 
-    if (line->next == line->sorted.count ||
-        (line->others.count &&
-         job_order(line->others.items[0], line->sorted.items[line->next]) < 0))
+    if (!is_sorted_next(line))
         return heap_pop(&line->others);
     jobs_prefetch_tasks(&line->sorted, line->next);
     return line->sorted.items[line->next++];
@@ -76,10 +108,31 @@ bool job_is_eligible(struct cycle *cycle, struct job *job)
     return !job_is_pending(job) && job_is_valid(job, &why);
 }
 
+/* A job that was dequeued has given up its place until it is admitted again. */
+static bool is_yet_to_pass(const struct job *earlier, bool admission)
+{
+    if (admission)
+        return job_is_pending(earlier) && earlier->stamp.type != STAMP_DEQUEUED;
+    return earlier->phase == PHASE_INQUEUE && !job_has_minimums(earlier, COUNTED_PIPELINED);
+}
+
+bool job_is_next_in_queue(struct cycle *cycle, struct job *job)
+{
+    if (!job->queue->fifo || members_count(&job->members, COUNTED_PROMISED))
+        return true;
+    ARRAY_EACH (other, &job->queue->waiting)
+        if (is_yet_to_pass(*other, job_is_pending(job)) && job_order(*other, job) < 0) {
+            cycle_refuse(cycle, job, NULL,
+                         &(struct reason){REASON_FIFO, job->queue->name, .detail = (*other)->id});
+            return false;
+        }
+    return true;
+}
+
 bool job_is_claimant(struct cycle *cycle, struct job *job)
 {
     return job->members.by_status[TASK_PENDING] && job_is_eligible(cycle, job) &&
-           job_is_starving(job);
+           job_is_starving(job) && job_is_next_in_queue(cycle, job);
 }
 
 const struct argument ERROR_CACHE_ARGUMENTS[] = {{"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},

@@ -1,6 +1,7 @@
 #include "core/cycle/close.h"
 
 #include "core/base/text.h"
+#include "core/cycle/estimates.h"
 #include "core/cycle/gang_tag.h"
 #include "core/cycle/hooks.h"
 #include "core/cycle/trial.h"
@@ -141,7 +142,8 @@ static void record_reason(struct cycle *cycle, struct job *job, bool was_pending
 {
     struct reason reason = final_reason(cycle, job, was_pending);
 
-    if (job->wait_reason && reason_same(&job->wait_reason->reason, &reason))
+    if (job->wait_reason && reason_same(&job->wait_reason->reason, &reason) &&
+        !estimate_is_news(&job->wait_reason->reason, &reason))
         review_conditions(cycle, job);
     else if (reason.code)
         cycle_decide(cycle, DECISION_UNSCHEDULABLE, job, NULL)->reason = reason;
@@ -237,6 +239,7 @@ static void record_memory(struct cycle *cycle)
 void cycle_conclude(struct cycle *cycle)
 {
     record_promises(cycle);
+    estimate_for_reasons(cycle);
     conclude_jobs(cycle);
     if (cycle->settings->dry_run)
         drop_repeated_proposals(cycle);

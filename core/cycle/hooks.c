@@ -40,17 +40,38 @@ static int plugins_job_order(const struct policy *policy, const struct job *left
     return 0;
 }
 
+int line_order(const struct policy *policy, const struct job *left, const struct job *right)
+{
+    EACH_PARTICIPANT (policy, HOOK_LINE_ORDER) {
+        int order = self->plugin->line_order(self, left, right);
+
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+static int arrival_order(const struct job *left, const struct job *right)
+{
+    int order = COMPARE(left->group.created_ms, right->group.created_ms);
+
+    return order ? order : strcmp(left->id, right->id);
+}
+
 int job_order_by(const struct policy *policy, const struct job *left, const struct job *right)
 {
-    int order = plugins_job_order(policy, left, right);
+    int order = line_order(policy, left, right);
 
     if (!order)
-        order = COMPARE(left->group.created_ms, right->group.created_ms);
-    return order ? order : strcmp(left->id, right->id);
+        order = plugins_job_order(policy, left, right);
+    return order ? order : arrival_order(left, right);
 }
 
 int job_order(const struct job *left, const struct job *right)
 {
+    if (left->queue->fifo)
+        return left->priority != right->priority ? COMPARE(right->priority, left->priority)
+                                                 : arrival_order(left, right);
     return job_order_by(job_policy(left), left, right);
 }
 
@@ -118,9 +139,19 @@ static bool count_votes(const struct policy *policy, enum hook hook, ballot *ask
     return otherwise || permitting_tier != UINT32_MAX;
 }
 
+static bool is_waived(const struct job *job, const struct reason *why)
+{
+    EACH_PARTICIPANT (job_policy(job), HOOK_WAIVES_REFUSAL)
+        if (self->plugin->waives_refusal(self, job, why))
+            return true;
+    return false;
+}
+
 static enum vote ask_enqueueable(struct instance *self, const void *job, struct reason *why)
 {
-    return self->plugin->enqueueable(self, job, why);
+    enum vote vote = self->plugin->enqueueable(self, job, why);
+
+    return vote == VOTE_REJECT && is_waived(job, why) ? VOTE_ABSTAIN : vote;
 }
 
 static enum vote ask_dequeueable(struct instance *self, const void *job, struct reason *why)
@@ -192,6 +223,19 @@ void tell_dequeued(const struct cycle *cycle, const struct job *job)
     ARRAY_EACH (policy, &cycle->policies)
         EACH_PARTICIPANT (*policy, HOOK_DEQUEUED)
             self->plugin->dequeued(self, job);
+}
+
+void tell_turn_taken(struct job *job)
+{
+    EACH_PARTICIPANT (job_policy(job), HOOK_TURN_TAKEN)
+        self->plugin->turn_taken(self, job);
+}
+
+void tell_line_served(const struct cycle *cycle)
+{
+    ARRAY_EACH (policy, &cycle->policies)
+        EACH_PARTICIPANT (*policy, HOOK_LINE_SERVED)
+            self->plugin->line_served(self);
 }
 
 bool job_is_ready(const struct job *job)

@@ -11,6 +11,8 @@ int queue_order(const struct cycle *cycle, const struct queue *left, const struc
 /* The queue that should lose pods first. */
 int victim_queue_order(const struct cycle *cycle, const struct queue *left,
                        const struct queue *right, const struct queue *claimant);
+/* For waiting jobs of any queues. Unlike the others it may be 0, as it is if no plugin has one. */
+int line_order(const struct policy *policy, const struct job *left, const struct job *right);
 /* The rest compare within one queue. */
 int job_order(const struct job *left, const struct job *right);
 int job_order_by(const struct policy *policy, const struct job *left, const struct job *right);
@@ -26,6 +28,8 @@ bool job_may_dequeue(const struct job *job, struct reason *why);
 int64_t job_yield_ms(const struct job *job);
 void tell_enqueued(const struct cycle *cycle, const struct job *job);
 void tell_dequeued(const struct cycle *cycle, const struct job *job);
+void tell_turn_taken(struct job *job);
+void tell_line_served(const struct cycle *cycle);
 bool job_is_ready(const struct job *job);
 bool job_is_pipelined(const struct job *job);
 bool job_is_starving(const struct job *job);

@@ -10,6 +10,7 @@
 #include "core/model/model.h"
 
 struct cycle;
+struct plugin_memory;
 
 /* One entry of a conf's tiers. */
 struct instance {
@@ -83,6 +84,14 @@ struct domain_score {
     double if_tied; /* What counts when several solutions share the best score. Never less. */
 };
 
+/* A pod of a PodGroup has stopped taking room. The model still shows it as it was. */
+struct ended_run {
+    const struct task *task;
+    int64_t time_ms;
+    struct plugin_memory *memory; /* To be changed. */
+    struct arena *scratch;
+};
+
 struct plugin {
     const char *name;
     const struct argument *arguments;
@@ -105,12 +114,20 @@ struct plugin {
     /* Then, if someone observes: calls cycle_gauge(). */
     void (*measure)(struct instance *self);
 
+    /* Outside any cycle, as a record is applied: what it remembers, a standby remembers too. */
+    void (*run_ended)(struct instance *self, const struct ended_run *run);
+    /* Sets estimates[job->slot] for those of the waiting jobs that it can. It changes nothing. */
+    void (*estimate)(struct instance *self, const struct job_list *jobs,
+                     struct start_estimate *estimates);
+
     /* Orders. Negative puts `left` first; 0 passes the question on. A job order must be
      * transitive, and read no other job than the two: lines of jobs are sorted once. */
     int (*queue_order)(struct instance *self, const struct queue *left, const struct queue *right);
     int (*victim_queue_order)(struct instance *self, const struct queue *left,
                               const struct queue *right, const struct queue *claimant);
     int (*job_order)(struct instance *self, const struct job *left, const struct job *right);
+    /* Orders waiting jobs whatever their queues, and is asked before any job or queue order. */
+    int (*line_order)(struct instance *self, const struct job *left, const struct job *right);
     int (*sub_job_order)(struct instance *self, const struct job *job, const struct sub_job *left,
                          const struct sub_job *right);
     int (*task_order)(struct instance *self, const struct task *left, const struct task *right);
@@ -118,11 +135,16 @@ struct plugin {
     /* Jobs. A hook that says no fills `why`, whose texts must last for the cycle. */
     bool (*job_valid)(struct instance *self, const struct job *job, struct reason *why);
     enum vote (*enqueueable)(struct instance *self, const struct job *job, struct reason *why);
+    /* Whether another plugin's refusal to admit the job is to count as an abstention. */
+    bool (*waives_refusal)(struct instance *self, const struct job *job, const struct reason *why);
     void (*enqueued)(struct instance *self, const struct job *job);
     enum vote (*dequeueable)(struct instance *self, const struct job *job, struct reason *why);
     void (*dequeued)(struct instance *self, const struct job *job);
     /* How long a dequeued job gives way to others that are being refused; 0 for no time. */
     int64_t (*yield_ms)(struct instance *self, const struct job *job);
+    /* In allocate: a job has had a turn, and then the whole line has. No trial is open. */
+    void (*turn_taken)(struct instance *self, struct job *job);
+    void (*line_served)(struct instance *self);
     bool (*job_ready)(struct instance *self, const struct job *job);
     enum vote (*job_pipelined)(struct instance *self, const struct job *job);
     bool (*job_starving)(struct instance *self, const struct job *job);

@@ -3,6 +3,7 @@
 #include "core/plugins/queues/gate_holds.h"
 #include "core/plugins/queues/gauges.h"
 #include "core/plugins/queues/lending.h"
+#include "core/plugins/queues/loans.h"
 
 #define LEVELS "ancestorReclaimLevel"
 
@@ -19,6 +20,7 @@ static void *capacity_open(struct instance *self)
     int64_t levels = argument_integer(self->arguments, LEVELS, 0);
 
     family_init(&capacity->family, cycle, switch_is_on(self->switches, SWITCH_HIERARCHY));
+    capacity->family.ledger.loans = loans_create(self, &capacity->family.ledger);
     capacity->levels = MAXIMUM(levels, 0);
     if (cycle->settings->queue_admission_gates)
         capacity->holds = gate_holds_create(cycle);
@@ -140,6 +142,9 @@ static bool capacity_allocatable(struct instance *self, const struct task *task,
     for (const struct account *account = kin->account; account; account = account->parent)
         if (!has_room_for(capacity, account, task, why))
             return false;
+    if (capacity->family.ledger.loans &&
+        !loans_spare_guarantees(capacity->family.ledger.loans, task, why))
+        return false;
     if (capacity->holds)
         gate_holds_pass(capacity->holds, task);
     return true;
@@ -197,6 +202,20 @@ static void capacity_removed(struct instance *self, const struct task *task,
     charge(self, task, -1);
 }
 
+static void capacity_binding(struct instance *self, const struct task *task, struct decision *bind)
+{
+    const struct capacity *capacity = self->state;
+
+    loans_mark_bind(&capacity->family.ledger, task, bind);
+}
+
+static void capacity_close(struct instance *self)
+{
+    const struct capacity *capacity = self->state;
+
+    loans_tell_lenders(&capacity->family.ledger);
+}
+
 static void capacity_measure(struct instance *self)
 {
     const struct capacity *capacity = self->state;
@@ -229,6 +248,7 @@ const struct plugin capacity_plugin = {
             {0},
         },
     .open = capacity_open,
+    .close = capacity_close,
     .measure = capacity_measure,
     .queue_order = capacity_queue_order,
     .victim_queue_order = capacity_victim_queue_order,
@@ -242,4 +262,5 @@ const struct plugin capacity_plugin = {
     .tells_claimants_apart = capacity_tells_claimants_apart,
     .placed = capacity_placed,
     .removed = capacity_removed,
+    .binding = capacity_binding,
 };

@@ -15,6 +15,7 @@ PLUGIN(sla)
 PLUGIN(pdb)
 PLUGIN(cdp)
 PLUGIN(inqueuetimeout)
+PLUGIN(effective_share)
 
 /* Nodes. */
 PLUGIN(predicates)

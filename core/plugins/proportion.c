@@ -3,6 +3,7 @@
  * Shares are not rounded and are compared without tolerance, so the order of the operations on
  * doubles is part of the rule. */
 #include "core/plugins/queues/gauges.h"
+#include "core/plugins/queues/loans.h"
 
 static double weight_of(const struct account *account)
 {
@@ -56,10 +57,10 @@ static bool deduct(const struct ledger *ledger, double *rest, double *taken)
     return shrank && remains;
 }
 
-static void divide_cluster(struct ledger *ledger)
+/* Uses up `rest`. */
+static void divide(struct ledger *ledger, double *rest)
 {
     struct cycle *cycle = ledger->cycle;
-    double *rest = row_of_cluster(cycle);
     double *taken = ARENA_ARRAY(cycle->arena, double, ledger->width);
     struct account **unsettled = ARENA_ARRAY(cycle->arena, struct account *, cycle->queues.count);
     uint32_t count = 0;
@@ -82,25 +83,44 @@ static void divide_cluster(struct ledger *ledger)
     } while (deduct(ledger, rest, taken));
 }
 
+static void set_shares(struct ledger *ledger)
+{
+    divide(ledger, ledger->loans ? loans_measure(ledger->loans) : row_of_cluster(ledger->cycle));
+    for (uint32_t i = 0; i < ledger->cycle->queues.count; i++)
+        ledger->accounts[i].share = account_share(ledger, &ledger->accounts[i]);
+    if (ledger->loans)
+        loans_set_claims(ledger->loans);
+}
+
+/* Under effective-share only admitted jobs count, so an admission changes the shares. */
+static struct ledger *current_ledger(const struct instance *self)
+{
+    struct ledger *ledger = self->state;
+
+    if (ledger->loans && loans_need_measuring(ledger->loans))
+        set_shares(ledger);
+    return ledger;
+}
+
 static void *proportion_open(struct instance *self)
 {
     struct ledger *ledger = ARENA_NEW(self->cycle->arena, struct ledger);
 
     ledger_init(ledger, self->cycle);
     ledger_set_flat_ceilings(ledger);
-    divide_cluster(ledger);
-    for (uint32_t i = 0; i < self->cycle->queues.count; i++)
-        ledger->accounts[i].share = account_share(ledger, &ledger->accounts[i]);
+    ledger->loans = loans_create(self, ledger);
+    set_shares(ledger);
     return ledger;
 }
 
 static int proportion_queue_order(struct instance *self, const struct queue *left,
                                   const struct queue *right)
 {
+    const struct ledger *ledger = current_ledger(self);
+
     if (left->priority != right->priority)
         return queue_priority_order(left, right);
-    return COMPARE(ledger_account(self->state, left)->share,
-                   ledger_account(self->state, right)->share);
+    return COMPARE(ledger_account(ledger, left)->share, ledger_account(ledger, right)->share);
 }
 
 static bool has_its_share(const struct ledger *ledger, const struct account *account)
@@ -136,7 +156,8 @@ static struct reason refusal(const struct ledger *ledger, const struct account *
     if (account->queue->weight <= 0)
         return (struct reason){
             .code = REASON_QUEUE_MALFORMED, .object = name, .detail = "its weight is not positive"};
-    if (capability != ABSENT && deserved >= capability)
+    if (capability != ABSENT &&
+        (deserved >= capability || (ledger->loans && used + (double)wanted->value > capability)))
         return shortage(ledger->cycle, REASON_QUEUE_QUOTA, name, wanted, used, capability);
     return shortage(ledger->cycle, REASON_QUEUE_SHARE, name, wanted, used, deserved);
 }
@@ -156,9 +177,10 @@ static struct amount unmet_request(const struct ledger *ledger, const struct acc
 static bool proportion_overused(struct instance *self, const struct queue *queue,
                                 struct reason *why)
 {
-    const struct account *account = ledger_account(self->state, queue);
+    const struct ledger *ledger = current_ledger(self);
+    const struct account *account = ledger_account(ledger, queue);
 
-    if (!has_its_share(self->state, account))
+    if (ledger->loans || !has_its_share(ledger, account))
         return false;
     if (queue_accepts_work(queue, why)) {
         struct amount wanted = unmet_request(self->state, account);
@@ -171,23 +193,25 @@ static bool proportion_overused(struct instance *self, const struct queue *queue
 static bool proportion_allocatable(struct instance *self, const struct task *task,
                                    struct reason *why)
 {
-    const struct account *account = ledger_account(self->state, task->job->queue);
+    const struct ledger *ledger = current_ledger(self);
+    const struct account *account = ledger_account(ledger, task->job->queue);
 
     if (!queue_accepts_work(account->queue, why))
         return false;
     ARRAY_EACH (wanted, task_request(task)) {
-        if (is_rationed(wanted) && !share_covers(account, wanted->dimension, wanted->value)) {
-            *why = refusal(self->state, account, wanted);
+        if (is_rationed(wanted) && !share_covers(account, wanted->dimension, wanted->value) &&
+            !(ledger->loans && loans_allow(ledger->loans, account, wanted))) {
+            *why = refusal(ledger, account, wanted);
             return false;
         }
     }
-    return true;
+    return !ledger->loans || loans_spare_guarantees(ledger->loans, task, why);
 }
 
 static bool proportion_preemptive(struct instance *self, const struct job *job,
                                   const struct tally *request)
 {
-    const struct account *account = ledger_account(self->state, job->queue);
+    const struct account *account = ledger_account(current_ledger(self), job->queue);
 
     for (uint32_t dimension = 0; dimension < request->width; dimension++)
         if (dimension != DIMENSION_PODS && request->values[dimension] > 0 &&
@@ -200,7 +224,7 @@ static bool proportion_preemptive(struct instance *self, const struct job *job,
 static bool proportion_victims(struct instance *self, const struct victim_request *asked,
                                bool *allowed)
 {
-    struct ledger *ledger = self->state;
+    struct ledger *ledger = current_ledger(self);
     struct task *const *candidates = asked->candidates.items;
 
     if (asked->type != EVICTION_RECLAIM)
@@ -255,6 +279,17 @@ static void proportion_removed(struct instance *self, const struct task *task,
     charge(self->state, task, -1);
 }
 
+static void proportion_binding(struct instance *self, const struct task *task,
+                               struct decision *bind)
+{
+    loans_mark_bind(self->state, task, bind);
+}
+
+static void proportion_close(struct instance *self)
+{
+    loans_tell_lenders(self->state);
+}
+
 static void proportion_measure(struct instance *self)
 {
     const struct ledger *ledger = self->state;
@@ -278,6 +313,7 @@ static void proportion_measure(struct instance *self)
 const struct plugin proportion_plugin = {
     .name = "proportion",
     .open = proportion_open,
+    .close = proportion_close,
     .measure = proportion_measure,
     .queue_order = proportion_queue_order,
     .enqueueable = proportion_enqueueable,
@@ -290,4 +326,5 @@ const struct plugin proportion_plugin = {
     .abstains_from_preempt = true,
     .placed = proportion_placed,
     .removed = proportion_removed,
+    .binding = proportion_binding,
 };

@@ -26,6 +26,13 @@ const char *const PHASE_NAMES[PHASE_COUNT] = {
     [PHASE_RUNNING] = "Running", [PHASE_UNKNOWN] = "Unknown", [PHASE_COMPLETED] = "Completed",
 };
 
+static const struct field estimate_fields[] = {
+    FIELD(struct start_estimate, start_ms),
+    FIELD(struct start_estimate, made_ms),
+    FIELD(struct start_estimate, guessed),
+};
+static const struct schema estimate_schema = SCHEMA(struct start_estimate, estimate_fields);
+
 static const struct field reason_fields[] = {
     ENUM_FIELD(struct reason, code, REASON_NAMES),
     FIELD(struct reason, object),
@@ -37,6 +44,7 @@ static const struct field reason_fields[] = {
     FIELD(struct reason, placed),
     FIELD(struct reason, minimum),
     FIELD(struct reason, nodes),
+    STRUCT_FIELD(struct reason, estimate, estimate_schema),
 };
 static const struct schema reason_schema = SCHEMA(struct reason, reason_fields);
 

@@ -102,6 +102,18 @@ bool reason_same(const struct reason *left, const struct reason *right)
            text_equal(or_empty(left->resource), or_empty(right->resource));
 }
 
+bool reason_passes_with_time(const struct reason *reason)
+{
+    static const bool passes[REASON_CODE_COUNT] = {
+        [REASON_QUEUE_QUOTA] = true,   [REASON_QUEUE_SHARE] = true,  [REASON_OVERCOMMITTED] = true,
+        [REASON_FRAGMENTATION] = true, [REASON_CLUSTER_FULL] = true, [REASON_FIFO] = true,
+        [REASON_HOLDING_ROOM] = true,  [REASON_ROOM_HELD] = true,    [REASON_SHARE_LENT] = true,
+        [REASON_GUARANTEE] = true,
+    };
+
+    return passes[reason->code];
+}
+
 struct reason reason_copy(struct arena *arena, const struct reason *reason)
 {
     struct reason copy = *reason;
@@ -153,6 +165,12 @@ static void describe_field(struct buffer *out, const struct reason *reason, char
         buffer_printf(out, "%" PRId64, amount);
 }
 
+void estimate_describe(struct buffer *out, const struct start_estimate *estimate)
+{
+    buffer_printf(out, "expected to start at %s, by %s", time_format(estimate->start_ms).text,
+                  estimate->guessed ? "guessed run times" : "declared limits");
+}
+
 void reason_describe(struct buffer *out, const struct reason *reason)
 {
     for (const char *at = SENTENCES[reason->code]; *at; at++) {
@@ -166,6 +184,10 @@ void reason_describe(struct buffer *out, const struct reason *reason)
     if (reason->minimum > 1 && reason->placed < reason->minimum)
         buffer_printf(out, " (room for %" PRId64 " of %" PRId64 " members)", reason->placed,
                       reason->minimum);
+    if (reason->estimate.start_ms && time_is_sane(reason->estimate.start_ms)) {
+        buffer_append_text(out, "; ");
+        estimate_describe(out, &reason->estimate);
+    }
 }
 
 const char *reason_sentence(struct arena *arena, const struct reason *reason)

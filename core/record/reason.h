@@ -46,6 +46,13 @@ enum reason_code {
     REASON_CODE_COUNT,
 };
 
+/* When a waiting job is expected to start. */
+struct start_estimate {
+    int64_t start_ms; /* 0 if there is no estimate. */
+    int64_t made_ms;  /* When one was last looked for. */
+    bool guessed;     /* Some job that must end first has declared no limit. */
+};
+
 /* Texts are NULL or "" where they do not apply. Amounts of a resource are in thousandths. */
 struct reason {
     enum reason_code code;
@@ -58,16 +65,21 @@ struct reason {
     int64_t placed;   /* Members that have, or found, room. */
     int64_t minimum;  /* Members that the gang needs. */
     struct doc nodes; /* For a pod that fits nowhere: each complaint, and how many nodes made it. */
+    struct start_estimate estimate;
 };
 
 extern const char *const REASON_NAMES[REASON_CODE_COUNT];
 
 /* Whether code, object and resource agree. Only a change in those is worth a record. */
 bool reason_same(const struct reason *left, const struct reason *right);
+/* Whether the end of running jobs is all that it takes. */
+bool reason_passes_with_time(const struct reason *reason);
 struct reason reason_copy(struct arena *arena, const struct reason *reason);
 /* Appends a sentence with the object, the resource and the amounts. */
 void reason_describe(struct buffer *out, const struct reason *reason);
 const char *reason_sentence(struct arena *arena, const struct reason *reason);
+/* Appends "expected to start at TIME", and what that rests on. There must be an estimate. */
+void estimate_describe(struct buffer *out, const struct start_estimate *estimate);
 /* The job, as NAMESPACE/NAME, that the reason is due to; else NULL. No sentence names it, because
  * tenants read those and it may be of another namespace. */
 const char *reason_other_job(const struct reason *reason);
