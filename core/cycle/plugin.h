@@ -49,6 +49,21 @@ struct complaint {
 struct candidates {
     struct node_list nodes;
     uint32_t *indexes;
+    /* NULL, unless they are a shortlist, which is in no order: how many of the nodes being compared
+     * each stands for, itself included. */
+    uint32_t *stands_for;
+};
+
+#define CLASS_SCORE_LIMIT 1e7
+
+/* Nodes that a free score cannot tell apart. It adds the same to all nodes of a class, other than
+ * the exceptions, and never more than CLASS_SCORE_LIMIT either way. */
+struct node_classes {
+    const void *owner; /* These two name `of_node`, which never changes under one name. */
+    uint64_t serial;
+    const uint32_t *of_node; /* By node index. No class is empty. */
+    uint32_t count;
+    struct ARRAY_OF(uint32_t) exceptions; /* Node indexes, perhaps repeated. */
 };
 
 /* A node's score is `node` + `batch`, each summed separately, as Volcano sums its two kinds. */
@@ -223,6 +238,10 @@ struct plugin {
     /* Adds to the sums, which are indexed like the group. False: scoring failed. */
     bool (*score)(struct instance *self, const struct task *task, const struct candidates *group,
                   struct scores scores);
+    /* Optional, between scores() and score(). If it gives classes, score() may be given a shortlist
+     * in place of all the nodes, and must not fail. */
+    bool (*score_classes)(struct instance *self, const struct task *task,
+                          struct node_classes *classes);
 };
 
 #endif

@@ -2,10 +2,11 @@
  *
  * Some are scaled to the best among the nodes being compared. Those are scored freely, unless
  * every node is alike in them. */
-#include "core/plugins/nodes/fixed_scores.h"
+#include <math.h>
+
 #include "core/plugins/nodes/load_scores.h"
 #include "core/plugins/nodes/pod_affinity.h"
-#include "core/plugins/nodes/spread.h"
+#include "core/plugins/nodes/score_classes.h"
 
 struct nodeorder {
     struct load_weights load;
@@ -137,6 +138,20 @@ static bool nodeorder_score(struct instance *self, const struct task *task,
     return score_fixed(self, task, group, scores.batch);
 }
 
+static bool nodeorder_score_classes(struct instance *self, const struct task *task,
+                                    struct node_classes *classes)
+{
+    struct nodeorder *nodeorder = self->settings;
+    const struct constraints *constraints = task->pod.shape->constraints;
+    const struct score_inputs inputs = {&nodeorder->credits, &nodeorder->spread_plan, constraints,
+                                        fixed_scores_get(self, constraints)};
+    const double weights = fabs(nodeorder->node_affinity) + fabs(nodeorder->taints) +
+                           fabs((double)nodeorder->pod_affinity) + fabs((double)nodeorder->spread);
+
+    return !inputs.fixed->invalid && 100 * weights <= CLASS_SCORE_LIMIT &&
+           score_classes_find(&nodeorder->counted_pods, &inputs, classes);
+}
+
 static const struct argument ARGUMENTS[] = {
     {"leastrequested.weight", ARGUMENT_INTEGER},
     {"mostrequested.weight", ARGUMENT_INTEGER},
@@ -158,4 +173,5 @@ const struct plugin nodeorder_plugin = {
     .local_score = nodeorder_local_score,
     .scores = nodeorder_scores,
     .score = nodeorder_score,
+    .score_classes = nodeorder_score_classes,
 };

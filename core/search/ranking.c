@@ -229,7 +229,8 @@ static void build(struct review *review)
     uint32_t length = review->cycle->columns->padded_count;
     double *room = (double *)(ranking + 1);
 
-    *ranking = (struct ranking){.scores = {room, room + length},
+    *ranking = (struct ranking){.serial = ++review->cycle->searcher->rankings_built,
+                                .scores = {room, room + length},
                                 .levels = {room + 2 * (size_t)length},
                                 .ranks = (uint8_t *)ranking + ranking_size(length) - length};
     for (uint32_t first = 0; first < count; first += SPAN_LIMIT)

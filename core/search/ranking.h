@@ -13,7 +13,8 @@ enum {
 };
 
 struct ranking {
-    uint64_t clock; /* Of the columns, when it was last brought up to date. */
+    uint64_t serial; /* New each time that it is built. */
+    uint64_t clock;  /* Of the columns, when it was last brought up to date. */
     uint8_t *ranks;
     struct scores scores; /* Only of nodes that pass. */
     uint32_t passing;     /* Nodes that are not refused. */

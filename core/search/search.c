@@ -1,11 +1,13 @@
 /* search.c - the free hooks on top of a ranking.
  *
  * If no plugin scores freely, the ranking's order is the final one, and nodes are taken off the top
- * of its tree. Otherwise, and always in a plain evaluation, every node is gathered and scored. */
+ * of its tree. If one does, and can say which nodes it scores alike, only a shortlist is scored.
+ * Otherwise, and always in a plain evaluation, every node is gathered and scored. */
 #include "core/search/search.h"
 
 #include "core/base/heap.h"
 #include "core/search/diagnosis.h"
+#include "core/search/shortlist.h"
 
 /* After this many refusals from the top of the tree, going through all nodes is likely cheaper. */
 enum {
@@ -19,7 +21,8 @@ struct scan {
     struct ranking *ranking;
     uint64_t filtering; /* Bit k: participant k of HOOK_FILTER has something to say. */
     bool looks_ahead;
-    bool scores_freely;
+    uint32_t free_scorers;
+    struct instance *free_scorer; /* The last of them. */
 };
 
 static uint64_t participant_bit(const struct policy *policy, struct instance *const *at)
@@ -52,7 +55,10 @@ static struct scan begin_scan(struct cycle *cycle, const struct search *search)
             scan.looks_ahead |= (*instance)->plugin->filter_ahead != NULL;
         }
     EACH_PARTICIPANT (scan.policy, HOOK_SCORE)
-        scan.scores_freely |= scores(self, search->task);
+        if (scores(self, search->task)) {
+            scan.free_scorers++;
+            scan.free_scorer = self;
+        }
     return scan;
 }
 
@@ -70,7 +76,7 @@ static bool refuses(const struct scan *scan, const struct complaint *complaint)
 
 static bool follows_tree(const struct scan *scan)
 {
-    return !scan->cycle->request->plain && !scan->search->within && !scan->scores_freely &&
+    return !scan->cycle->request->plain && !scan->search->within && !scan->free_scorers &&
            !scan->looks_ahead;
 }
 
@@ -152,8 +158,8 @@ static struct candidates of_rank(const struct scan *scan, const struct candidate
     return group;
 }
 
-/* The whole score of each node, in the searcher's scratch; NULL if scoring failed. */
-static const double *score(const struct scan *scan, const struct candidates *group)
+/* In the searcher's scratch. */
+static struct scores local_scores(const struct scan *scan, const struct candidates *group)
 {
     struct scores sums = scan->cycle->searcher->scores;
     struct scores local = scan->ranking->scores;
@@ -162,8 +168,16 @@ static const double *score(const struct scan *scan, const struct candidates *gro
         sums.node[i] = local.node[group->indexes[i]];
         sums.batch[i] = local.batch[group->indexes[i]];
     }
+    return sums;
+}
+
+/* The whole score of each node, in the searcher's scratch; NULL if scoring failed. */
+static const double *score(const struct scan *scan, const struct candidates *group)
+{
+    struct scores sums = local_scores(scan, group);
+
     EACH_PARTICIPANT (scan->policy, HOOK_SCORE)
-        if (scan->scores_freely && scores(self, scan->search->task) &&
+        if (scan->free_scorers && scores(self, scan->search->task) &&
             !self->plugin->score(self, scan->search->task, group, sums))
             return NULL;
     for (uint32_t i = 0; i < group->nodes.count; i++)
@@ -205,6 +219,33 @@ static struct node *probe(const struct scan *scan)
     return probing.best;
 }
 
+/* NULL if there is no shortlist, or no node on it. */
+static struct node *best_of_shortlist(const struct scan *scan)
+{
+    struct instance *self = scan->free_scorer;
+    const struct task *task = scan->search->task;
+    struct node_classes classes;
+    struct candidates shortlist;
+
+    if (scan->cycle->request->plain || scan->search->within || scan->filtering ||
+        scan->free_scorers != 1 || !self->plugin->score_classes ||
+        !self->plugin->score_classes(self, task, &classes) ||
+        !shortlist_make(scan->cycle, scan->ranking, &classes, &shortlist) || !shortlist.nodes.count)
+        return NULL;
+
+    const struct scores sums = local_scores(scan, &shortlist);
+    uint32_t best = 0;
+
+    ASSERT(self->plugin->score(self, task, &shortlist, sums));
+    for (uint32_t i = 0; i < shortlist.nodes.count; i++) {
+        sums.node[i] += sums.batch[i];
+        if (sums.node[i] > sums.node[best] ||
+            (sums.node[i] == sums.node[best] && shortlist.indexes[i] < shortlist.indexes[best]))
+            best = i;
+    }
+    return shortlist.nodes.items[best];
+}
+
 static struct node *best_of_group(const struct scan *scan, const struct candidates *group)
 {
     uint32_t count = group->nodes.count;
@@ -238,7 +279,7 @@ static void explain_failure(const struct scan *scan, struct reason *why)
 struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
 {
     struct scan scan = begin_scan(cycle, search);
-    struct node *best = follows_tree(&scan) ? probe(&scan) : NULL;
+    struct node *best = follows_tree(&scan) ? probe(&scan) : best_of_shortlist(&scan);
 
     if (best)
         return best;

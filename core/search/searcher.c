@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "core/search/shortlist.h"
+
 struct candidates candidates_of(const struct node_list *nodes, struct arena *arena)
 {
-    struct candidates candidates = {*nodes, ARENA_ARRAY(arena, uint32_t, nodes->count)};
+    struct candidates candidates = {*nodes, .indexes = ARENA_ARRAY(arena, uint32_t, nodes->count)};
 
     for (uint32_t i = 0; i < nodes->count; i++)
         candidates.indexes[i] = nodes->items[i]->index;
@@ -14,7 +16,7 @@ struct candidates candidates_of(const struct node_list *nodes, struct arena *are
 static void candidates_init(struct candidates *candidates, uint32_t capacity)
 {
     *candidates = (struct candidates){{NEW_ARRAY(struct node *, capacity), 0, capacity},
-                                      NEW_ARRAY(uint32_t, capacity)};
+                                      .indexes = NEW_ARRAY(uint32_t, capacity)};
 }
 
 static void candidates_deinit(struct candidates *candidates)
@@ -32,6 +34,7 @@ void searcher_clear(struct searcher *searcher)
 {
     cache_clear(&searcher->rankings);
     cache_clear(&searcher->notes);
+    shortlists_destroy(searcher->shortlists);
     candidates_deinit(&searcher->passing);
     candidates_deinit(&searcher->group);
     free(searcher->indexes);

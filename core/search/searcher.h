@@ -9,6 +9,8 @@ struct searcher {
     uint64_t epoch; /* Of the columns. */
     struct cache rankings;
     struct cache notes;
+    uint64_t rankings_built;
+    struct shortlists *shortlists; /* Made on first use. */
 
     /* Scratch, each as long as the columns. */
     uint32_t *indexes;         /* For one call to a ranking. The rest are for one search. */

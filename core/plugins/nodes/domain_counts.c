@@ -121,6 +121,20 @@ static void number_domains(struct domain_counts *counted_pods, struct domain_map
     table_deinit(&seen);
 }
 
+static void find_only_nodes(struct domain_map *map, uint32_t node_count)
+{
+    uint32_t labelled = 0;
+
+    for (uint32_t node = 0; node < node_count; node++)
+        labelled += map->of_node[node] != NO_DOMAIN;
+    if (labelled != map->count)
+        return;
+    map->only_node = ARENA_ARRAY(&map->shared.interner.arena, uint32_t, map->count);
+    for (uint32_t node = 0; node < node_count; node++)
+        if (map->of_node[node] != NO_DOMAIN)
+            map->only_node[map->of_node[node]] = node;
+}
+
 const struct domain_map *domain_counts_map(struct domain_counts *counted_pods,
                                            const char *topology_key)
 {
@@ -132,7 +146,7 @@ const struct domain_map *domain_counts_map(struct domain_counts *counted_pods,
         domain_counts_key_text(counted_pods, topology_key);
 
     struct domain_map *map =
-        domain_counts_keep(counted_pods, sizeof(*map), node_count * sizeof(uint32_t), &fresh);
+        domain_counts_keep(counted_pods, sizeof(*map), 2 * sizeof(uint32_t) * node_count, &fresh);
     if (!fresh)
         return map;
     map->of_node = ARENA_ARRAY(&map->shared.interner.arena, uint32_t, node_count);
@@ -142,6 +156,7 @@ const struct domain_map *domain_counts_map(struct domain_counts *counted_pods,
     else
         for (; map->count < node_count; map->count++)
             map->of_node[map->count] = map->count;
+    find_only_nodes(map, node_count);
     return map;
 }
 
@@ -159,9 +174,9 @@ struct headcount *domain_counts_count(struct domain_counts *counted_pods,
         return headcount;
     headcount->map = map;
     headcount->by_domain = (int64_t *)(headcount + 1);
-    if (headcount->occupied)
-        memset(headcount->by_domain, 0, size);
-    headcount->occupied = 0;
+    ARRAY_EACH (domain, &headcount->occupied)
+        headcount->by_domain[*domain] = 0;
+    headcount->occupied.count = 0;
     headcount->clock = clock;
     *fresh = true;
     return headcount;
@@ -179,11 +194,20 @@ const struct view_change *headcount_next(const struct domain_counts *counted_pod
 
 void headcount_add(struct headcount *headcount, uint32_t domain, int64_t amount)
 {
-    if (domain == NO_DOMAIN)
+    if (domain == NO_DOMAIN || !amount)
         return;
-    headcount->occupied -= headcount->by_domain[domain] != 0;
+    if (!headcount->by_domain[domain])
+        ARENA_PUSH(&headcount->shared.interner.arena, &headcount->occupied, domain);
     headcount->by_domain[domain] += amount;
-    headcount->occupied += headcount->by_domain[domain] != 0;
+    if (headcount->by_domain[domain])
+        return;
+
+    /* Most domains are emptied by an undo, and so were the last to be filled. */
+    uint32_t *const last = &headcount->occupied.items[--headcount->occupied.count];
+    uint32_t *emptied = last;
+    while (*emptied != domain)
+        emptied--;
+    *emptied = *last;
 }
 
 struct task_list domain_counts_candidates(struct domain_counts *counted_pods,

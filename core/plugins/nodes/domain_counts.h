@@ -34,14 +34,15 @@ struct domain_map {
     uint32_t count;
     uint32_t blank; /* The domain of the value "", or NO_DOMAIN. */
     bool has_unlabelled;
+    uint32_t *only_node; /* The index of each domain's node; NULL if some domain has several. */
 };
 
 struct headcount {
     struct shared shared;
     const struct domain_map *map;
     int64_t *by_domain;
-    uint32_t occupied; /* Domains whose count is not 0. */
-    uint64_t clock;    /* Of the pod index. */
+    struct ARRAY_OF(uint32_t) occupied; /* The domains whose count is not 0, in no order. */
+    uint64_t clock;                     /* Of the pod index. */
 };
 
 struct headcounts ARRAY_OF(const struct headcount *);

@@ -85,7 +85,7 @@ static void add_own(struct domain_counts *counted_pods, const struct pod_terms *
     ARRAY_EACH (term, terms) {
         const struct headcount *headcount = count_matches(counted_pods, term, term, 1);
 
-        if (headcount->occupied)
+        if (headcount->occupied.count)
             ARENA_PUSH(&counted_pods->scratch, counts, headcount);
     }
 }
@@ -217,7 +217,7 @@ bool affinity_plan_make(struct domain_counts *counted_pods, const struct task *t
         const struct headcount *headcount =
             count_matches(counted_pods, term, wanted->items, wanted->count);
 
-        plan->is_first &= !headcount->occupied;
+        plan->is_first &= !headcount->occupied.count;
         ARENA_PUSH(&counted_pods->scratch, &plan->wanted, headcount);
     }
     add_own(counted_pods, &inter_pod->terms[TERM_REPELS], &plan->avoided);

@@ -162,7 +162,7 @@ static int64_t fewest_pods(const struct headcount *pods, const struct terrain *t
 {
     int64_t fewest = INT32_MAX;
 
-    if (terrain->domain_count < min_domains || pods->occupied < terrain->domain_count)
+    if (terrain->domain_count < min_domains || pods->occupied.count < terrain->domain_count)
         return 0;
     for (uint32_t i = 0; i < terrain->domain_count; i++)
         fewest = MINIMUM(fewest, pods->by_domain[terrain->domains[i]]);

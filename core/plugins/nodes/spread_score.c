@@ -1,5 +1,5 @@
-/* spread_score.c - scores nodes by how crowded a plan's domains are. It runs over every node for
- * every pod behind a Service, so its loops go by index and avoid divisions. */
+/* spread_score.c - scores nodes by how crowded a plan's domains are. It may run over every node for
+ * every pod, so its loops go by index and avoid divisions. */
 #include "core/plugins/nodes/logarithm.h"
 #include "core/plugins/nodes/spread.h"
 
@@ -7,7 +7,8 @@
 struct entrants {
     uint32_t count;
     const uint32_t *indexes;
-    const uint32_t *places; /* In the group; NULL if they are all of it. */
+    const uint32_t *places;     /* In the group; NULL if they are all of it. */
+    const uint32_t *stands_for; /* The group's. */
     double *crowding;
 };
 
@@ -15,7 +16,7 @@ static struct entrants find_entrants(struct domain_counts *counted_pods,
                                      const struct spread_plan *plan, const struct candidates *group)
 {
     struct entrants entrants = {
-        group->nodes.count, group->indexes,
+        group->nodes.count, group->indexes, .stands_for = group->stands_for,
         .crowding = ARENA_ARRAY(&counted_pods->scratch, double, group->nodes.count)};
 
     ARRAY_EACH (count, &plan->counts) {
@@ -30,9 +31,20 @@ static struct entrants find_entrants(struct domain_counts *counted_pods,
             places[kept] = entrants.places ? entrants.places[i] : i;
             kept += count->map->of_node[entrants.indexes[i]] != NO_DOMAIN;
         }
-        entrants = (struct entrants){kept, indexes, places, entrants.crowding};
+        entrants = (struct entrants){kept, indexes, places, entrants.stands_for, entrants.crowding};
     }
     return entrants;
+}
+
+static uint32_t count_nodes(struct entrants entrants)
+{
+    uint32_t count = 0;
+
+    if (!entrants.stands_for)
+        return entrants.count;
+    for (uint32_t i = 0; i < entrants.count; i++)
+        count += entrants.stands_for[entrants.places ? entrants.places[i] : i];
+    return count;
 }
 
 /* A node without the label is in the domain of "". */
@@ -60,7 +72,8 @@ static void add_crowding(struct domain_counts *counted_pods, const struct spread
     const uint32_t *of_node = count->map->of_node;
     const int64_t *pods = count->pods->by_domain;
     bool per_node = count->per_node;
-    uint32_t size = per_node ? entrants.count : count_domains(counted_pods, count->map, entrants);
+    uint32_t size =
+        per_node ? count_nodes(entrants) : count_domains(counted_pods, count->map, entrants);
     double factor = logarithm(size + 2);
     double slack = (double)(count->max_skew - 1);
 
