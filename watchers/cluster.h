@@ -61,9 +61,10 @@ struct cluster {
 };
 
 struct cluster_methods {
-    /* Since 1970. */
+    /* A monotonic clock, which starts at the time since 1970. */
     int64_t (*now_ms)(struct cluster *cluster);
-    /* Delivers a batch of events. If none is waiting it waits for one, until `until_ms`. */
+    /* Delivers a batch of events. If none is waiting it waits for one, until `until_ms` of
+     * that clock. */
     void (*poll)(struct cluster *cluster, int64_t until_ms, cluster_sink *sink, void *context);
     /* Takes ownership of the write, and never blocks. */
     void (*send)(struct cluster *cluster, struct write *write);
@@ -71,10 +72,13 @@ struct cluster_methods {
      * NULL. While there is trouble, or no sign for too long, the cluster gives up the lead and
      * does not seek it. */
     void (*report_health)(struct cluster *cluster, const char *trouble);
-    /* The loop has lost events, to a full disk say: list every kind again, as after a win. */
+    /* The loop has lost events, or must be sure of what it sees: list every kind again, as after a
+     * win. */
     void (*resync)(struct cluster *cluster);
     /* Gives up the lead and frees the cluster. */
     void (*close)(struct cluster *cluster);
+    /* Optional: the machine's time since 1970, which may be set to anything at any moment. */
+    int64_t (*wall_ms)(struct cluster *cluster);
 };
 
 #endif

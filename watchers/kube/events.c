@@ -25,7 +25,8 @@ struct event_series {
     char *reason;
     char *message;
     int64_t stamp_ns; /* Makes its name unique. */
-    int64_t last_ms;
+    int64_t first_wall_ms;
+    struct event_time last;
     int32_t count;
     int32_t sent_count;
     int attempts;
@@ -154,7 +155,7 @@ static bool topic_may_speak(struct event_topic *topic, int64_t time_ms)
 static void forget_quiet_series(struct event_topic *topic, int64_t time_ms)
 {
     for (struct event_series **place = &topic->series, *series; (series = *place);) {
-        if (series->busy || time_ms - series->last_ms <= QUIET_MS) {
+        if (series->busy || time_ms - series->last.steady_ms <= QUIET_MS) {
             place = &series->sibling;
         } else {
             *place = series->sibling;
@@ -164,7 +165,7 @@ static void forget_quiet_series(struct event_topic *topic, int64_t time_ms)
 }
 
 static struct event_series *series_for(struct events *events, struct event_topic *topic,
-                                       const struct notice *notice, int64_t time_ms)
+                                       const struct notice *notice, int64_t wall_ms)
 {
     int variants = 1;
 
@@ -179,7 +180,8 @@ static struct event_series *series_for(struct events *events, struct event_topic
 
     struct event_series *series = NEW(struct event_series);
 
-    events->last_stamp_ns = MAXIMUM(events->last_stamp_ns + 1, time_ms * 1000000);
+    events->last_stamp_ns = MAXIMUM(events->last_stamp_ns + 1, wall_ms * 1000000);
+    series->first_wall_ms = wall_ms;
     series->stamp_ns = events->last_stamp_ns;
     series->reason = memory_copy_text(notice->reason);
     series->combined = variants >= COMBINED_FROM;
@@ -190,22 +192,22 @@ static struct event_series *series_for(struct events *events, struct event_topic
 }
 
 void events_note(struct events *events, const struct event_subject *subject,
-                 const struct notice *notice, int64_t time_ms)
+                 const struct notice *notice, struct event_time time)
 {
     if (events->busy_count >= WAITING_LIMIT)
         return;
 
     struct event_topic *topic = topic_for(events, subject, notice->warning);
 
-    forget_quiet_series(topic, time_ms);
+    forget_quiet_series(topic, time.steady_ms);
 
-    struct event_series *series = series_for(events, topic, notice, time_ms);
+    struct event_series *series = series_for(events, topic, notice, time.wall_ms);
 
     free(series->message);
     series->message = memory_copy_text(notice->message);
-    series->last_ms = time_ms;
+    series->last = time;
     series->count += series->count < INT32_MAX;
-    if (series->busy || !topic_may_speak(topic, time_ms))
+    if (series->busy || !topic_may_speak(topic, time.steady_ms))
         return;
     series->busy = true;
     series->attempts = 0;
@@ -255,7 +257,7 @@ static void put_constant_part(const struct events *events, const struct event_se
     put_text(arena, event, "reportingComponent", events->component);
     put_text(arena, event, "reportingInstance", events->instance);
     doc_add(arena, event, "firstTimestamp",
-            doc_of_time(arena, time_whole_seconds(series->stamp_ns / 1000000)));
+            doc_of_time(arena, time_whole_seconds(series->first_wall_ms)));
 }
 
 struct event_series *events_take(struct events *events, struct arena *arena,
@@ -280,7 +282,8 @@ struct event_series *events_take(struct events *events, struct arena *arena,
     put_text(arena, event, "message",
              arena_printf(arena, "%s%s", series->combined ? COMBINED_PREFIX : "", series->message));
     doc_add(arena, event, "count", doc_of_integer(series->count));
-    doc_add(arena, event, "lastTimestamp", doc_of_time(arena, time_whole_seconds(series->last_ms)));
+    doc_add(arena, event, "lastTimestamp",
+            doc_of_time(arena, time_whole_seconds(series->last.wall_ms)));
     return series;
 }
 
@@ -292,7 +295,7 @@ static bool take_in(struct events *events, struct event_series *series,
         series->created = true;
         series->attempts = 0;
         return series->count != series->sent_count &&
-               topic_may_speak(series->topic, series->last_ms);
+               topic_may_speak(series->topic, series->last.steady_ms);
     }
     /* It has expired since; or an attempt of unknown fate did create it. */
     if (answer->status == (series->created ? STATUS_NOT_FOUND : STATUS_CONFLICT)) {

@@ -21,13 +21,18 @@ struct event_subject {
     const char *uid;
 };
 
+struct event_time {
+    int64_t wall_ms;   /* What the Event says. */
+    int64_t steady_ms; /* What the limits go by. */
+};
+
 /* Borrows both texts. */
 struct events *events_create(const char *component, const char *instance);
 void events_destroy(struct events *events);
 
 /* Copies its arguments. It may drop the notice: there is a limit to what waits. */
 void events_note(struct events *events, const struct event_subject *subject,
-                 const struct notice *notice, int64_t time_ms);
+                 const struct notice *notice, struct event_time time);
 bool events_are_waiting(const struct events *events);
 
 /* Fills in the verb, target and body for the Event that has waited longest. There must be one. */

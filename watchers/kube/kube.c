@@ -8,9 +8,11 @@
 #include "watchers/system/alarm.h"
 
 #define INBOX_LIMIT_BYTES ((size_t)2 << 20)
-#define LONGEST_WAIT_MS MINUTE_MS
-/* The core has stalled when one turn takes this many Lease durations. */
+#define LONGEST_WAIT_MS HOUR_MS
+/* The core has stalled when one turn takes this many Lease durations. The probes must say so
+ * within a minute, however long the Lease. */
 #define STALL_DURATIONS 4
+#define LONGEST_STALL_MS (50 * SECOND_MS)
 
 struct order {
     struct write *write;
@@ -39,6 +41,7 @@ struct kube {
     uv_async_t wake;
     struct alarm *watchdog;
     int64_t stall_ms;
+    int64_t epoch_ms; /* The wall clock less the steady one, at the start. */
 
     /* The core's thread's alone. */
     uv_thread_t thread;
@@ -160,6 +163,11 @@ static struct kube *kube_of(struct cluster *cluster)
 
 static int64_t kube_now_ms(struct cluster *cluster)
 {
+    return kube_of(cluster)->epoch_ms + clock_steady_ms();
+}
+
+static int64_t kube_wall_ms(struct cluster *cluster)
+{
     (void)cluster;
     return clock_wall_ms();
 }
@@ -191,10 +199,9 @@ static void deliver(void *context, const struct cluster_event *event)
 static void kube_poll(struct cluster *cluster, int64_t until_ms, cluster_sink *sink, void *context)
 {
     struct kube *kube = kube_of(cluster);
-    int64_t now_ms = clock_wall_ms();
+    int64_t now_ms = kube_now_ms(cluster);
 
     mark_busy(kube, false);
-    /* The limit bounds the error after a step of the wall clock. */
     if (until_ms > now_ms)
         inbox_wait(kube->inbox, MINIMUM(until_ms - now_ms, LONGEST_WAIT_MS));
     mark_busy(kube, true);
@@ -244,6 +251,11 @@ static void kube_resync(struct cluster *cluster)
     raise_flag(kube_of(cluster), &kube_of(cluster)->requests.resync);
 }
 
+void kube_finish(struct kube *kube)
+{
+    raise_flag(kube, &kube->requests.close);
+}
+
 static void on_closed(uv_handle_t *handle)
 {
     struct kube *kube = handle->data;
@@ -257,7 +269,7 @@ static void kube_close(struct cluster *cluster)
     struct kube *kube = kube_of(cluster);
 
     if (kube->started) {
-        raise_flag(kube, &kube->requests.close);
+        kube_finish(kube);
         uv_thread_join(&kube->thread);
     }
     replica_close(kube->replica);
@@ -274,6 +286,7 @@ static const struct cluster_methods KUBE_METHODS = {
     .report_health = kube_report_health,
     .resync = kube_resync,
     .close = kube_close,
+    .wall_ms = kube_wall_ms,
 };
 
 struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options)
@@ -283,6 +296,8 @@ struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options)
     kube->cluster.methods = &KUBE_METHODS;
     kube->loop = loop;
     kube->stall_ms = STALL_DURATIONS * MAXIMUM(options->lease.duration_ms, SECOND_MS);
+    kube->stall_ms = MINIMUM(kube->stall_ms, LONGEST_STALL_MS);
+    kube->epoch_ms = clock_wall_ms() - clock_steady_ms();
     ASSERT(!uv_mutex_init(&kube->lock) && !uv_async_init(loop, &kube->wake, on_wake));
     kube->wake.data = kube;
     kube->watchdog = alarm_create(loop, check_vitals, kube);

@@ -16,7 +16,9 @@ struct kube;
 /* Borrows all that the options point to. Nothing happens until kube_start(). */
 struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options);
 void kube_start(struct kube *kube);
-/* Its `close` method stops the thread, if that was started, and frees the kube. */
+/* Lets requests in flight end, releases the Lease, and then stops the libuv loop. */
+void kube_finish(struct kube *kube);
+/* Its `close` method finishes and joins the thread, if that was started, and frees the kube. */
 struct cluster *kube_cluster(struct kube *kube);
 
 /* From any thread: the object as the watch last showed it, whole but for managedFields. There is

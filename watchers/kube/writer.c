@@ -146,7 +146,8 @@ void writer_review_kind(struct writer *writer, enum kind kind)
 void writer_note(struct writer *writer, const struct event_subject *subject,
                  const struct notice *notice)
 {
-    events_note(writer->events, subject, notice, clock_wall_ms());
+    events_note(writer->events, subject, notice,
+                (struct event_time){clock_wall_ms(), clock_steady_ms()});
     alarm_set_within(writer->pump, 0);
 }
 

@@ -16,6 +16,11 @@ static int64_t script_now_ms(struct cluster *cluster)
     return script_of(cluster)->now_ms;
 }
 
+static int64_t script_wall_ms(struct cluster *cluster)
+{
+    return script_of(cluster)->now_ms + script_of(cluster)->wall_skew_ms;
+}
+
 static void script_poll(struct cluster *cluster, int64_t until_ms, cluster_sink *sink,
                         void *context)
 {
@@ -57,8 +62,12 @@ static void script_resync(struct cluster *cluster)
 
 struct script *script_create(void)
 {
-    static const struct cluster_methods methods = {script_now_ms, script_poll, script_send,
-                                                   script_report_health, .resync = script_resync};
+    static const struct cluster_methods methods = {script_now_ms,
+                                                   script_poll,
+                                                   script_send,
+                                                   script_report_health,
+                                                   .resync = script_resync,
+                                                   .wall_ms = script_wall_ms};
     struct script *script = NEW(struct script);
 
     log_configure(LOG_FORMAT_PLAIN, LOG_LEVEL_ERROR);

@@ -105,18 +105,6 @@ TEST(events_are_committed_in_groups_within_a_second_and_an_idle_loop_writes_noth
     script_destroy(script);
 }
 
-TEST(a_clock_that_is_set_back_delays_no_commit)
-{
-    struct script *script = script_create();
-
-    when_running(script);
-    script_node(script, "a", "a1", 1);
-    when_turning(script, 0);
-    when_turning(script, -HOUR_MS);
-    then_records_are(script, "+Node/a");
-    script_destroy(script);
-}
-
 TEST(a_repeated_reply_is_recorded_once)
 {
     struct script *script = given_bind_in_flight();
@@ -296,7 +284,18 @@ TEST(a_term_that_begins_again_waits_for_its_own_binds_whoever_led_before_it)
     given_other_lists(script, KIND_POD);
     when_turning(script, 0);
     ck_assert(core_intent_is_open(loop_core(script->loop), bind));
+
+    /* The watch may have frozen, so only a new list can show that the bind never landed. */
     when_turning(script, script->options.settings.late_write_ms);
+    when_turning(script, MINUTE_MS);
+    ck_assert_int_eq(script->resyncs, 2);
+    ck_assert_int_gt(script->wake_ms, script->now_ms - MINUTE_MS);
+    ck_assert(core_intent_is_open(loop_core(script->loop), bind));
+    given_list_begins(script, KIND_POD);
+    given_job(script, "job", "");
+    given_list_ends(script, KIND_POD);
+    given_other_lists(script, KIND_POD);
+    when_turning(script, 0);
     ck_assert(!core_intent_is_open(loop_core(script->loop), bind));
     script_destroy(script);
 }

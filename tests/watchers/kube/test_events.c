@@ -7,13 +7,15 @@
 static struct arena arena;
 static struct events *events;
 static struct api_request request;
+static int64_t wall_skew_ms;
 
 static void note(const char *name, const char *message, int64_t time_ms)
 {
     if (!events)
         events = events_create("volcano", "replica");
     events_note(events, &(struct event_subject){"v1", "Pod", "ml", name, name},
-                &(struct notice){"FailedScheduling", message, true}, DAY_MS + time_ms);
+                &(struct notice){"FailedScheduling", message, true},
+                (struct event_time){DAY_MS + wall_skew_ms + time_ms, time_ms});
 }
 
 static void answer_next(enum api_result result, int status)
@@ -107,4 +109,15 @@ TEST(the_longest_object_name_still_gives_a_valid_event_name)
 
     ck_assert_uint_le(strlen(made), 253);
     ck_assert(strstr(made, "x."));
+}
+
+TEST(a_wall_clock_that_jumps_ahead_and_back_silences_no_object_and_dates_no_later_event)
+{
+    wall_skew_ms = 40 * DAY_MS;
+    note("a", "full", 0);
+    ck_assert_int_eq(send_all(), 1);
+    wall_skew_ms = 0;
+    note("a", "still full", SECOND_MS);
+    ck_assert_int_eq(send_all(), 1);
+    ck_assert_int_eq(doc_time_ms(doc_get(request.body, "firstTimestamp"), 0), DAY_MS + SECOND_MS);
 }

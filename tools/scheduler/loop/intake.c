@@ -39,14 +39,20 @@ static void close_listing(struct listing *listing)
     arena_deinit(&listing->arena);
 }
 
+static void forget_doubt(struct intake *intake)
+{
+    intake->doubt = DOUBT_NONE;
+    intake->held_refusals = (struct closure_list){0};
+    arena_deinit(&intake->held_arena);
+}
+
 void intake_reset(struct intake *intake)
 {
     for (enum kind kind = KIND_UNKNOWN; kind < KIND_COUNT; kind++) {
         close_listing(&intake->listings[kind]);
         intake->listings[kind].completed = false;
     }
-    intake->held_refusals = (struct closure_list){0};
-    arena_deinit(&intake->held_arena);
+    forget_doubt(intake);
 }
 
 bool intake_is_listing(const struct intake *intake)
@@ -159,7 +165,7 @@ static void record_reply(struct durable_core *durable, const struct closure *rep
 
 static void take_outcome(struct intake *intake, struct durable_core *durable, struct closure reply)
 {
-    if (reply.outcome != OUTCOME_FAILED || durable->now_ms >= intake->doubt_until_ms) {
+    if (reply.outcome != OUTCOME_FAILED || intake->doubt == DOUBT_NONE) {
         record_reply(durable, &reply);
         return;
     }
@@ -169,17 +175,23 @@ static void take_outcome(struct intake *intake, struct durable_core *durable, st
 
 int64_t intake_due_ms(const struct intake *intake)
 {
-    return intake->held_refusals.count ? intake->doubt_until_ms : TIME_NEVER;
+    return intake->doubt == DOUBT_WAITING ? intake->doubt_until_ms : TIME_NEVER;
 }
 
-void intake_release_refusals(struct intake *intake, struct durable_core *durable)
+bool intake_wants_lists(struct intake *intake, struct durable_core *durable)
 {
     if (durable->now_ms < intake_due_ms(intake))
-        return;
-    ARRAY_EACH (refusal, &intake->held_refusals)
-        record_reply(durable, refusal);
-    intake->held_refusals = (struct closure_list){0};
-    arena_deinit(&intake->held_arena);
+        return false;
+
+    bool holds_room =
+        intake->held_refusals.count || core_settle_due_ms(durable->core) <= intake->doubt_until_ms;
+    intake->doubt = holds_room ? DOUBT_LISTING : DOUBT_NONE;
+    return holds_room;
+}
+
+int64_t intake_settle_limit_ms(const struct intake *intake)
+{
+    return intake->doubt == DOUBT_NONE ? TIME_NEVER : intake->doubt_until_ms - 1;
 }
 
 /* After events were dropped, a CLUSTER_SYNCED may be about lists that nobody took. */
@@ -188,9 +200,17 @@ static void take_synced(struct intake *intake, struct durable_core *durable)
     for (enum kind kind = KIND_UNKNOWN; kind < KIND_COUNT; kind++)
         if (kind_info(kind)->required && !intake->listings[kind].completed)
             return;
+    if (intake->doubt == DOUBT_LISTING) {
+        ARRAY_EACH (refusal, &intake->held_refusals)
+            record_reply(durable, refusal);
+        forget_doubt(intake);
+        return;
+    }
     durable_core_record(durable, &(struct record){.type = RECORD_SYNCED});
-    if (core_status(durable->core).open_intents)
+    if (core_status(durable->core).open_intents) {
+        intake->doubt = DOUBT_WAITING;
         intake->doubt_until_ms = durable->now_ms + durable->options->settings.late_write_ms;
+    }
 }
 
 void intake_take(struct intake *intake, struct durable_core *durable,

@@ -12,12 +12,21 @@ struct listing {
     struct arena arena;
 };
 
+/* A bind of an earlier term may land for settings.late_write_ms after this term's lists, and a
+ * watch that has frozen would not show it. So its room is held for that long, and then until new
+ * lists have shown that the pod is still unbound. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_WAITING, /* Until doubt_until_ms. */
+    DOUBT_LISTING, /* Until the next CLUSTER_SYNCED. */
+};
+
 /* A zeroed intake is ready. */
 struct intake {
     struct listing listings[KIND_COUNT];
-    /* Until then a write of an earlier term may still land, so a refusal of its repeat does not
-     * show that the room is free. Such refusals are held back. */
+    enum doubt doubt;
     int64_t doubt_until_ms;
+    /* In doubt, the refusal of a repeated bind does not show that the room is free. */
     struct closure_list held_refusals;
     struct arena held_arena;
 };
@@ -29,9 +38,13 @@ void intake_reset(struct intake *intake);
 void intake_take(struct intake *intake, struct durable_core *durable,
                  const struct cluster_event *event);
 
-/* When intake_release_refusals() has something to record; else TIME_NEVER. */
+/* When to call intake_wants_lists() although nothing happens; else TIME_NEVER. */
 int64_t intake_due_ms(const struct intake *intake);
-void intake_release_refusals(struct intake *intake, struct durable_core *durable);
+/* Once the wait is over it ends the doubt, or says once that the cluster must be listed for that.
+ */
+bool intake_wants_lists(struct intake *intake, struct durable_core *durable);
+/* The latest time that core_settle() may be told of, lest it free room that is in doubt. */
+int64_t intake_settle_limit_ms(const struct intake *intake);
 
 /* Whether a kind that scheduling needs is half listed, so that the state is of no one moment. */
 bool intake_is_listing(const struct intake *intake);

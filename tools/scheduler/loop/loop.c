@@ -1,11 +1,14 @@
 #include "tools/scheduler/loop/loop.h"
 
+#include <inttypes.h>
+
 #include "conf/scheduler_conf.h"
 #include "core/base/timestamp.h"
 #include "core/extender_client.h"
 #include "tools/scheduler/loop/intake.h"
 #include "tools/scheduler/loop/outbox.h"
 #include "tools/scheduler/loop/pace.h"
+#include "tools/scheduler/loop/record_clock.h"
 #include "tools/scheduler/metrics/metrics.h"
 #include "watchers/system/clock.h"
 #include "watchers/system/log.h"
@@ -22,7 +25,9 @@ struct loop {
     struct buffer verdict;
     struct arena scratch;
     struct outbox outbox;
+    struct record_clock clock;
     bool clock_is_stale; /* A poll may have slept since it was last read. */
+    bool clock_stepped;  /* Since the last cycle, whose deadline is therefore void. */
 
     /* What a term begins with, as packed records: a term may have to begin again. */
     struct buffer start;
@@ -49,24 +54,58 @@ static bool is_recording(const struct loop *loop)
     return loop->start.size && !is_set(&loop->trouble) && !is_set(&loop->failure);
 }
 
-/* A clock that is set back must not postpone what was due. */
+/* Time. */
+
 static int64_t read_clock(struct loop *loop)
 {
-    int64_t now_ms = loop->cluster->methods->now_ms(loop->cluster);
-    int64_t *times[] = {&loop->pace.next_allowed_ms,
-                        &loop->outbox.reports_allowed_ms,
-                        &loop->durable.commit_due_ms,
-                        &loop->durable.prune_due_ms,
-                        &loop->retry_ms,
-                        &loop->stop_by_ms,
-                        &loop->intake.doubt_until_ms,
-                        &loop->outbox.linger_until_ms};
-
-    for (size_t i = 0; now_ms < loop->durable.now_ms && i < COUNT_OF(times); i++)
-        if (*times[i] != TIME_NEVER)
-            *times[i] -= loop->durable.now_ms - now_ms;
     loop->clock_is_stale = false;
-    return loop->durable.now_ms = now_ms;
+    return loop->durable.now_ms = record_clock_now_ms(&loop->clock, loop->cluster);
+}
+
+static void record_clock_gap(struct loop *loop, const char *what, int64_t by_ms, const char *effect)
+{
+    int64_t rounded_ms = time_whole_seconds(imaxabs(by_ms) + SECOND_MS / 2);
+    const char *reason =
+        arena_printf(&loop->scratch, "%s %s %s: %s", what, duration_format(rounded_ms).text,
+                     by_ms > 0 ? "ahead" : "back", effect);
+
+    log_warning("%s", reason);
+    durable_core_record(&loop->durable, &(struct record){RECORD_GAP, .gap = {reason}});
+}
+
+/* What was due in a second is still due in a second. */
+static void move_deadlines(struct loop *loop, int64_t step_ms)
+{
+    int64_t *times[] = {&loop->pace.next_allowed_ms,   &loop->outbox.reports_allowed_ms,
+                        &loop->outbox.linger_until_ms, &loop->durable.commit_due_ms,
+                        &loop->durable.prune_due_ms,   &loop->stop_by_ms};
+
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        if (*times[i] != TIME_NEVER)
+            *times[i] += step_ms;
+    loop->clock_stepped = true;
+}
+
+static void watch_wall_clock(struct loop *loop)
+{
+    int64_t jump_ms = record_clock_compare(&loop->clock, loop->cluster);
+
+    if (jump_ms && loop->clock.skew_ms)
+        record_clock_gap(loop, "the wall clock jumped", jump_ms,
+                         "records keep the former time unless that lasts for a minute");
+    else if (jump_ms)
+        log_info("the wall clock agrees with the journal again");
+    /* The core times open intents by their records, and must not see a step between them. */
+    if (core_status(loop->durable.core).open_intents || loop->intake.doubt != DOUBT_NONE)
+        return;
+
+    int64_t step_ms = record_clock_follow(&loop->clock, loop->cluster);
+    if (!step_ms)
+        return;
+    move_deadlines(loop, step_ms);
+    read_clock(loop);
+    record_clock_gap(loop, "the time of records moves", step_ms,
+                     "the wall clock has kept its new setting");
 }
 
 /* Terms. */
@@ -271,10 +310,18 @@ static void try_recovery(struct loop *loop)
 
 static void settle(struct loop *loop, bool abandon)
 {
+    int64_t time_ms = MINIMUM(loop->durable.now_ms, intake_settle_limit_ms(&loop->intake));
     struct record outcome;
 
-    if (core_settle(loop->durable.core, loop->durable.now_ms, abandon, &loop->scratch, &outcome))
+    if (core_settle(loop->durable.core, time_ms, abandon, &loop->scratch, &outcome))
         durable_core_record(&loop->durable, &outcome);
+}
+
+static int64_t settle_due_ms(const struct loop *loop)
+{
+    int64_t due_ms = core_settle_due_ms(loop->durable.core);
+
+    return due_ms <= intake_settle_limit_ms(&loop->intake) ? due_ms : TIME_NEVER;
 }
 
 static bool may_act(const struct loop *loop)
@@ -288,6 +335,8 @@ static int64_t cycle_due_ms(const struct loop *loop)
 {
     int64_t due_ms = core_cycle_due_ms(loop->durable.core);
 
+    if (loop->clock_stepped && due_ms != TIME_NEVER)
+        due_ms = 0;
     if (!may_act(loop) || loop->stop_by_ms != TIME_NEVER)
         return TIME_NEVER;
     return MAXIMUM(due_ms, loop->pace.next_allowed_ms);
@@ -310,6 +359,7 @@ static void run_cycle(struct loop *loop)
     };
     int64_t began_us = clock_steady_us();
 
+    loop->clock_stepped = false;
     buffer_clear(&loop->verdict);
     core_decide(durable->core, &request, &loop->verdict);
 
@@ -338,7 +388,9 @@ static void commit_and_send(struct loop *loop)
 
 static void work(struct loop *loop)
 {
-    intake_release_refusals(&loop->intake, &loop->durable);
+    watch_wall_clock(loop);
+    if (intake_wants_lists(&loop->intake, &loop->durable))
+        loop->cluster->methods->resync(loop->cluster);
     settle(loop, false);
     if (loop->durable.now_ms >= cycle_due_ms(loop)) {
         run_cycle(loop);
@@ -378,7 +430,7 @@ static int64_t wake_ms(const struct loop *loop)
         loop->options.simulated ? TIME_NEVER : loop->durable.now_ms + HEARTBEAT_MS,
         loop->stop_by_ms,
         is_set(&loop->trouble) ? loop->retry_ms : loop->durable.commit_due_ms,
-        is_recording(loop) ? core_settle_due_ms(loop->durable.core) : TIME_NEVER,
+        is_recording(loop) ? settle_due_ms(loop) : TIME_NEVER,
         is_recording(loop) ? intake_due_ms(&loop->intake) : TIME_NEVER,
         is_recording(loop) ? cycle_due_ms(loop) : TIME_NEVER,
         is_recording(loop) ? outbox_due_ms(&loop->outbox, loop->durable.core, licence_of(loop))
@@ -393,8 +445,12 @@ static int64_t wake_ms(const struct loop *loop)
 
 bool loop_turn(struct loop *loop, struct error *error)
 {
+    int64_t until_ms = wake_ms(loop);
+
     loop->clock_is_stale = true;
-    loop->cluster->methods->poll(loop->cluster, wake_ms(loop), take_event, loop);
+    loop->cluster->methods->poll(
+        loop->cluster, until_ms == TIME_NEVER ? TIME_NEVER : until_ms - loop->clock.offset_ms,
+        take_event, loop);
 
     int64_t now_ms = read_clock(loop);
     if (is_recording(loop))

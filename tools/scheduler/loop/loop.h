@@ -6,7 +6,7 @@
  *   3. Other records are committed in groups, at most a second after they were made.
  *   4. While the journal cannot be written nothing is decided, and the cluster is told why.
  *
- * One thread owns a loop. All its time comes from the cluster's clock. */
+ * One thread owns a loop. All its time comes from the cluster: see record_clock.h. */
 #ifndef TEPHRA_TOOLS_SCHEDULER_LOOP_LOOP_H
 #define TEPHRA_TOOLS_SCHEDULER_LOOP_LOOP_H
 
