@@ -66,9 +66,12 @@ static bool take_document(void *context, struct arena *arena, struct doc *docume
     return true;
 }
 
-static bool parse(struct source *source, struct bytes text)
+static bool parse(struct source *source, struct bytes text, bool scalars_as_text)
 {
-    struct reading reading = {.name = "", .on_document = take_document, .context = source};
+    struct reading reading = {.name = "",
+                              .scalars_as_text = scalars_as_text,
+                              .on_document = take_document,
+                              .context = source};
     struct error error;
     char *rest;
 
@@ -80,6 +83,41 @@ static bool parse(struct source *source, struct bytes text)
     note(source, SEVERITY_ERROR, line, rest + strlen(": "));
     source->document = (struct doc){0};
     return false;
+}
+
+/* Both documents are of the same text. */
+static void respell(struct doc *map, const struct doc *spelt_map, const char *key)
+{
+    struct doc *value = doc_edit(map, key);
+
+    if (value && doc_is(doc_get(spelt_map, key), DOC_STRING))
+        *value = *doc_get(spelt_map, key);
+}
+
+static void respell_names(struct doc *list, const struct doc *spelt_list)
+{
+    for (uint32_t i = 0; doc_is(list, DOC_LIST) && i < MINIMUM(list->count, doc_count(spelt_list));
+         i++) {
+        respell(&list->items[i], &spelt_list->items[i], "name");
+        respell_names(doc_edit(&list->items[i], "plugins"),
+                      doc_get(&spelt_list->items[i], "plugins"));
+    }
+}
+
+/* Where Volcano reads text, any scalar is the text that was written: the password 0123 is not 83.
+ * Only its spelling tells, so the file is parsed once more. */
+static void respell_texts(struct source *source, struct bytes text)
+{
+    struct source spelt = {.conf = source->conf};
+    struct doc *document = &source->document;
+
+    if (!parse(&spelt, text, true))
+        return;
+    respell(document, &spelt.document, "actions");
+    respell_names(doc_edit(document, "tiers"), doc_get(&spelt.document, "tiers"));
+    respell_names(doc_edit(document, "configurations"), doc_get(&spelt.document, "configurations"));
+    DOC_EACH_MEMBER (member, doc_get(&spelt.document, "metrics"))
+        respell(doc_edit(document, "metrics"), doc_get(&spelt.document, "metrics"), member->key);
 }
 
 /* Text that may hold a password is written afresh from the document, and so loses its comments. */
@@ -115,7 +153,10 @@ static void add_file(struct scheduler_conf *conf, const char *name, const char *
 {
     struct arena *arena = &conf->arena;
     struct source source = {.conf = conf};
-    bool parsed = parse(&source, text);
+    bool parsed = parse(&source, text, false);
+
+    respell_texts(&source, text);
+
     struct conf_file file = {arena_copy_text(arena, name), "", doc_copy(arena, &source.document)};
     bool redacted = redact_conf(arena, &file.document);
 

@@ -184,7 +184,8 @@ static bool read_scalar(struct builder *builder, const yaml_event_t *event, stru
     if (tag && text_starts_with(tag, STANDARD_TAG_PREFIX)) {
         if (!read_tagged(builder, tag + strlen(STANDARD_TAG_PREFIX), text, value))
             return false;
-    } else if (!plain || !yaml_scalar_resolve(text.data, value)) {
+    } else if (!plain || !yaml_scalar_resolve(text.data, value) ||
+               (builder->reading.scalars_as_text && value->type != DOC_NULL)) {
         *value = builder_string(builder, text);
     }
     if (value->type == DOC_REAL) {

@@ -100,7 +100,7 @@ static bool read_part(struct yaml_reader *reader, struct bytes text, uint32_t li
     }
     if (!content.size)
         return true;
-    if (content.data[0] == '{')
+    if (content.data[0] == '{' && !builder->reading.scalars_as_text)
         return read_braced(reader, content);
     builder->line = line;
     return yaml_build(builder, text, &reader->alias_credit_bytes);

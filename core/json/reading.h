@@ -29,6 +29,7 @@ struct reading {
     /* JSON that the API server has stored for a tenant, and so must not fail. What is nested too
      * deeply and numbers too large for a double become null, and UTF-8 is not checked. */
     bool from_server;
+    bool scalars_as_text;       /* YAML only: read each but null as it is spelt, 0x1F as "0x1F". */
     document_sink *on_document; /* Each top-level value, once it is complete. */
     /* Optional: each item of a top-level `items`, which is then never held whole. The envelope
      * goes to on_document afterwards, with an empty `items`. */
