@@ -1,7 +1,11 @@
-/* http.c - libmicrohttpd without threads of its own: libuv watches its epoll descriptor. */
+/* http.c - libmicrohttpd without threads of its own: libuv watches its epoll descriptor.
+ *
+ * A full server would leave the kubelet's probe waiting in the kernel. So it is never full: beyond
+ * a limit, each new connection closes the oldest. */
 #include "tools/scheduler/http/http.h"
 
 #include <microhttpd.h>
+#include <sys/queue.h>
 #include <uv.h>
 
 #include "conf/file.h"
@@ -11,9 +15,16 @@
 #include "watchers/system/log.h"
 
 #define CONNECTION_LIMIT 128U
+/* For those that have been shut down, until the library notices. */
+#define SPARE_CONNECTIONS 64U
 #define IDLE_TIMEOUT_SECONDS 30U
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define PROMETHEUS_TEXT "text/plain; version=0.0.4; charset=utf-8"
+
+struct peer {
+    TAILQ_ENTRY(peer) link;
+    int descriptor; /* -1 once it has been shut down, and taken off the list. */
+};
 
 struct listener {
     struct http_server *server;
@@ -23,6 +34,8 @@ struct listener {
     uv_poll_t poll;
     uv_timer_t timer;
     int port;
+    TAILQ_HEAD(, peer) peers; /* The oldest first. */
+    unsigned peer_count;
 };
 
 struct http_server {
@@ -93,6 +106,36 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return queued;
 }
 
+static void forget_peer(struct listener *listener, struct peer *peer)
+{
+    TAILQ_REMOVE(&listener->peers, peer, link);
+    listener->peer_count--;
+    peer->descriptor = -1;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **own,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    struct listener *listener = context;
+    struct peer *peer = *own;
+
+    if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+        if (peer->descriptor >= 0)
+            forget_peer(listener, peer);
+        free(peer);
+        return;
+    }
+    if (listener->peer_count == CONNECTION_LIMIT) {
+        shutdown(TAILQ_FIRST(&listener->peers)->descriptor, SHUT_RDWR);
+        forget_peer(listener, TAILQ_FIRST(&listener->peers));
+    }
+    *own = peer = NEW(struct peer);
+    peer->descriptor =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    TAILQ_INSERT_TAIL(&listener->peers, peer, link);
+    listener->peer_count++;
+}
+
 static void on_timer(uv_timer_t *timer)
 {
     struct listener *listener = timer->data;
@@ -139,11 +182,13 @@ static bool start(struct listener *listener, uv_loop_t *loop, const char *addres
 
     if (!socket_listen(address, &descriptor, &listener->port, error))
         return false;
-    listener->daemon = MHD_start_daemon(MHD_USE_EPOLL | (secure ? MHD_USE_TLS : 0), 0, NULL, NULL,
-                                        answer, listener, MHD_OPTION_LISTEN_SOCKET, descriptor,
-                                        MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT,
-                                        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
-                                        MHD_OPTION_ARRAY, credentials, MHD_OPTION_END);
+    TAILQ_INIT(&listener->peers);
+    listener->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | (secure ? MHD_USE_TLS : 0), 0, NULL, NULL, answer, listener,
+        MHD_OPTION_LISTEN_SOCKET, descriptor, MHD_OPTION_CONNECTION_LIMIT,
+        CONNECTION_LIMIT + SPARE_CONNECTIONS, MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener,
+        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS, MHD_OPTION_ARRAY, credentials,
+        MHD_OPTION_END);
     /* The library has closed the socket. */
     if (!listener->daemon)
         return error_set(error, ERROR_INPUT, "cannot serve on %.200s%s", address,
