@@ -1,5 +1,10 @@
+/* program.c - uv_spawn() cannot close the descriptors that LMDB and libcurl leave open across an
+ * exec, so this uses posix_spawn(), and reaps the process itself. */
 #include "watchers/kube/program.h"
 
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
@@ -11,7 +16,8 @@
 #define READ_BYTES 4096
 
 struct program {
-    uv_process_t process;
+    pid_t process;
+    uv_signal_t child_signal;
     uv_pipe_t pipe;
     int open_handles;
     struct alarm *limit;
@@ -41,9 +47,9 @@ void program_cancel(struct program *program)
     alarm_destroy(program->limit);
     uv_close((uv_handle_t *)&program->pipe, on_closed);
     if (program->running)
-        uv_process_kill(&program->process, SIGKILL);
+        kill(program->process, SIGKILL);
     else
-        uv_close((uv_handle_t *)&program->process, on_closed);
+        uv_close((uv_handle_t *)&program->child_signal, on_closed);
 }
 
 static void finish(struct program *program)
@@ -65,19 +71,23 @@ static void on_limit(void *context)
     finish(program);
 }
 
-static void on_process_exit(uv_process_t *process, int64_t status, int signal_number)
+static void on_child_signal(uv_signal_t *handle, int number)
 {
-    struct program *program = process->data;
+    struct program *program = handle->data;
+    int status = 0;
 
+    (void)number;
+    if (!program->running || !waitpid(program->process, &status, WNOHANG))
+        return;
     program->running = false;
     if (!program->done) {
-        uv_close((uv_handle_t *)process, on_closed);
+        uv_close((uv_handle_t *)handle, on_closed);
         return;
     }
-    if (signal_number)
-        error_format(&program->error, ERROR_IO, "ended by signal %d", signal_number);
-    else if (status)
-        error_format(&program->error, ERROR_IO, "exit status %d", (int)status);
+    if (WIFSIGNALED(status))
+        error_format(&program->error, ERROR_IO, "ended by signal %d", WTERMSIG(status));
+    else if (WEXITSTATUS(status))
+        error_format(&program->error, ERROR_IO, "exit status %d", WEXITSTATUS(status));
     if (!program->reading || program->error.kind)
         finish(program);
 }
@@ -130,33 +140,49 @@ static char **environment_for(struct arena *arena, const struct exec_plugin *plu
     return (char **)all.items;
 }
 
-static int spawn(uv_loop_t *loop, struct program *program)
+/* It gets no input, `output`, our standard error, and no other descriptor. Returns an errno. */
+static int spawn(struct program *program, int output)
 {
     const struct exec_plugin *plugin = program->plugin;
     struct arena arena = {0};
     struct text_list words = {0};
-    uv_stdio_container_t streams[] = {
-        {.flags = UV_IGNORE},
-        {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&program->pipe},
-        {.flags = UV_INHERIT_FD, .data.fd = STDERR_FILENO},
-    };
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t signals;
 
     ARENA_PUSH(&arena, &words, plugin->command);
     ARRAY_EACH (argument, &plugin->arguments)
         ARENA_PUSH(&arena, &words, *argument);
     ARENA_PUSH(&arena, &words, NULL);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    sigfillset(&signals);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
-    uv_process_options_t options = {
-        .exit_cb = on_process_exit,
-        .file = plugin->command,
-        .args = (char **)words.items,
-        .env = environment_for(&arena, plugin),
-        .stdio_count = COUNT_OF(streams),
-        .stdio = streams,
-    };
-    int status = uv_spawn(loop, &program->process, &options);
+    int failure = posix_spawnp(&program->process, plugin->command, &actions, &attributes,
+                               (char **)words.items, environment_for(&arena, plugin));
 
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
     arena_deinit(&arena);
+    return failure;
+}
+
+/* Returns an error of libuv's, or 0. */
+static int spawn_with_pipe(struct program *program)
+{
+    uv_file ends[2];
+    int status = uv_pipe(ends, UV_NONBLOCK_PIPE, 0);
+
+    if (status)
+        return status;
+    ASSERT(!uv_pipe_open(&program->pipe, ends[0]));
+    status = uv_translate_sys_error(spawn(program, ends[1]));
+    close(ends[1]);
     return status;
 }
 
@@ -171,10 +197,12 @@ struct program *program_start(uv_loop_t *loop, const struct exec_plugin *plugin,
     program->open_handles = 2;
     program->limit = alarm_create(loop, on_limit, program);
     uv_pipe_init(loop, &program->pipe, 0);
+    uv_signal_init(loop, &program->child_signal);
+    program->child_signal.data = program->pipe.data = program;
+    uv_signal_start(&program->child_signal, on_child_signal, SIGCHLD);
 
-    int status = spawn(loop, program);
+    int status = spawn_with_pipe(program);
 
-    program->process.data = program->pipe.data = program;
     if (status) {
         error_format(&program->error, ERROR_IO, "%s%s%s", uv_strerror(status),
                      *plugin->install_hint ? ". " : "", plugin->install_hint);
