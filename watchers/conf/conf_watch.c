@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "watchers/system/alarm.h"
+#include "watchers/system/background.h"
 #include "watchers/system/log.h"
 
 /* An editor saves in several steps, and the file may be absent or empty between them. */
@@ -20,6 +21,9 @@ struct conf_watch {
     int open_handles;
     struct alarm *check;
     int64_t stirred_ms; /* When the first change not yet looked at was reported; 0: none. */
+    bool hung_up;       /* SIGHUP has asked for a look, and awaits a line in the log. */
+    struct background *reading;
+    int64_t reading_since_ms;
 
     struct arena arena;
     const char *path;
@@ -45,7 +49,8 @@ static void stir(struct conf_watch *watch)
 
     if (!watch->stirred_ms)
         watch->stirred_ms = now_ms;
-    alarm_set(watch->check, MINIMUM(QUIET_MS, watch->stirred_ms + LONGEST_DELAY_MS - now_ms));
+    alarm_set(watch->check, MINIMUM(watch->hung_up ? 0 : QUIET_MS,
+                                    watch->stirred_ms + LONGEST_DELAY_MS - now_ms));
 }
 
 static void on_file_event(uv_fs_event_t *handle, const char *name, int events, int status)
@@ -73,55 +78,96 @@ static void rewatch(struct conf_watch *watch)
     arena_deinit(&arena);
 }
 
-/* Leaves the result in `conf`, where a file that cannot be read is a rejection like any other. */
-static bool reads_as(const struct conf_watch *watch, const struct scheduler_conf *other,
-                     struct scheduler_conf *conf)
-{
-    struct error error;
-    bool read = scheduler_conf_read(conf, watch->path, watch->policies, &error);
+/* Reading, off the loop: a volume can hang. A swap between the reading of two files would give a
+ * mixture, so they are read twice. A file that cannot be read is a rejection like any other. */
 
-    return scheduler_conf_same(conf, &other->record) &&
-           (!read || doc_equal(&conf->unredacted, &other->unredacted));
+struct conf_reading {
+    char *path;
+    bool policies;
+    struct scheduler_conf conf;
+    bool readable;
+    bool settled; /* Both readings agree. */
+};
+
+static bool reads_as(const struct conf_reading *reading, const struct scheduler_conf *other)
+{
+    return scheduler_conf_same(&reading->conf, &other->record) &&
+           (!reading->readable || doc_equal(&reading->conf.unredacted, &other->unredacted));
 }
 
-static void adopt(struct conf_watch *watch, const struct scheduler_conf *conf)
+static void read_twice(void *job)
+{
+    struct conf_reading *reading = job;
+    struct scheduler_conf first;
+    struct error error;
+
+    reading->readable = scheduler_conf_read(&first, reading->path, reading->policies, &error);
+    reading->readable &=
+        scheduler_conf_read(&reading->conf, reading->path, reading->policies, &error);
+    reading->settled = reads_as(reading, &first);
+    scheduler_conf_deinit(&first);
+}
+
+static void release_reading(void *job)
+{
+    struct conf_reading *reading = job;
+
+    scheduler_conf_deinit(&reading->conf);
+    free(reading->path);
+    free(reading);
+}
+
+/* Takes the conf, and leaves an empty one. */
+static void adopt(struct conf_watch *watch, struct scheduler_conf *conf)
 {
     if (watch->last == &watch->own)
         scheduler_conf_deinit(&watch->own);
     watch->own = *conf;
     watch->last = &watch->own;
-    if (scheduler_conf_accepted(conf))
-        conf_log_ignored(conf);
-    watch->listener(watch->context, conf);
+    *conf = (struct scheduler_conf){0};
+    if (scheduler_conf_accepted(watch->last))
+        conf_log_ignored(watch->last);
+    watch->listener(watch->context, watch->last);
 }
 
-/* Returns whether the files differ from the last conf. A swap between the reading of two of them
- * would give a mixture, so a change counts only when it has been read twice. */
-static bool look(struct conf_watch *watch)
+static void take_reading(void *context, void *job)
 {
-    struct scheduler_conf conf;
-    struct scheduler_conf again;
+    struct conf_watch *watch = context;
+    struct conf_reading *reading = job;
+    bool asked = watch->hung_up;
 
-    watch->stirred_ms = 0;
-    alarm_set(watch->check, POLL_MS);
+    watch->reading = NULL;
     rewatch(watch);
-    if (reads_as(watch, watch->last, &conf)) {
-        scheduler_conf_deinit(&conf);
-        return false;
-    }
-    if (reads_as(watch, &conf, &again)) {
-        adopt(watch, &again);
-    } else {
+    /* A SIGHUP that came during this reading is answered by the next. */
+    watch->hung_up = asked && watch->stirred_ms;
+    if (!reading->settled || watch->stirred_ms)
         stir(watch);
-        scheduler_conf_deinit(&again);
-    }
-    scheduler_conf_deinit(&conf);
-    return true;
+    if (!reading->settled)
+        return;
+    if (!reads_as(reading, watch->last))
+        adopt(watch, &reading->conf);
+    else if (asked && !watch->hung_up)
+        log_info("SIGHUP: the conf has not changed");
 }
 
 static void on_check(void *context)
 {
-    look(context);
+    static const struct background_methods methods = {read_twice, take_reading, release_reading};
+    struct conf_watch *watch = context;
+
+    alarm_set(watch->check, POLL_MS);
+    if (watch->reading) {
+        if (clock_steady_ms() - watch->reading_since_ms >= POLL_MS)
+            log_warning("reading %s hangs, so the conf in force stays", watch->path);
+        return;
+    }
+
+    struct conf_reading *reading = NEW(struct conf_reading);
+    reading->path = memory_copy_text(watch->path);
+    reading->policies = watch->policies;
+    watch->stirred_ms = 0;
+    watch->reading_since_ms = clock_steady_ms();
+    watch->reading = background_start(watch->hangup.loop, &methods, reading, watch);
 }
 
 static void on_hangup(uv_signal_t *handle, int number)
@@ -129,10 +175,12 @@ static void on_hangup(uv_signal_t *handle, int number)
     struct conf_watch *watch = handle->data;
 
     (void)number;
-    if (!watch->path)
+    if (!watch->path) {
         log_info("SIGHUP: there is no conf file to read again");
-    else if (!look(watch))
-        log_info("SIGHUP: the conf has not changed");
+        return;
+    }
+    watch->hung_up = true;
+    stir(watch);
 }
 
 static bool can_be_read_again(const char *path)
@@ -172,6 +220,7 @@ struct conf_watch *conf_watch_open(uv_loop_t *loop, const char *path, bool polic
     uv_signal_start(&watch->hangup, on_hangup, SIGHUP);
     if (can_be_read_again(path)) {
         set_path(watch, path, policies);
+        rewatch(watch);
         stir(watch); /* It may have changed since the caller read it. */
     }
     return watch;
@@ -191,6 +240,8 @@ static void on_closed(uv_handle_t *handle)
 
 void conf_watch_close(struct conf_watch *watch)
 {
+    if (watch->reading)
+        background_abandon(watch->reading);
     alarm_destroy(watch->check);
     uv_close((uv_handle_t *)&watch->hangup, on_closed);
     uv_close((uv_handle_t *)&watch->folder_events, on_closed);

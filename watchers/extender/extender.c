@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "watchers/http/http.h"
+#include "watchers/http/proxy.h"
 #include "watchers/system/clock.h"
 #include "watchers/system/log.h"
 
@@ -35,6 +36,8 @@ struct call_batch {
     const struct extender_calls *calls;
     const char *url;
     const char *recorded_url;
+    struct http_route route;
+    bool timed_out;
     uint32_t sent;
     uint32_t ended;
     struct lane {
@@ -155,6 +158,7 @@ static void on_reply(void *context, const struct http_reply *reply)
     struct extender_reply result = {describe_failure(batch, reply), .timed_out = reply->timed_out};
     bool has_password = !text_equal(batch->url, batch->recorded_url);
 
+    batch->timed_out |= reply->timed_out;
     if (!result.failure && batch->calls->reads_body &&
         !json_parse_first(&batch->scratch, reply->body, &result.body))
         result.failure = "the reply is not JSON";
@@ -191,6 +195,7 @@ static void send_next(struct lane *lane)
               &(struct http_request){
                   .method = "POST",
                   .url = batch->url,
+                  .route = &batch->route,
                   .headers = {(const char *[]){"Content-Type: application/json"}, 1, 1},
                   .body = buffer_bytes(&body),
                   .timeout_ms = calls->timeout_ms,
@@ -232,6 +237,9 @@ static void run_batch(struct call_batch *batch)
     while (batch->ended < batch->calls->count)
         uv_run(&client->loop, UV_RUN_DEFAULT);
     uv_timer_stop(&client->heartbeat);
+    /* A frozen HTTP/2 connection would be used for ever. */
+    if (batch->timed_out)
+        http_client_reset(client->http, "");
 }
 
 static void ask(void *context, const struct extender_calls *calls)
@@ -241,6 +249,7 @@ static void ask(void *context, const struct extender_calls *calls)
                                .recorded_url = extender_url(&urls, calls->url_prefix, calls->path)};
     struct extender_reply refusal = {0};
 
+    batch.route.proxy = batch.url ? proxy_for(&urls, batch.url, "") : NULL;
     if (!batch.url)
         refusal.failure = "its password is not known: no conf that has it could be read";
     else if (!strstr(calls->url_prefix, "://"))

@@ -331,6 +331,11 @@ static void set_exchange(struct http_call *call, const struct http_request *requ
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* Otherwise ending a call waits for its lookup in DNS, and the loop with it. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    /* These keep libcurl from reading the environment: see proxy.h. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     /* Only TLS can agree on HTTP/2; without it, waiting to share would serialise the calls. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)text_starts_with(request->url, "https:"));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);

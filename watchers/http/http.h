@@ -19,13 +19,13 @@
 struct http_client;
 struct http_call;
 
-/* How to reach a server. Zeroed: by the system's roots and the environment's proxy. */
+/* How to reach a server. Zeroed: directly, and by the system's roots. */
 struct http_route {
     struct bytes authority;   /* PEM; replaces the system's roots. */
     struct bytes certificate; /* PEM, with `key`. */
     struct bytes key;
     bool insecure;          /* Verify neither the chain nor the name. */
-    const char *proxy;      /* A URL, or "" for none. */
+    const char *proxy;      /* From proxy_for(). NULL or "": none. */
     const char *connect_to; /* "host:port" to dial instead of the URL's. */
 };
 

@@ -1,13 +1,13 @@
 #include "watchers/kube/credentials.h"
 
-#include <curl/curl.h>
-
 #include "conf/encoding.h"
 #include "conf/file.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "watchers/http/proxy.h"
 #include "watchers/kube/program.h"
 #include "watchers/system/alarm.h"
+#include "watchers/system/background.h"
 #include "watchers/system/log.h"
 
 #define REREAD_MS MINUTE_MS
@@ -32,6 +32,7 @@ struct credentials {
     struct buffer authorization;
 
     struct alarm *reread;
+    struct background *reading;
     int64_t read_ms;
     struct alarm *rerun;
     struct program *program;
@@ -41,53 +42,21 @@ struct credentials {
 
 /* The way to the server. */
 
-static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
-{
-    char *text = NULL;
-
-    curl_url_get(url, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
-
-    const char *copy = arena_copy_text(arena, text ? text : "");
-
-    curl_free(text);
-    return copy;
-}
-
-static const char *choose_proxy(struct arena *arena, const char *proxy_url, const char *host)
-{
-    static const char socks[] = "socks5:";
-
-    /* The proxy resolves the name, and the environment's is never used for loopback. */
-    if (text_starts_with(proxy_url, socks))
-        return arena_printf(arena, "socks5h:%s", proxy_url + strlen(socks));
-    if (*proxy_url || text_equal(host, "localhost") || text_equal(host, "[::1]") ||
-        text_starts_with(host, "127."))
-        return proxy_url;
-    return NULL;
-}
-
 static void plan_route(struct credentials *credentials)
 {
     const struct kubeconfig *config = credentials->config;
     struct arena *arena = &credentials->arena;
-    CURLU *url = curl_url();
+    struct url_parts url = url_split(arena, config->server);
 
     credentials->base_url = config->server;
     credentials->route.insecure = config->insecure;
-    if (curl_url_set(url, CURLUPART_URL, config->server, 0) == CURLUE_OK) {
-        const char *host = url_part(arena, url, CURLUPART_HOST);
-        const char *port = url_part(arena, url, CURLUPART_PORT);
-        const char *path = url_part(arena, url, CURLUPART_PATH);
-
-        credentials->route.proxy = choose_proxy(arena, config->proxy_url, host);
-        if (*config->tls_server_name) {
-            credentials->route.connect_to = arena_printf(arena, "%s:%s", host, port);
-            credentials->host_header = arena_printf(arena, "Host: %s:%s", host, port);
-            credentials->base_url = arena_printf(arena, "https://%s:%s%s", config->tls_server_name,
-                                                 port, text_equal(path, "/") ? "" : path);
-        }
-    }
-    curl_url_cleanup(url);
+    credentials->route.proxy = proxy_for(arena, config->server, config->proxy_url);
+    if (!*config->tls_server_name || !*url.host)
+        return;
+    credentials->route.connect_to = arena_printf(arena, "%s:%s", url.host, url.port);
+    credentials->host_header = arena_printf(arena, "Host: %s:%s", url.host, url.port);
+    credentials->base_url = arena_printf(arena, "https://%s:%s%s", config->tls_server_name,
+                                         url.port, text_equal(url.path, "/") ? "" : url.path);
 }
 
 /* The proof. */
@@ -132,42 +101,95 @@ static void report(struct credentials *credentials, const struct error *error)
         log_warning("keeping the last credentials: %s", error->message);
 }
 
-/* An empty file is taken to be in the middle of its rotation. */
-static bool read_pem(const char *path, struct buffer *pem, struct error *error)
-{
-    struct buffer fresh = {0};
-    bool read = !*path || (file_read(path, FILE_SMALL_LIMIT_BYTES, &fresh, error) &&
-                           (fresh.size || error_set(error, ERROR_INPUT, "%s is empty", path)));
+/* One reading of the files, off the loop. It shares nothing with the credentials. */
+struct file_reading {
+    struct credential_file {
+        char *path;             /* Empty if there is none. */
+        struct buffer contents; /* Empty if it could not be read. */
+    } token, authority, certificate, key;
+    bool has_other_token;
+    struct error error;
+};
 
-    if (read && *path)
-        replace(pem, buffer_text(&fresh));
-    buffer_deinit(&fresh);
-    return read;
+/* An empty file is taken to be in the middle of its rotation. */
+static void read_pem(struct credential_file *file, struct error *error)
+{
+    if (!*file->path)
+        return;
+    if (!file_read(file->path, FILE_SMALL_LIMIT_BYTES, &file->contents, error))
+        buffer_clear(&file->contents);
+    else if (!file->contents.size)
+        error_format(error, ERROR_INPUT, "%s is empty", file->path);
 }
 
-static bool read_token(struct credentials *credentials, struct error *error)
+static void read_files(void *job)
 {
-    const struct kubeconfig *config = credentials->config;
+    struct file_reading *reading = job;
+    struct credential_file *token = &reading->token;
+    struct error error;
 
-    return !*config->token_file ||
-           kubeconfig_read_token(config->token_file, &credentials->token, error) || *config->token;
+    if (*token->path && !kubeconfig_read_token(token->path, &token->contents, &error) &&
+        !reading->has_other_token)
+        reading->error = error;
+    read_pem(&reading->authority, &reading->error);
+    read_pem(&reading->certificate, &reading->error);
+    read_pem(&reading->key, &reading->error);
+}
+
+static void release_reading(void *job)
+{
+    struct file_reading *reading = job;
+    struct credential_file *files[] = {&reading->token, &reading->authority, &reading->certificate,
+                                       &reading->key};
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        free(files[i]->path);
+        buffer_deinit(&files[i]->contents);
+    }
+    free(reading);
+}
+
+static void take_file(struct buffer *value, struct credential_file *file)
+{
+    if (file->contents.size)
+        replace(value, buffer_text(&file->contents));
+}
+
+static void take_reading(void *context, void *job)
+{
+    struct credentials *credentials = context;
+    struct file_reading *reading = job;
+
+    credentials->reading = NULL;
+    take_file(&credentials->token, &reading->token);
+    take_file(&credentials->authority, &reading->authority);
+    take_file(&credentials->certificate, &reading->certificate);
+    take_file(&credentials->key, &reading->key);
+    publish(credentials);
+    credentials->read_ms = clock_steady_ms();
+    alarm_set(credentials->reread, REREAD_MS);
+    if (reading->error.kind || !*credentials->config->exec.command)
+        report(credentials, reading->error.kind ? &reading->error : NULL);
+    else if (credentials->ready && !credentials->program)
+        alarm_set(credentials->rerun, 0);
 }
 
 static void reread(void *context)
 {
+    static const struct background_methods methods = {read_files, take_reading, release_reading};
     struct credentials *credentials = context;
     const struct kubeconfig *config = credentials->config;
-    struct error error;
-    bool read = read_token(credentials, &error);
 
-    read = read_pem(config->authority.file, &credentials->authority, &error) && read;
-    read = read_pem(config->certificate.file, &credentials->certificate, &error) && read;
-    read = read_pem(config->key.file, &credentials->key, &error) && read;
-    publish(credentials);
-    credentials->read_ms = clock_steady_ms();
-    alarm_set(credentials->reread, REREAD_MS);
-    if (!read || !*config->exec.command)
-        report(credentials, read ? NULL : &error);
+    if (credentials->reading)
+        return;
+
+    struct file_reading *reading = NEW(struct file_reading);
+    reading->token.path = memory_copy_text(config->token_file);
+    reading->authority.path = memory_copy_text(config->authority.file);
+    reading->certificate.path = memory_copy_text(config->certificate.file);
+    reading->key.path = memory_copy_text(config->key.file);
+    reading->has_other_token = *config->token;
+    credentials->reading = background_start(credentials->loop, &methods, reading, credentials);
 }
 
 /* A plugin with a cache of its own may repeat itself until the end, so each wait is half of what
@@ -237,8 +259,6 @@ struct credentials *credentials_open(uv_loop_t *loop, const struct kubeconfig *c
     replace(&credentials->key, config->key.data);
     replace(&credentials->token, config->token);
     alarm_set(credentials->reread, 0);
-    if (*config->exec.command)
-        alarm_set(credentials->rerun, 0);
     return credentials;
 }
 
@@ -246,6 +266,8 @@ void credentials_close(struct credentials *credentials)
 {
     if (credentials->program)
         program_cancel(credentials->program);
+    if (credentials->reading)
+        background_abandon(credentials->reading);
     alarm_destroy(credentials->reread);
     alarm_destroy(credentials->rerun);
     buffer_deinit(&credentials->authority);

@@ -207,6 +207,7 @@ static void on_reply(void *context, const struct http_reply *reply)
     round->call = NULL;
     if (reply->failure) { /* The other batches would only wait as long. */
         error_format(&round->failure, ERROR_IO, "%s", reply->failure);
+        http_client_reset(usage->client, ""); /* A frozen connection would be used for ever. */
         end_round(usage);
         return;
     }
@@ -249,6 +250,8 @@ static void on_answer(void *context, const struct api_answer *answer)
     } else {
         error_format(&round->failure, ERROR_IO, "custom metric %s: %s",
                      CUSTOM_METRIC_NAMES[round->query.metric], answer->message);
+        if (answer->timed_out)
+            http_client_reset(usage->client, "");
         end_round(usage);
     }
 }

@@ -1,14 +1,21 @@
 #include "watchers/system/log.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "core/base/timestamp.h"
 #include "watchers/system/clock.h"
 #include "watchers/system/printable.h"
 
 #define ERASE_LINE "\r\033[K"
+#define BACKLOG_LIMIT_BYTES ((size_t)4 << 20)
+#define EXIT_WAIT_SECONDS 2
 
 static const char *const LEVEL_NAMES[] = {"error", "warning", "info", "debug"};
 
@@ -18,6 +25,15 @@ static _Atomic enum log_level current_level = LOG_LEVEL_INFO;
 /* Not flockfile(): ThreadSanitizer cannot see a stream's lock, and would report a race. */
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool status_is_shown;
+
+/* After log_never_block(). Under the output lock. */
+static struct {
+    bool in_use;
+    struct buffer lines;
+    size_t dropped;
+    bool writing;
+} backlog;
+static pthread_cond_t backlog_changed = PTHREAD_COND_INITIALIZER;
 
 void log_configure(enum log_format format, enum log_level level)
 {
@@ -74,11 +90,77 @@ static void append_line(struct buffer *line, enum log_level level, const char *m
 static void emit(const char *text, bool is_status)
 {
     pthread_mutex_lock(&output_lock);
-    if (status_is_shown)
-        fputs(ERASE_LINE, stderr);
-    fputs(text, stderr);
-    status_is_shown = is_status;
+    if (!backlog.in_use) {
+        if (status_is_shown)
+            fputs(ERASE_LINE, stderr);
+        fputs(text, stderr);
+        status_is_shown = is_status;
+    } else if (backlog.lines.size < BACKLOG_LIMIT_BYTES) {
+        buffer_append_text(&backlog.lines, text);
+        pthread_cond_broadcast(&backlog_changed);
+    } else {
+        backlog.dropped++;
+    }
     pthread_mutex_unlock(&output_lock);
+}
+
+/* Not through stdio, whose lock exit() would wait for. */
+static void write_all(struct bytes text)
+{
+    for (size_t done = 0; done < text.size;) {
+        ssize_t size = write(STDERR_FILENO, text.data + done, text.size - done);
+
+        if (size < 0 && errno != EINTR)
+            return;
+        done += (size_t)MAXIMUM(size, 0);
+    }
+}
+
+static void *write_backlog(void *unused)
+{
+    for (;;) {
+        pthread_mutex_lock(&output_lock);
+        backlog.writing = false;
+        pthread_cond_broadcast(&backlog_changed);
+        while (!backlog.lines.size)
+            pthread_cond_wait(&backlog_changed, &output_lock);
+
+        struct buffer lines = backlog.lines;
+        size_t dropped = backlog.dropped;
+
+        backlog.lines = (struct buffer){0};
+        backlog.dropped = 0;
+        backlog.writing = true;
+        pthread_mutex_unlock(&output_lock);
+        if (dropped)
+            log_warning("%zu lines were dropped, since the log was not being read", dropped);
+        write_all(buffer_bytes(&lines));
+        buffer_deinit(&lines);
+    }
+    return unused;
+}
+
+static void await_backlog(void)
+{
+    struct timespec limit;
+
+    clock_gettime(CLOCK_MONOTONIC, &limit);
+    limit.tv_sec += EXIT_WAIT_SECONDS;
+    pthread_mutex_lock(&output_lock);
+    while ((backlog.lines.size || backlog.writing) &&
+           !pthread_cond_clockwait(&backlog_changed, &output_lock, CLOCK_MONOTONIC, &limit))
+        continue;
+    pthread_mutex_unlock(&output_lock);
+}
+
+void log_never_block(void)
+{
+    pthread_t thread;
+
+    ASSERT(!backlog.in_use);
+    backlog.in_use = true;
+    ASSERT(!pthread_create(&thread, NULL, write_backlog, NULL) && !pthread_detach(thread));
+    ASSERT(!atexit(await_backlog));
 }
 
 void log_write(enum log_level level, const char *format, ...)

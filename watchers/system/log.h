@@ -31,6 +31,11 @@ void log_write(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 #define log_info(...) log_write(LOG_LEVEL_INFO, __VA_ARGS__)
 #define log_debug(...) log_write(LOG_LEVEL_DEBUG, __VA_ARGS__)
 
+/* From now on a thread of its own writes the lines, so that a reader who has stopped reading blocks
+ * nobody. Beyond a backlog of 4 MiB lines are dropped, and counted. At exit the backlog gets two
+ * seconds. */
+void log_never_block(void);
+
 /* Shows `text` as the last line of a terminal, until a message or the next call replaces it.
  * "" removes it. */
 void log_show_status(const char *text);

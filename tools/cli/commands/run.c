@@ -214,6 +214,7 @@ static bool run_run(struct invocation *call, struct error *error)
     bool finished = kubeconfig_load(&run.connection, &request, error);
 
     if (finished) {
+        log_never_block();
         read_conf(&run);
         run.metrics = options->http.metrics ? metrics_create() : NULL;
         open_watchers(&run);
