@@ -9,6 +9,9 @@
 #define OPTIONS struct scheduler_options
 /* The chart passes -v=3 to every installation. */
 #define DEBUG_VERBOSITY 4
+/* Without an election no successor is waiting, so a write can outlast a webhook that hangs for its
+ * default of 10 s. */
+#define UNELECTED_LATE_WRITE_MS (15 * SECOND_MS)
 
 static const struct flag scheduling_flags[] = {
     {"scheduler-conf", FLAG_TEXT(OPTIONS, conf.path), .value_name = "PATH",
@@ -241,8 +244,11 @@ static bool finish_election(struct scheduler_options *options, struct error *err
     if (options->election.lease_duration_ms > options->election.renew_deadline_ms)
         options->settings.late_write_ms =
             options->election.lease_duration_ms - options->election.renew_deadline_ms;
-    if (!options->election.enabled)
+    if (!options->election.enabled) {
+        options->settings.late_write_ms =
+            MAXIMUM(options->settings.late_write_ms, UNELECTED_LATE_WRITE_MS);
         return true;
+    }
 
     if (!options->election.retry_period_ms ||
         options->election.renew_deadline_ms <= options->election.retry_period_ms)
@@ -283,6 +289,20 @@ static void warn_of_partial_tls(const struct http_options *http)
                     "--tls-cert-file and --tls-private-key-file");
 }
 
+static void warn_of_old_lease_name(const struct scheduler_options *options,
+                                   const struct text_list *given)
+{
+    const struct text_list *names = &options->settings.scheduler_names;
+
+    if (options->live && options->election.enabled && names->count == 1 &&
+        !text_equal(names->items[0], options->election.name) &&
+        !text_list_has(given, "leader-elect-resource-name"))
+        log_warning(
+            "the Lease is named %s, as from Volcano v1.10 on. To take over from v1.9, which "
+            "names it after the scheduler, give --leader-elect-resource-name=%s",
+            options->election.name, names->items[0]);
+}
+
 bool scheduler_options_finish(struct arena *arena, struct scheduler_options *options,
                               const struct text_list *given, struct error *error)
 {
@@ -293,5 +313,6 @@ bool scheduler_options_finish(struct arena *arena, struct scheduler_options *opt
         return false;
     log_ignored_flags(given);
     warn_of_partial_tls(&options->http);
+    warn_of_old_lease_name(options, given);
     return true;
 }

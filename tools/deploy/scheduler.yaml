@@ -60,6 +60,8 @@ spec:
             - run
             - --leader-elect=true
             - --leader-elect-resource-namespace=volcano-system
+            # Less the renew deadline, this gives a write 15 s: more than a webhook's default 10 s.
+            - --leader-elect-lease-duration=25s
             - --scheduler-conf=/volcano.scheduler/volcano-scheduler.conf
             - --enable-healthz
             - --enable-metrics

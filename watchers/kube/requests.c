@@ -56,6 +56,19 @@ static struct doc difference(struct arena *arena, const struct doc *from, const 
     return patch;
 }
 
+void request_as_patch(struct api_request *request, struct arena *arena, const struct doc *original)
+{
+    static const char *const preconditions[] = {"metadata.uid", "metadata.resourceVersion"};
+    struct doc *patch = ARENA_NEW(arena, struct doc);
+
+    *patch = difference(arena, original, request->body);
+    for (size_t i = 0; i < COUNT_OF(preconditions); i++)
+        *doc_open(arena, patch, preconditions[i]) =
+            doc_of_text(doc_text(doc_path(original, preconditions[i])));
+    request->verb = API_PATCH;
+    request->body = patch;
+}
+
 void request_change(struct api_request *request, struct arena *arena, const struct write *write,
                     const struct doc *original, const struct doc *merged)
 {
@@ -66,14 +79,7 @@ void request_change(struct api_request *request, struct arena *arena, const stru
         /* A PodGroup's status is part of the object itself. */
         request->target.subresource = write->kind == KIND_POD_GROUP ? NULL : "status";
     } else if (write->kind == KIND_POD) {
-        struct doc *patch = ARENA_NEW(arena, struct doc);
-
-        *patch = difference(arena, original, merged);
-        *doc_open(arena, patch, "metadata.uid") = doc_of_text(write->uid);
-        *doc_open(arena, patch, "metadata.resourceVersion") =
-            doc_of_text(doc_text(doc_path(original, "metadata.resourceVersion")));
-        request->verb = API_PATCH;
-        request->body = patch;
+        request_as_patch(request, arena, original);
     }
 }
 

@@ -14,6 +14,8 @@ void request_deletion(struct api_request *request, struct arena *arena, const st
  * from its resourceVersion. `original` is the object without them. */
 void request_change(struct api_request *request, struct arena *arena, const struct write *write,
                     const struct doc *original, const struct doc *merged);
+/* Turns such a PUT into a merge PATCH with the same effect and the same preconditions. */
+void request_as_patch(struct api_request *request, struct arena *arena, const struct doc *original);
 
 /* Whether the ClusterRole lets us GET the kind, and the object cache may lack its full form. */
 bool request_may_fetch(enum kind kind);

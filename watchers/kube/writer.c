@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "core/base/timestamp.h"
+#include "watchers/kube/requests.h"
 #include "watchers/kube/work_item.h"
 #include "watchers/system/alarm.h"
 #include "watchers/system/log.h"
@@ -21,15 +22,17 @@
 #define FIRST_PAUSE_MS 50
 #define LONGEST_PAUSE_MS SECOND_MS
 #define COMPLAINT_GAP_MS (10 * SECOND_MS)
+#define ADVICE_GAP_MS MINUTE_MS
 
 TAILQ_HEAD(lane_list, write_lane);
 
-/* An work item, and its place in the writer. */
+/* A work item, and its place in the writer. */
 struct write_lane {
     struct work_item work_item;
     TAILQ_ENTRY(write_lane) link;
     struct lane_list *list; /* NULL if it is on none. */
     bool flying;
+    bool timed_out; /* Its last request used up all the time that a write has. */
 };
 
 /* One request in flight, for a lane or for an Event. */
@@ -38,6 +41,7 @@ struct flight {
     struct writer *writer;
     struct write_lane *lane;
     struct event_series *series;
+    int64_t sent_ms;
 };
 
 struct pause {
@@ -65,6 +69,9 @@ struct writer {
     double next_token_ms;
     int64_t doubt_until_ms;
     int64_t complained_ms;
+    int64_t advised_ms;
+    /* Volcano's ClusterRole grants one of two verbs on queues/status, by its release. */
+    enum api_verb queue_verb;
     bool winding_down;
 };
 
@@ -227,6 +234,28 @@ static void take_trouble(struct writer *writer, const struct flight *flight,
         http_client_reset(writer->client, "the API server has stopped answering");
 }
 
+/* The server reports a webhook that outlasts the write as a 504 or a 500, a little early at times,
+ * so the clock tells better than the status. */
+static void watch_for_timeouts(struct writer *writer, const struct flight *flight,
+                               const struct api_answer *answer, int64_t now_ms)
+{
+    const struct api_call *call = &flight->call;
+    int64_t limit_ms = writer->options.late_write_ms;
+    bool repeated = flight->lane->timed_out;
+
+    flight->lane->timed_out = answer->result == API_UNKNOWN && answer->status &&
+                              now_ms - flight->sent_ms >= limit_ms * 9 / 10;
+    if (!repeated || !flight->lane->timed_out ||
+        (writer->advised_ms && now_ms - writer->advised_ms < ADVICE_GAP_MS))
+        return;
+    writer->advised_ms = now_ms;
+    log_error("writes to %s%s%s keep timing out after %s. The usual cause is an admission webhook "
+              "that hangs. Mend it, or give writes longer than its timeoutSeconds: they get "
+              "--leader-elect-lease-duration less --leader-elect-renew-deadline",
+              call->plural, call->subresource ? "/" : "",
+              call->subresource ? call->subresource : "", duration_format(limit_ms).text);
+}
+
 static void on_answer(void *context, const struct api_answer *answer)
 {
     struct flight *flight = context;
@@ -241,6 +270,9 @@ static void on_answer(void *context, const struct api_answer *answer)
     if (flight->series) {
         events_answered(writer->events, flight->series, answer);
     } else {
+        watch_for_timeouts(writer, flight, answer, now_ms);
+        if (flight->lane->work_item.kind == KIND_QUEUE && answer->status == STATUS_FORBIDDEN)
+            writer->queue_verb = flight->call.verb == API_UPDATE ? API_PATCH : API_UPDATE;
         flight->lane->flying = false;
         work_item_answered(&flight->lane->work_item, &writer->world, answer, now_ms);
         review(writer, flight->lane);
@@ -255,7 +287,8 @@ static void launch(struct writer *writer, struct api_request *request, struct wr
 
     while (flight->call.http)
         flight++;
-    *flight = (struct flight){.writer = writer, .lane = lane, .series = series};
+    *flight = (struct flight){
+        .writer = writer, .lane = lane, .series = series, .sent_ms = clock_steady_ms()};
     request->server_timeout_ms = writer->options.late_write_ms;
     request->timeout_ms = writer->options.late_write_ms + ANSWER_GRACE_MS;
     request->on_answer = on_answer;
@@ -304,6 +337,17 @@ static bool launch_event(struct writer *writer, struct api_request *request)
     return true;
 }
 
+static void choose_queue_verb(struct writer *writer, const struct write_lane *lane,
+                              struct api_request *request)
+{
+    struct doc *original = ARENA_NEW(&writer->scratch, struct doc);
+
+    if (lane->work_item.kind == KIND_QUEUE && writer->queue_verb == API_PATCH &&
+        object_cache_form(writer->options.object_cache, KIND_QUEUE, lane->work_item.uid,
+                          &writer->scratch, original))
+        request_as_patch(request, &writer->scratch, original);
+}
+
 /* False if there is nothing to do, or no room for it. */
 static bool launch_next(struct writer *writer)
 {
@@ -314,6 +358,7 @@ static bool launch_next(struct writer *writer)
     if (!lane)
         return launch_event(writer, &request);
     if (work_item_prepare(&lane->work_item, &writer->world, &writer->scratch, &request)) {
+        choose_queue_verb(writer, lane, &request);
         lane_move(lane, NULL);
         lane->flying = true;
         launch(writer, &request, lane, NULL);
@@ -356,6 +401,7 @@ struct writer *writer_open(const struct writer_options *options)
     uv_loop_t *loop = options->api->loop;
 
     writer->options = *options;
+    writer->queue_verb = API_UPDATE;
     writer->world = (struct work_item_world){
         options->object_cache, options->late_write_ms, on_outcome, on_notice, on_stale, writer};
     writer->client = http_client_create(loop);
