@@ -9,9 +9,11 @@
 #include "watchers/system/log.h"
 
 #define PAGE_ITEMS 2000
-#define LIST_TIMEOUT_MS (10 * MINUTE_MS)
-#define SHORTEST_WATCH_SECONDS 300
-#define WATCH_GRACE_MS (30 * SECOND_MS)
+#define REQUEST_TIMEOUT_MS (10 * MINUTE_MS)
+#define MOST_LIST_DOUBLINGS 3
+/* A right is seldom granted later, and each refusal is a line in the server's audit log. */
+#define FORBIDDEN_POLL_GROWTH 4
+#define LONGEST_FORBIDDEN_POLL_MS (5 * MINUTE_MS)
 #define FIRST_BACKOFF_MS 50
 #define FIRST_SILENCE_MS 100
 /* Knocking on a closed port costs a server nothing; a list that fails may cost it much. */
@@ -34,20 +36,26 @@ struct feed {
     struct alarm *next;
     struct alarm *silence; /* Set while the rest of something is due. */
     int64_t silence_ms;
+    struct alarm *overdue;
     bool paused;
     bool populated; /* The server has given a list, and has not disowned the kind since. */
     bool withdrawn; /* It has been forbidden since. */
     bool owed;      /* The sink awaits a list_end. */
     int failures;
     int knocks; /* Attempts that the server spent nothing on. */
+    int frozen_lists;
+    int64_t forbidden_poll_ms;
     struct buffer cursor;
     struct buffer next_page;
     int64_t heard_ms;
+    int64_t current_ms; /* When the server last showed that it keeps us up to date. */
     struct error trouble;
 
     /* Of the current request. */
     struct json_stream *stream;
     int64_t started_ms;
+    int64_t lasts_ms; /* How long the server was asked to keep a watch open. */
+    bool last_chance;
     bool received;
     bool enveloped; /* The list's own fields have been read. */
     int error_code; /* Of an ERROR event. */
@@ -84,6 +92,51 @@ static void on_silence(void *context)
     feed->silence_ms = MINIMUM(2 * feed->silence_ms, LONGEST_BACKOFF_MS);
     alarm_set(feed->silence, feed->silence_ms);
     feed->options->sink->on_stuck(feed->options->context);
+}
+
+/* When the request under way should have ended, or have brought more. */
+static int64_t due_ms(const struct feed *feed)
+{
+    int64_t patience_ms = feed->options->patience_ms;
+
+    if (feed->step == STEP_WATCH)
+        return MAXIMUM(feed->started_ms + feed->lasts_ms, feed->heard_ms) + patience_ms / 4;
+    return MAXIMUM(feed->started_ms, feed->heard_ms) + (patience_ms * 9 / 4 << feed->frozen_lists);
+}
+
+/* The last chance is a wait of its own, since after a pause of the whole process the timers ring
+ * before any socket is read. */
+static void on_overdue(void *context)
+{
+    struct feed *feed = context;
+    const struct feed_options *options = feed->options;
+    int64_t left_ms = due_ms(feed) - clock_steady_ms();
+
+    if (!feed->call.http)
+        return;
+    if (left_ms > 0) {
+        alarm_set(feed->overdue, left_ms);
+    } else if (!feed->last_chance) {
+        feed->last_chance = true;
+        alarm_set(feed->overdue, MAXIMUM(options->patience_ms / 4, SECOND_MS));
+        options->sink->on_stuck(options->context);
+    } else {
+        feed->frozen_lists += feed->step != STEP_WATCH && feed->frozen_lists < MOST_LIST_DOUBLINGS;
+        options->sink->on_frozen(options->context);
+    }
+}
+
+static void note_current(struct feed *feed)
+{
+    feed->current_ms = clock_steady_ms();
+    if (feed->step == STEP_WATCH)
+        feed->trouble.kind = ERROR_NONE;
+}
+
+static bool is_stale(const struct feed *feed)
+{
+    return feed->populated &&
+           clock_steady_ms() - feed->current_ms > feed->options->patience_ms * 7 / 2;
 }
 
 /* Reading. */
@@ -135,6 +188,7 @@ static bool on_event(void *context, struct arena *arena, struct doc *event, stru
         return error_set(error, ERROR_INPUT, "an event has no resourceVersion");
     remember(&feed->cursor, version);
     feed->failures = 0;
+    note_current(feed);
     return text_equal(type, "BOOKMARK") ||
            deliver(feed, arena, object, text_equal(type, "DELETED"), error);
 }
@@ -150,6 +204,7 @@ static bool on_data(void *context, struct bytes piece)
         options->sink->list_begin(options->context, feed->kind);
     }
     feed->received = true;
+    feed->last_chance = false;
     feed->knocks = 0;
     feed->heard_ms = clock_steady_ms();
     expect_more(feed,
@@ -211,6 +266,16 @@ static void list_nothing(struct feed *feed)
     end_list(feed, true);
 }
 
+static int64_t absent_poll_ms(struct feed *feed, const struct api_answer *answer)
+{
+    int64_t longer_ms =
+        MINIMUM(FORBIDDEN_POLL_GROWTH * feed->forbidden_poll_ms, LONGEST_FORBIDDEN_POLL_MS);
+
+    if (answer->status != STATUS_FORBIDDEN)
+        return feed->options->patience_ms;
+    return feed->forbidden_poll_ms = MAXIMUM(longer_ms, feed->options->patience_ms);
+}
+
 /* Rights that are withdrawn make what we know stale; they do not make it untrue. */
 static void do_without(struct feed *feed, const struct api_answer *answer)
 {
@@ -218,7 +283,7 @@ static void do_without(struct feed *feed, const struct api_answer *answer)
     bool news = feed->owed || (feed->populated && !stale);
 
     feed->step = STEP_FIRST_PAGE;
-    alarm_set(feed->next, feed->options->absent_poll_ms);
+    alarm_set(feed->next, absent_poll_ms(feed, answer));
     if (stale && !feed->withdrawn)
         log_warning("%s can no longer be listed, and will grow stale: %s", plural(feed),
                     answer->message);
@@ -246,10 +311,12 @@ static void page_ended(struct feed *feed)
     }
     if (feed->trouble.kind && feed->need == FEED_REQUIRED)
         log_info("listed %s again", plural(feed));
-    feed->trouble.kind = ERROR_NONE;
     feed->populated = true;
     feed->withdrawn = false;
+    feed->frozen_lists = 0;
+    feed->forbidden_poll_ms = 0;
     feed->step = STEP_WATCH;
+    note_current(feed);
     proceed(feed);
     end_list(feed, true);
 }
@@ -286,6 +353,8 @@ static void on_watch_answer(void *context, const struct api_answer *answer)
 
     if (lasted && answer->status / 100 == 2)
         feed->failures = feed->knocks = 0;
+    if (lasted && answer->result == API_ACCEPTED && !feed->error.kind)
+        note_current(feed);
     if (feed->paused) {
         log_debug("closed the watch of %s until the backlog of events has been journaled",
                   plural(feed));
@@ -297,6 +366,10 @@ static void on_watch_answer(void *context, const struct api_answer *answer)
         retry(feed, STEP_FIRST_PAGE, answer);
     } else if ((answer->result == API_ACCEPTED && !feed->error.kind) ||
                code == STATUS_TOO_MANY_REQUESTS || code == STATUS_UNAUTHORIZED) {
+        if (is_stale(feed))
+            set_trouble(feed, feed->error.kind   ? feed->error.message
+                              : *answer->message ? answer->message
+                                                 : "the server ends each watch at once");
         retry(feed, STEP_WATCH, answer);
     } else {
         set_trouble(feed, feed->error.kind ? feed->error.message : answer->message);
@@ -322,7 +395,7 @@ static void open_stream(struct feed *feed)
     json_stream_destroy(feed->stream);
     feed->stream = json_stream_create(&reading);
     feed->started_ms = clock_steady_ms();
-    feed->received = feed->enveloped = false;
+    feed->received = feed->enveloped = feed->last_chance = false;
     feed->error_code = 0;
     feed->error.kind = ERROR_NONE;
 }
@@ -333,17 +406,18 @@ static void ask(struct feed *feed)
     struct api_request request = {
         .verb = API_LIST,
         .target = api_target_of(feed->kind, NULL, NULL),
-        .timeout_ms = LIST_TIMEOUT_MS,
+        .timeout_ms = REQUEST_TIMEOUT_MS,
         .on_data = on_data,
         .on_answer = on_list_answer,
         .context = feed,
     };
 
     if (feed->step == STEP_WATCH) {
-        int64_t seconds = SHORTEST_WATCH_SECONDS + jitter(SHORTEST_WATCH_SECONDS);
+        int64_t patience_ms = feed->options->patience_ms;
+        int64_t seconds = MAXIMUM((patience_ms * 3 / 2 + jitter(patience_ms)) / SECOND_MS, 2);
 
+        feed->lasts_ms = seconds * SECOND_MS;
         request.verb = API_WATCH;
-        request.timeout_ms = seconds * SECOND_MS + WATCH_GRACE_MS;
         request.on_answer = on_watch_answer;
         buffer_printf(&query,
                       "watch=true&allowWatchBookmarks=true&timeoutSeconds=%" PRId64
@@ -360,6 +434,7 @@ static void ask(struct feed *feed)
     request.query = query.size ? buffer_text(&query) : NULL;
     expect_more(feed, feed->step != STEP_WATCH);
     open_stream(feed);
+    alarm_set(feed->overdue, due_ms(feed) - feed->started_ms);
     api_send(feed->options->api, feed->options->client, &feed->call, &request);
     buffer_deinit(&query);
 }
@@ -386,6 +461,7 @@ struct feed *feed_create(const struct feed_options *options, enum kind kind, enu
     feed->need = need;
     feed->next = alarm_create(options->api->loop, proceed, feed);
     feed->silence = alarm_create(options->api->loop, on_silence, feed);
+    feed->overdue = alarm_create(options->api->loop, on_overdue, feed);
     return feed;
 }
 
@@ -394,6 +470,7 @@ void feed_destroy(struct feed *feed)
     api_cancel(&feed->call);
     alarm_destroy(feed->next);
     alarm_destroy(feed->silence);
+    alarm_destroy(feed->overdue);
     json_stream_destroy(feed->stream);
     buffer_deinit(&feed->cursor);
     buffer_deinit(&feed->next_page);
@@ -438,7 +515,9 @@ int64_t feed_heard_ms(const struct feed *feed)
     return feed->heard_ms;
 }
 
-const char *feed_trouble(const struct feed *feed)
+const char *feed_trouble(struct feed *feed)
 {
+    if (!feed->trouble.kind && is_stale(feed))
+        set_trouble(feed, "the API server has not kept it up to date");
     return feed->trouble.kind ? feed->trouble.message : NULL;
 }

@@ -2,7 +2,17 @@
  *
  * A watch that ends cleanly, is throttled or is closed by us is resumed from its cursor. After any
  * other failure the kind is listed again: the server may since have been restored from a backup,
- * and would then resume as if nothing had happened. */
+ * and would then resume as if nothing had happened.
+ *
+ * A watch carries no heartbeat, and a request on another connection says nothing about the watch's
+ * own: HTTP/1.1 gives each watch one, and HTTP/2 leaves them on the old one after a GOAWAY. So the
+ * server is asked to end each watch soon, and one that does not end has frozen. The times are
+ * multiples of the patience, P:
+ *
+ *   a watch lasts                       1.5 P to 2.5 P
+ *   it has frozen after another         0.5 P without a byte
+ *   a list has frozen after             2.5 P without a byte; twice as long at each repeat
+ *   the objects count as stale after    3.5 P without a sign that they are current */
 #ifndef TEPHRA_WATCHERS_KUBE_FEED_H
 #define TEPHRA_WATCHERS_KUBE_FEED_H
 
@@ -22,6 +32,8 @@ struct feed_sink {
     /* A list or an event has stopped halfway. libcurl can hold back the end of a long reply until
      * more arrives (see RECEIVE_BUFFER_BYTES), so it helps to ask the server anything. */
     void (*on_stuck)(void *context);
+    /* A request is long overdue, so its connection must be closed. */
+    void (*on_frozen)(void *context);
 };
 
 /* Shared by the feeds, and outlasts them. */
@@ -31,7 +43,7 @@ struct feed_options {
     const struct feed_sink *sink;
     void *context;
     bool managed_fields; /* Leave them in. */
-    int64_t absent_poll_ms;
+    int64_t patience_ms;
 };
 
 enum feed_need {
@@ -57,6 +69,6 @@ int64_t feed_cursor(const struct feed *feed);
 /* Of the steady clock: when the server last sent it anything. */
 int64_t feed_heard_ms(const struct feed *feed);
 /* Why its objects may be stale; NULL if all is well. */
-const char *feed_trouble(const struct feed *feed);
+const char *feed_trouble(struct feed *feed);
 
 #endif

@@ -9,6 +9,7 @@
 
 #define API_VERSION "coordination.k8s.io/v1"
 #define RELEASE_ATTEMPTS 3
+#define LONGEST_UNREPORTED_MS (30 * SECOND_MS)
 
 struct lease {
     struct api *api;
@@ -37,7 +38,8 @@ struct lease {
     bool told;
     bool told_leading;
     struct buffer told_holder;
-    bool complained;
+    struct error failure; /* The last, until a request serves its purpose again. */
+    int64_t failing_since_ms;
 };
 
 static const char *holder(const struct lease *lease)
@@ -53,6 +55,15 @@ static bool names_us(const struct lease *lease)
 bool lease_is_held(const struct lease *lease)
 {
     return lease->leading && clock_steady_ms() < lease->deadline_ms;
+}
+
+const char *lease_trouble(const struct lease *lease)
+{
+    int64_t limit_ms = MINIMUM(lease->terms->renew_deadline_ms, LONGEST_UNREPORTED_MS);
+
+    return lease->failure.kind && clock_steady_ms() - lease->failing_since_ms >= limit_ms
+               ? lease->failure.message
+               : NULL;
 }
 
 const char *lease_predecessor(struct lease *lease)
@@ -197,10 +208,14 @@ static void try_again(struct lease *lease, int64_t delay_ms)
 
 static void take_failure(struct lease *lease, const struct api_answer *answer)
 {
-    if (!lease->complained)
-        log_warning("cannot use the Lease %s/%s: %s", lease->terms->namespace, lease->terms->name,
-                    answer->message);
-    lease->complained = true;
+    bool news = !lease->failure.kind;
+
+    error_format(&lease->failure, ERROR_IO, "cannot use the Lease %s/%s: %s",
+                 lease->terms->namespace, lease->terms->name, answer->message);
+    if (news) {
+        log_warning("%s", lease->failure.message);
+        lease->failing_since_ms = clock_steady_ms();
+    }
     if (answer->timed_out)
         http_client_reset(lease->client, answer->message);
     /* A leader has little time, and has spent some of it waiting for this answer. */
@@ -236,7 +251,7 @@ static void on_read(void *context, const struct api_answer *answer)
     if (names_us(lease) || !*holder(lease) || left_ms <= 0) {
         write_ours(lease);
     } else {
-        lease->complained = false;
+        lease->failure.kind = ERROR_NONE;
         try_again(lease, MINIMUM(left_ms, lease->terms->retry_period_ms));
     }
 }
@@ -255,7 +270,7 @@ static void on_written(void *context, const struct api_answer *answer)
         return;
     }
     observe(lease, answer->body);
-    lease->complained = false;
+    lease->failure.kind = ERROR_NONE;
     lease->releases_left = 0;
     if (!lease->seeking)
         return;

@@ -38,6 +38,8 @@ bool lease_is_releasing(const struct lease *lease);
 
 /* By the clock, at this very moment. */
 bool lease_is_held(const struct lease *lease);
+/* Why it can neither lead nor stand by, once that has lasted for a while; else NULL. */
+const char *lease_trouble(const struct lease *lease);
 /* While the listener hears of a win: the last other holder seen since the previous win, or "". */
 const char *lease_predecessor(struct lease *lease);
 /* For Events about it. Valid until the loop next runs. */

@@ -132,8 +132,15 @@ static void on_stuck(void *context)
         alarm_set(mirror->next_probe, 0);
 }
 
-static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end, is_full,
-                                           on_stuck};
+static void on_frozen(void *context)
+{
+    struct mirror *mirror = context;
+
+    http_client_reset(mirror->options.client, "the API server has stopped answering");
+}
+
+static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end,
+                                           is_full,       on_stuck,  on_frozen};
 
 /* Probing. */
 
@@ -152,7 +159,7 @@ static void on_probe_answer(void *context, const struct api_answer *answer)
 
     alarm_set(mirror->next_probe, mirror->options.patience_ms);
     if (answer->timed_out && !heard_since_probe(mirror)) {
-        http_client_reset(mirror->options.client, "the API server has stopped answering");
+        on_frozen(mirror);
     } else if (version && version < mirror->probe_cursor) {
         log_warning("the API server has gone back in time, as after a restore: listing again");
         EACH_FED_KIND (kind, mirror)
@@ -199,7 +206,7 @@ struct mirror *mirror_open(const struct mirror_options *options)
         .sink = &FEED_SINK,
         .context = mirror,
         .managed_fields = options->full_objects,
-        .absent_poll_ms = options->patience_ms,
+        .patience_ms = options->patience_ms,
     };
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         mirror->awaited[kind] = kind_info(kind)->plural;

@@ -1,7 +1,7 @@
 /* mirror.h - every kind's feed, turned into the inbox's events and the object cache's forms.
  *
- * Watches carry no heartbeat, so a small list probes their connection. No answer means a frozen
- * server; an answer older than what the watches have shown means one restored from a backup. */
+ * A small list probes the server at intervals. No answer means a frozen server; an answer older
+ * than what the watches have shown means one restored from a backup. */
 #ifndef TEPHRA_WATCHERS_KUBE_MIRROR_H
 #define TEPHRA_WATCHERS_KUBE_MIRROR_H
 
@@ -20,7 +20,7 @@ struct mirror_options {
     struct http_client *client; /* Its connection is reset when the server freezes. */
     const char *cluster;        /* The UID of kube-system: another one is a reason to stop. */
     bool full_objects;          /* Events carry the whole object too. */
-    int64_t patience_ms;        /* Between probes, and for a probe's answer. */
+    int64_t patience_ms;        /* Between probes, and for a probe's answer. See feed.h too. */
     /* Both are called once the inbox and the object cache have the news. */
     void (*on_object)(void *context, const char *uid);
     void (*on_listed)(void *context, enum kind kind);

@@ -15,6 +15,8 @@
 #define WIND_DOWN_MS SECOND_MS
 #define RELEASE_MS (2 * SECOND_MS)
 #define FINISH_CHECK_MS 5
+/* With this much, stale objects are reported within a minute (see feed.h). */
+#define LONGEST_PATIENCE_MS (15 * SECOND_MS)
 
 struct replica {
     struct replica_options options;
@@ -297,10 +299,15 @@ void replica_resume(struct replica *replica)
 
 bool replica_is_current(const struct replica *replica, struct buffer *reason)
 {
-    if (replica->mirror)
-        return mirror_is_current(replica->mirror, reason);
-    buffer_append_text(reason, "connecting to the API server");
-    return false;
+    const char *trouble = replica->lease ? lease_trouble(replica->lease) : NULL;
+
+    if (!replica->mirror)
+        trouble = "connecting to the API server";
+    else if (!mirror_is_current(replica->mirror, reason))
+        return false;
+    if (trouble)
+        buffer_append_text(reason, trouble);
+    return !trouble;
 }
 
 /* Starting. */
@@ -334,7 +341,8 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
         .client = replica->reading,
         .cluster = arena_copy_text(&replica->arena, cluster),
         .full_objects = options->full_objects,
-        .patience_ms = MAXIMUM(options->lease.renew_deadline_ms, SECOND_MS),
+        .patience_ms =
+            MINIMUM(MAXIMUM(options->lease.renew_deadline_ms, SECOND_MS), LONGEST_PATIENCE_MS),
         .on_object = on_object,
         .on_listed = on_listed,
         .on_posted = on_posted,

@@ -20,6 +20,8 @@ static struct feed *feed;
 static struct inbox *inbox;
 static struct buffer trace;
 static int times_stuck;
+static int times_frozen;
+static int64_t patience_ms = 60000;
 
 static void on_list_begin(void *context, enum kind kind)
 {
@@ -53,6 +55,13 @@ static void on_stuck(void *context)
     times_stuck++;
 }
 
+static void on_frozen(void *context)
+{
+    (void)context;
+    times_frozen++;
+    http_client_reset(options.client, "frozen");
+}
+
 static void on_room(void *context)
 {
     (void)context;
@@ -68,7 +77,8 @@ static void on_ready(void *context, const struct error *error)
 
 static void begin(const char *const *replies, size_t count, size_t inbox_bytes)
 {
-    static const struct feed_sink sink = {on_list_begin, on_object, on_list_end, is_full, on_stuck};
+    static const struct feed_sink sink = {on_list_begin, on_object, on_list_end,
+                                          is_full,       on_stuck,  on_frozen};
     struct error error;
 
     uv_loop_init(&loop);
@@ -76,7 +86,8 @@ static void begin(const char *const *replies, size_t count, size_t inbox_bytes)
     CHECK_OK(kubeconfig_load(&config, &(struct kubeconfig_request){.master = server.url}, &error),
              error);
     api = (struct api){&loop, credentials_open(&loop, &config, on_ready, NULL), .version = "0"};
-    options = (struct feed_options){&api, http_client_create(&loop), &sink, .absent_poll_ms = 1};
+    options =
+        (struct feed_options){&api, http_client_create(&loop), &sink, .patience_ms = patience_ms};
     inbox = inbox_open(&loop, inbox_bytes, on_room, NULL);
     feed = feed_create(&options, KIND_NODE, FEED_REQUIRED);
 }
@@ -152,10 +163,20 @@ TEST(a_flood_closes_the_watch_until_the_inbox_is_emptied_and_loses_nothing)
     end();
 }
 
-TEST(a_list_that_falls_silent_is_reported_again_and_again_and_not_abandoned)
+TEST(a_list_that_falls_silent_is_reported_again_and_again_before_it_is_abandoned)
 {
     begin(NULL, 0, SIZE_MAX);
     RUN_UNTIL(&loop, times_stuck == 2);
     ck_assert_uint_eq(server.requests.count, 1);
+    end();
+}
+
+TEST(a_list_that_stays_silent_has_frozen_and_is_asked_for_on_a_new_connection)
+{
+    patience_ms = 100;
+    begin(NULL, 0, SIZE_MAX);
+    then_request_has(1, "limit=");
+    ck_assert_int_eq(times_frozen, 1);
+    ck_assert_str_eq(feed_trouble(feed), "cannot list nodes: frozen");
     end();
 }

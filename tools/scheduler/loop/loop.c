@@ -62,12 +62,12 @@ static int64_t read_clock(struct loop *loop)
     return loop->durable.now_ms = record_clock_now_ms(&loop->clock, loop->cluster);
 }
 
-static void record_clock_gap(struct loop *loop, const char *what, int64_t by_ms, const char *effect)
+static void record_clock_gap(struct loop *loop, int64_t by_ms, const char *effect)
 {
     int64_t rounded_ms = time_whole_seconds(imaxabs(by_ms) + SECOND_MS / 2);
     const char *reason =
-        arena_printf(&loop->scratch, "%s %s %s: %s", what, duration_format(rounded_ms).text,
-                     by_ms > 0 ? "ahead" : "back", effect);
+        arena_printf(&loop->scratch, "the wall clock jumped %s %s: %s",
+                     duration_format(rounded_ms).text, by_ms > 0 ? "ahead" : "back", effect);
 
     log_warning("%s", reason);
     durable_core_record(&loop->durable, &(struct record){RECORD_GAP, .gap = {reason}});
@@ -91,7 +91,7 @@ static void watch_wall_clock(struct loop *loop)
     int64_t jump_ms = record_clock_compare(&loop->clock, loop->cluster);
 
     if (jump_ms && loop->clock.skew_ms)
-        record_clock_gap(loop, "the wall clock jumped", jump_ms,
+        record_clock_gap(loop, jump_ms,
                          "records keep the former time unless that lasts for a minute");
     else if (jump_ms)
         log_info("the wall clock agrees with the journal again");
@@ -104,8 +104,7 @@ static void watch_wall_clock(struct loop *loop)
         return;
     move_deadlines(loop, step_ms);
     read_clock(loop);
-    record_clock_gap(loop, "the time of records moves", step_ms,
-                     "the wall clock has kept its new setting");
+    record_clock_gap(loop, step_ms, "that has lasted, so records follow it from here");
 }
 
 /* Terms. */
