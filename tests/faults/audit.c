@@ -93,8 +93,8 @@ static bool orders(const struct audited_intent *intent, enum write_type type, co
     return type != WRITE_BIND && (type == WRITE_EVICT) == (intent->type == DECISION_EVICT);
 }
 
-/* Once in a step, when its first request leaves: a later commit would be too late anyway. */
-static const struct audit_reading *read_leaders_journal(struct run *run)
+/* Once in a turn, at its first write: a later commit would be too late anyway. */
+static const struct audit_reading *read_own_journal(struct run *run, const struct disk *disk)
 {
     struct journal_reader *reader = NULL;
     struct error error;
@@ -103,16 +103,17 @@ static const struct audit_reading *read_leaders_journal(struct run *run)
         return run->reading;
     run->reading = ARENA_NEW(&run->scratch, struct audit_reading);
     run->reading->run = run;
-    if (!journal_reader_open(run->leader->disk->directory, &reader, &error) ||
+    if (!journal_reader_open(disk->directory, &reader, &error) ||
         !read_intents(reader, run->reading, &error))
         run_break(run, PROMISE_SOUND_JOURNAL, "%s", error.message);
     journal_reader_close(reader);
     return run->reading;
 }
 
-void audit_request(struct run *run, const struct write *write)
+void audit_write(struct simulated_replica *replica, const struct write *write)
 {
-    const struct audit_reading *reading = read_leaders_journal(run);
+    struct run *run = replica->run;
+    const struct audit_reading *reading = read_own_journal(run, replica->disk);
     const struct audited_intent *intent = find_intent(reading, write->intent);
     enum checked_promise once =
         write->type == WRITE_EVICT ? PROMISE_EVICTED_ONCE : PROMISE_BOUND_ONCE;

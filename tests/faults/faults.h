@@ -1,7 +1,7 @@
 /* faults.h - the deterministic fault simulator.
  *
- * Real loops, cores and LMDB journals schedule the embedded API server through a network that
- * loses, delays, repeats and reorders, while their processes crash and their disks fill. Every
+ * Real loops, cores, LMDB journals and API clients schedule the embedded cluster through a network
+ * that loses, delays and freezes, while processes crash, disks fill and clocks jump. Every
  * choice follows from the plan's seed. Faults cease well before the end, by when the cluster must
  * have come to rest. */
 #ifndef TEPHRA_TESTS_FAULTS_FAULTS_H
@@ -17,9 +17,12 @@ enum checked_promise {
     PROMISE_BOUND_ONCE,
     PROMISE_NO_OVERBOOKING,
     PROMISE_WHOLE_GANGS,
-    PROMISE_EVICTED_ONCE,  /* And never a namesake. */
-    PROMISE_SOUND_JOURNAL, /* It opens, verifies and replays. */
-    PROMISE_COMES_TO_REST, /* With no open intent, and the cluster's own objects. */
+    PROMISE_EVICTED_ONCE,   /* And never a namesake. */
+    PROMISE_SOUND_JOURNAL,  /* It opens, verifies and replays. */
+    PROMISE_COMES_TO_REST,  /* With no open intent, and the cluster's own objects. */
+    PROMISE_ONE_WRITER,     /* No write leaves while the Lease is another's. */
+    PROMISE_TRUE_READINESS, /* A replica that is far behind the server is not ready. */
+    PROMISE_EVEN_TIME,      /* Records follow no wall clock that has not kept its setting. */
     PROMISE_COUNT,
 };
 
@@ -30,7 +33,8 @@ enum sabotage {
     SABOTAGE_NONE,
     SABOTAGE_WRITE_AHEAD, /* A commit reports success at once, and is made after the turn. */
     SABOTAGE_HALF_GANG,   /* Binds lose the annotation that names their gang. */
-    SABOTAGE_LEASE,       /* Another journal takes over without waiting for late writes. */
+    SABOTAGE_LATE_WRITES, /* Another journal takes over without waiting for late writes. */
+    SABOTAGE_NO_RESET,    /* A connection that has frozen is never closed. */
 };
 
 enum recovery {
@@ -55,14 +59,30 @@ struct fault_plan {
     X(points)             \
     X(crashes)            \
     X(stops)              \
+    X(pauses)             \
     X(full_disks)         \
+    X(clock_jumps)        \
+    X(clock_steps)        \
     X(failovers)          \
     X(empty_journals)     \
     X(requests)           \
     X(lost_requests)      \
     X(lost_replies)       \
+    X(throttled)          \
     X(refusals)           \
-    X(late_writes) X(relists) X(binds) X(evictions) X(cut_gangs) X(rivals) X(checkpoints) X(cycles)
+    X(slow_webhooks)      \
+    X(timed_out_writes)   \
+    X(late_writes)        \
+    X(broken_connections) \
+    X(goaways)            \
+    X(freezes)            \
+    X(expired_watches)    \
+    X(binds)              \
+    X(evictions)          \
+    X(cut_gangs)          \
+    X(rivals)             \
+    X(checkpoints)        \
+    X(cycles)
 
 struct counters {
 #define DECLARE(name) int64_t name;

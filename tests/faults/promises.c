@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "tests/faults/run.h"
+#include "tools/scheduler/loop/record_clock.h"
 #include "watchers/sim/amounts.h"
 #include "watchers/sim/fields.h"
 
@@ -57,12 +58,12 @@ const char *promises_bound_node(struct run *run, const char *uid)
 }
 
 /* A term cannot know of another's write that commits after its own lists were made. */
-static bool is_known(const struct run *run, struct write_effect effect)
+static bool is_known(const struct process *process, struct write_effect effect)
 {
-    return effect.term && (effect.term == run->term || effect.time_ms < run->term_began_ms);
+    return effect.term && (effect.term == process->term || effect.time_ms < process->term_began_ms);
 }
 
-struct sent *promises_check_request(struct simulated_replica *replica, const struct write *write)
+void promises_check_write(struct simulated_replica *replica, const struct write *write)
 {
     struct run *run = replica->run;
     const struct fact *fact = fact_about(run, write->uid);
@@ -72,23 +73,95 @@ struct sent *promises_check_request(struct simulated_replica *replica, const str
     if (!write->intent.cycle) {
         if (write->type == WRITE_BIND || write->type == WRITE_EVICT)
             run_break(run, PROMISE_WRITE_AHEAD, "a request for %s names no decision", write->name);
-        return NULL;
+        return;
     }
-    audit_request(run, write);
+    audit_write(replica, write);
     ARRAY_EACH (entry, &replica->disk->sent)
         if ((*entry)->id.cycle == write->intent.cycle && (*entry)->id.index == write->intent.index)
             run_break(run, once, "the decision about %s is sent a second time", write->name);
-    if (write->type == WRITE_BIND && is_known(run, fact->bound))
+    if (write->type == WRITE_BIND && is_known(&replica->process, fact->bound))
         run_break(run, once, "%s is bound again, though it is on %s", write->name, fact->node);
-    if (write->type == WRITE_EVICT && is_known(run, fact->evicted))
+    if (write->type == WRITE_EVICT && is_known(&replica->process, fact->evicted))
         run_break(run, once, "%s is evicted again", write->name);
 
     struct sent *sent = ARENA_NEW(&run->arena, struct sent);
     *sent = (struct sent){
-        write->intent, write->type, fact->key,
-        .node = arena_copy_text(&run->arena, field_text(&write->changes, "spec.nodeName"))};
+        write->intent,
+        write->type,
+        fact->key,
+        .node = arena_copy_text(&run->arena, field_text(&write->changes, "spec.nodeName")),
+        .phase = arena_copy_text(&run->arena, field_text(&write->changes, "status.phase")),
+        .term = replica->process.term};
     ARENA_PUSH(&run->arena, &replica->disk->sent, sent);
-    return sent;
+}
+
+static bool carries_out(const struct api_exchange *exchange, const struct sent *sent)
+{
+    const struct doc *body = &exchange->body;
+
+    if (text_equal(exchange->method, "DELETE"))
+        return sent->type == WRITE_EVICT &&
+               text_equal(sent->uid, field_text(body, "preconditions.uid"));
+    if (!text_equal(sent->uid, field_text(body, "metadata.uid")))
+        return false;
+    if (text_equal(exchange->subresource, "binding"))
+        return sent->type == WRITE_BIND && text_equal(sent->node, field_text(body, "target.name"));
+    return *sent->phase && text_equal(sent->phase, field_text(body, "status.phase"));
+}
+
+void promises_check_request(struct run *run, struct api_exchange *exchange)
+{
+    const struct simulated_replica *replica = exchange->replica;
+
+    ARRAY_EACH (entry, &replica->disk->sent)
+        if ((*entry)->term == replica->process.term && carries_out(exchange, *entry))
+            exchange->sent = *entry;
+    if (!exchange->sent &&
+        (text_equal(exchange->method, "DELETE") || text_equal(exchange->subresource, "binding")))
+        run_break(run, PROMISE_WRITE_AHEAD, "no decision of this term orders the %s of %s",
+                  exchange->method, exchange->name);
+    if (run->elect && run->server.lease_holder != exchange->process)
+        run_break(run, PROMISE_ONE_WRITER, "%s writes to %s without the Lease", replica->name,
+                  exchange->name);
+}
+
+/* The limit is that of feed.h, and the longest that a reply takes both ways. What a paused
+ * process reads on waking looks new to it. */
+void promises_check_readiness(struct simulated_replica *replica)
+{
+    struct run *run = replica->run;
+    int64_t limit_ms = RENEW_DEADLINE_MS * 7 / 2 + 2 * REPLY_DELAY_LIMIT_MS;
+    struct buffer reason = {0};
+
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        const struct change_log *log = &run->server.logs[kind];
+        uint32_t seen = replica->process.seen[kind];
+
+        if (kind_info(kind)->required && seen < log->count &&
+            run->world->now_ms -
+                    MAXIMUM(log->items[seen].time_ms, replica->process.paused_until_ms) >
+                limit_ms &&
+            kube_is_ready(replica->process.kube, &reason))
+            run_break(run, PROMISE_TRUE_READINESS,
+                      "%s is ready, and has long missed a change to %s", replica->name,
+                      kind_info(kind)->plural);
+    }
+    buffer_deinit(&reason);
+}
+
+void promises_check_record_time(struct simulated_replica *replica, int64_t time_ms)
+{
+    struct run *run = replica->run;
+    int64_t skew_ms = time_ms - run->world->now_ms;
+
+    if (skew_ms == replica->process.record_skew_ms)
+        return;
+    if (skew_ms != replica->wall_skew_ms ||
+        run->world->now_ms - replica->skew_since_ms < CLOCK_PROBATION_MS)
+        run_break(run, PROMISE_EVEN_TIME, "%s dates a record %s ahead", replica->name,
+                  duration_format(skew_ms).text);
+    run->result.counters.clock_steps++;
+    replica->process.record_skew_ms = skew_ms;
 }
 
 static struct pod_list read_pods(struct run *run)
@@ -166,32 +239,38 @@ static void check_room_is_kept(struct run *run, const struct pod_list *pods, con
     }
 }
 
-void promises_check_effect(struct run *run, const struct request *request)
+void promises_check_effect(struct run *run, const struct api_exchange *exchange)
 {
-    const struct write *write = request->write;
-    struct write_effect effect = {run->world->now_ms, request->term};
-    struct fact *fact = fact_about(run, write->uid);
+    struct sent *sent = exchange->sent;
+    const struct process *sender = &exchange->replica->process;
 
-    request->sent->took_effect = true;
-    if (write->type != WRITE_BIND && write->type != WRITE_EVICT)
+    if (!sent)
+        return;
+
+    struct write_effect effect = {run->world->now_ms, sent->term};
+    struct fact *fact = fact_about(run, sent->uid);
+
+    sent->took_effect = true;
+    run->result.counters.late_writes += sender->term != sent->term || !sender->leading;
+    if (sent->type != WRITE_BIND && sent->type != WRITE_EVICT)
         return;
 
     struct pod_list pods = read_pods(run);
-    if (write->type == WRITE_EVICT) {
+    if (sent->type == WRITE_EVICT) {
         run->result.counters.evictions++;
         fact->evicted = effect;
         ARRAY_EACH (pod, &pods)
-            if (text_equal(pod->object->uid, write->uid))
+            if (text_equal(pod->object->uid, sent->uid))
                 fact_about(run, pod->group)->evicted = effect;
         return;
     }
     run->result.counters.binds++;
     fact->bound = effect;
-    fact->node = request->sent->node;
+    fact->node = sent->node;
     if (free_cpus(&pods, fact->node) < 0)
-        run_break(run, PROMISE_NO_OVERBOOKING, "%s overbooks %s", write->name, fact->node);
+        run_break(run, PROMISE_NO_OVERBOOKING, "%s overbooks %s", exchange->name, fact->node);
     if (run->uniform_cpus)
-        check_room_is_kept(run, &pods, write->name);
+        check_room_is_kept(run, &pods, exchange->name);
 }
 
 void promises_count_cut_gangs(struct run *run)
@@ -229,7 +308,7 @@ static void compare_object(void *context, const struct cluster_event *event)
 
 static void check_replica_at_rest(struct run *run, const struct simulated_replica *replica)
 {
-    struct state_comparison comparison = {run, .core = loop_core(replica->loop)};
+    struct state_comparison comparison = {run, .core = loop_core(replica->process.loop)};
     struct core_status status = core_status(comparison.core);
 
     for (enum kind kind = KIND_UNKNOWN + 1; kind < KIND_COUNT; kind++)

@@ -1,26 +1,18 @@
-/* run.c - the clock, the processes, their disks and the Lease. */
+/* run.c - a seed's course: which faults it has, when they strike, and when it is over. */
 #include "tests/faults/run.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "journal/upkeep.h"
 #include "tests/support/scratch.h"
-#include "watchers/system/log.h"
-
-#define OUTAGE_LIMIT_STEPS 32
-#define STOP_GRACE_MS SECOND_MS
-/* Small, so that restarts go through checkpoints. */
-#define JOURNAL_LIMIT_BYTES (64 << 10)
 
 const char *const PROMISE_NAMES[PROMISE_COUNT] = {
-    "none",        "write ahead",  "nothing lost",  "bound once",    "no overbooking",
-    "whole gangs", "evicted once", "sound journal", "comes to rest",
+    "none",         "write ahead",   "nothing lost",  "bound once", "no overbooking", "whole gangs",
+    "evicted once", "sound journal", "comes to rest", "one writer", "true readiness", "even time",
 };
 
-/* Whose code is running: the wrapped functions have no other way to know. */
-static struct simulated_replica *running;
+struct run *current_run;
 
 /* SplitMix64. */
 uint64_t run_below(struct run *run, uint64_t limit)
@@ -32,21 +24,20 @@ uint64_t run_below(struct run *run, uint64_t limit)
     return (mixed ^ (mixed >> 31)) % limit;
 }
 
-static int64_t elapsed_ms(const struct run *run)
+int64_t run_elapsed_ms(const struct run *run)
 {
     return run->world->now_ms - run->start_ms;
 }
 
 bool run_chance(struct run *run, unsigned per_thousand)
 {
-    return elapsed_ms(run) < FAULTS_END_MS && run_below(run, 1000) < per_thousand;
+    return run_elapsed_ms(run) < FAULTS_END_MS && run_below(run, 1000) < per_thousand;
 }
 
 int64_t run_delay_ms(struct run *run, int64_t limit_ms)
 {
-    if (!run_chance(run, run->network_rate))
-        return 0;
-    return STEP_MS * (1 + (int64_t)run_below(run, (uint64_t)(limit_ms / STEP_MS)));
+    return 1 +
+           (run_chance(run, run->network_rate) ? (int64_t)run_below(run, (uint64_t)limit_ms) : 0);
 }
 
 void run_trace(struct run *run, const char *format, ...)
@@ -57,9 +48,9 @@ void run_trace(struct run *run, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    run->result.trace = hash_text(text, run->result.trace + (uint64_t)elapsed_ms(run));
+    run->result.trace = hash_text(text, run->result.trace + (uint64_t)run_elapsed_ms(run));
     if (run->plan->verbose)
-        printf("%6.2f %s\n", (double)elapsed_ms(run) / 1e3, text);
+        printf("%7.3f %s\n", (double)run_elapsed_ms(run) / 1e3, text);
 }
 
 void run_break(struct run *run, enum checked_promise promise, const char *format, ...)
@@ -74,257 +65,160 @@ void run_break(struct run *run, enum checked_promise promise, const char *format
     va_end(arguments);
 }
 
-/* The Lease. */
+/* Upsets. */
 
-void run_depose(struct simulated_replica *replica)
+static int64_t outage_end_ms(struct run *run, int64_t limit_ms)
+{
+    return run->world->now_ms + (int64_t)run_below(run, (uint64_t)limit_ms);
+}
+
+static void stop_process(struct simulated_replica *replica)
+{
+    replica->run->result.counters.stops++;
+    kube_post(replica->process.kube, &(struct cluster_event){.type = CLUSTER_STOP});
+}
+
+static void pause_process(struct simulated_replica *replica)
+{
+    replica->run->result.counters.pauses++;
+    replica->process.paused_until_ms = outage_end_ms(replica->run, 2 * LEASE_DURATION_MS);
+}
+
+static void fill_disk(struct simulated_replica *replica)
+{
+    replica->run->result.counters.full_disks++;
+    replica->disk->full_until_ms = outage_end_ms(replica->run, OUTAGE_LIMIT_MS);
+}
+
+static void set_clock(struct simulated_replica *replica, int64_t skew_ms, int64_t until_ms)
+{
+    replica->wall_skew_ms = skew_ms;
+    replica->skew_since_ms = replica->run->world->now_ms;
+    replica->skew_until_ms = until_ms;
+}
+
+static void jump_clock(struct simulated_replica *replica)
+{
+    static const int64_t skews_ms[] = {40 * DAY_MS, -40 * DAY_MS, 5 * SECOND_MS, -HOUR_MS};
+    struct run *run = replica->run;
+    int64_t skew_ms = skews_ms[run_below(run, COUNT_OF(skews_ms))];
+
+    run->result.counters.clock_jumps++;
+    set_clock(replica, skew_ms,
+              run_below(run, 3) ? outage_end_ms(run, OUTAGE_LIMIT_MS) : TIME_NEVER);
+}
+
+/* One that is merely slow may stay so for good, and the work must get done all the same. */
+static void slow_down_webhook(struct simulated_replica *replica)
 {
     struct run *run = replica->run;
+    bool hangs = run_below(run, 2);
 
-    if (run->leader != replica)
-        return;
-    run_trace(run, "%s loses the lead", replica->name);
-    run->leader = NULL;
-    run->term_began_ms = run->world->now_ms;
-    watch_post(replica, KIND_UNKNOWN, 0,
-               &(struct cluster_event){CLUSTER_LEADER, .leader = {false, .holder = ""}});
+    run->webhook_delay_ms = hangs ? 2 * LATE_WRITE_MS : LATE_WRITE_MS * 2 / 3;
+    run->webhook_until_ms = hangs ? outage_end_ms(run, 2 * OUTAGE_LIMIT_MS) : TIME_NEVER;
 }
 
-/* A journal knows its own late writes. Any other waits them out, as a Lease makes it. */
-static bool may_lead(const struct run *run, const struct simulated_replica *replica)
+static void throttle_watches(struct simulated_replica *replica)
 {
-    return replica->loop && !replica->troubled && !replica->stopping &&
-           (!run->term || replica->disk == run->last_leading_disk ||
-            run->plan->sabotage == SABOTAGE_LEASE ||
-            run->world->now_ms >= run->term_began_ms + run->settings.late_write_ms);
-}
-
-static void elect(struct run *run, struct simulated_replica *replica)
-{
-    const char *predecessor = run->holder ? run->holder->name : "";
-
-    promises_count_cut_gangs(run);
-    run->result.counters.failovers += run->term && replica->disk != run->last_leading_disk;
-    run_trace(run, "%s wins the lead", replica->name);
-    run->leader = run->holder = replica;
-    run->last_leading_disk = replica->disk;
-    run->term++;
-    run->term_began_ms = run->world->now_ms;
-    watch_post(
-        replica, KIND_UNKNOWN, 0,
-        &(struct cluster_event){CLUSTER_LEADER, .leader = {true, replica->name, .elected = true,
-                                                           .predecessor = predecessor}});
-    watch_resync(replica);
-}
-
-/* Processes. */
-
-bool run_point(struct simulated_replica *replica)
-{
-    struct run *run = replica->run;
-    int64_t crash_point = run->plan->crash_point;
-
-    if (replica->crashed)
-        return false;
-    if (run->leader == replica && elapsed_ms(run) < FAULTS_END_MS)
-        replica->crashed = ++run->result.counters.points == crash_point;
-    if (!crash_point)
-        replica->crashed = run_chance(run, run->crash_rate);
-    return !replica->crashed;
-}
-
-static void give_empty_disk(struct simulated_replica *replica)
-{
-    struct run *run = replica->run;
-    const char *name = arena_printf(&run->scratch, "journal%u", run->disks.count);
-
-    replica->disk = ARENA_NEW(&run->arena, struct disk);
-    replica->disk->directory = arena_copy_text(&run->arena, scratch(name).text);
-    ARENA_PUSH(&run->arena, &run->disks, replica->disk);
-}
-
-static void start_process(struct simulated_replica *replica)
-{
-    struct run *run = replica->run;
-    struct loop_options options = {
-        .journal_directory = replica->disk->directory,
-        .journal_unsynced = true,
-        .max_size_bytes = JOURNAL_LIMIT_BYTES,
-        .version = "test",
-        .settings = run->settings,
-        .conf = &sim_conf(run->sim)->record,
-        .fixed_period = true, /* Pacing goes by the real clock, which no seed governs. */
-        .stop_grace_ms = STOP_GRACE_MS,
-        .linger_ms = 50,
-    };
-    struct error error;
-
-    run_trace(run, "%s starts", replica->name);
-    replica->crashed = replica->stopping = replica->troubled = false;
-    replica->loop = loop_open(&replica->cluster, &options, &error);
-    if (replica->loop)
-        watch_connect(replica);
-    else
-        run_break(run, PROMISE_SOUND_JOURNAL, "%s", error.message);
-}
-
-static void end_process(struct simulated_replica *replica)
-{
-    struct run *run = replica->run;
-    enum recovery recovery = run->plan->recovery;
-    int64_t outage_ms = STEP_MS * (1 + (int64_t)run_below(run, OUTAGE_LIMIT_STEPS));
-
-    run_trace(run, "%s %s", replica->name, replica->crashed ? "crashes" : "stops");
-    run->result.counters.crashes += replica->crashed;
-    if (run->leader == replica && run_below(run, 2))
-        scenario_add_rival(run);
-    run_depose(replica);
-    loop_close(replica->loop);
-    replica->loop = NULL;
-    replica->restart_ms = run->world->now_ms + outage_ms;
-    if (recovery == RECOVERY_STANDBY)
-        replica->restart_ms += run->settings.late_write_ms;
-    if (recovery == RECOVERY_EMPTY_JOURNAL || (recovery == RECOVERY_RANDOM && !run_below(run, 3))) {
-        run->result.counters.empty_journals++;
-        give_empty_disk(replica);
-    }
-}
-
-/* The linker's names for a wrapped function and the real one. */
-bool __real_journal_commit(struct journal_writer *writer, struct error *error);
-bool __wrap_journal_commit(struct journal_writer *writer, struct error *error);
-bool __wrap_journal_prune(struct journal_writer *writer, const struct journal_retention *retention,
-                          struct journal_pruned *pruned, struct error *error);
-void __wrap_log_write(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
-
-bool __wrap_journal_commit(struct journal_writer *writer, struct error *error)
-{
-    struct run *run = running->run;
-
-    if (run->world->now_ms < running->disk->full_until_ms)
-        return error_set(error, ERROR_FULL, "the disk is full");
-    if (!run_point(running))
-        return error_set(error, ERROR_IO, "the process has died");
-    if (run->plan->sabotage == SABOTAGE_WRITE_AHEAD) {
-        running->deferred_commit = writer;
-        return true;
-    }
-    if (!__real_journal_commit(writer, error))
-        return false;
-    running->disk->committed = journal_writer_info(writer)->last.sequence;
-    run_trace(run, "%s commits up to record %" PRIu64, running->name, running->disk->committed);
-    return run_point(running) || error_set(error, ERROR_IO, "the process has died");
-}
-
-/* The audit needs all of history. */
-bool __wrap_journal_prune(struct journal_writer *writer, const struct journal_retention *retention,
-                          struct journal_pruned *pruned, struct error *error)
-{
-    (void)writer, (void)retention, (void)error;
-    *pruned = (struct journal_pruned){0};
-    return true;
-}
-
-void __wrap_log_write(enum log_level level, const char *format, ...)
-{
-    va_list arguments;
-
-    (void)level;
-    if (!running || running->crashed || !running->run->plan->verbose)
-        return;
-    printf("       %s: ", running->name);
-    va_start(arguments, format);
-    vprintf(format, arguments);
-    va_end(arguments);
-    putchar('\n');
-}
-
-static void turn(struct simulated_replica *replica)
-{
-    struct error error;
-    bool sound = loop_turn(replica->loop, &error);
-
-    if (replica->deferred_commit && !replica->crashed)
-        sound = sound && __real_journal_commit(replica->deferred_commit, &error);
-    replica->deferred_commit = NULL;
-    /* A stop that cannot be put on record ends with that error. */
-    if (!sound && !replica->crashed && error.kind != ERROR_FULL)
-        run_break(replica->run, PROMISE_SOUND_JOURNAL, "%s", error.message);
-    if (replica->crashed || loop_finished(replica->loop))
-        end_process(replica);
+    replica->run->throttled_until_ms = outage_end_ms(replica->run, 4 * OUTAGE_LIMIT_MS);
 }
 
 static void upset(struct simulated_replica *replica)
 {
+    static const struct {
+        const char *name;
+        void (*strike)(struct simulated_replica *replica);
+    } upsets[] = {
+        {"SIGTERM", stop_process},
+        {"SIGSTOP", pause_process},
+        {"a full disk", fill_disk},
+        {"a jump of the clock", jump_clock},
+        {"a slow webhook", slow_down_webhook},
+        {"throttled watches", throttle_watches},
+    };
     struct run *run = replica->run;
-    struct counters *counters = &run->result.counters;
 
-    if (run_chance(run, run->network_rate / 8)) {
-        counters->relists++;
-        watch_relist(replica, run_below(run, 2) ? KIND_POD : KIND_POD_GROUP);
-    }
-    if (run->plan->crash_point || !run_chance(run, run->upset_rate))
+    if (run->world->now_ms >= replica->skew_until_ms)
+        set_clock(replica, 0, TIME_NEVER);
+    if (run->plan->crash_point || !replica->process.loop)
+        return;
+    if (run_chance(run, run->upset_rate))
+        network_strike(replica, (enum connection_fault)run_below(run, CONNECTION_FAULT_COUNT));
+    if (!run_chance(run, run->upset_rate))
         return;
 
-    uint64_t which = run_below(run, 3);
-    if (which == 0) {
-        counters->stops++;
-        replica->stopping = true;
-        watch_post(replica, KIND_UNKNOWN, 0, &(struct cluster_event){.type = CLUSTER_STOP});
-    } else if (which == 1) {
-        counters->full_disks++;
-        replica->disk->full_until_ms =
-            run->world->now_ms + STEP_MS * (int64_t)run_below(run, OUTAGE_LIMIT_STEPS);
-    } else {
-        run_depose(replica);
-    }
+    uint64_t which = run_below(run, COUNT_OF(upsets));
+    run_trace(run, "%s meets %s", replica->name, upsets[which].name);
+    upsets[which].strike(replica);
 }
+
+/* The course. */
 
 static void step(struct run *run)
 {
     struct error error;
 
-    if (!sim_advance(run->sim, run->world->now_ms + STEP_MS, NULL, NULL, &error))
+    virtual_timers_ring(run, run->world->now_ms + STEP_MS);
+    if (!sim_advance(run->sim, run->world->now_ms, NULL, NULL, &error))
         run_break(run, PROMISE_COMES_TO_REST, "%s", error.message);
-    watch_broadcast(run);
-    requests_advance(run);
+    network_broadcast(run);
     for (int i = 0; i < run->replica_count && !run->result.broken; i++) {
-        run->reading = NULL;
-        running = &run->replicas[i];
-        if (!running->loop && run->world->now_ms >= running->restart_ms)
-            start_process(running);
-        if (!run->leader && may_lead(run, running))
-            elect(run, running);
-        if (running->loop) {
-            upset(running);
-            turn(running);
-        }
+        process_step(&run->replicas[i]);
+        upset(&run->replicas[i]);
     }
-    running = NULL;
     arena_reset(&run->scratch);
 }
 
-/* Whether nothing has happened for long enough that every deadline has passed. */
-static bool is_at_rest(struct run *run, int64_t *changed_ms, int64_t *version)
+/* NULL if it has seen all that there is, and has nothing left to do. */
+static const char *business_of(const struct run *run, const struct simulated_replica *replica)
 {
-    if (run->world->version != *version || run->requests.count || !run->leader ||
-        !run->replicas[0].loop || !run->replicas[run->replica_count - 1].loop ||
-        timer_next_ms(run->world) != TIME_NEVER)
-        *changed_ms = run->world->now_ms;
-    *version = run->world->version;
-    if (elapsed_ms(run) <= FAULTS_END_MS + OUTAGE_LIMIT_STEPS * STEP_MS)
-        *changed_ms = run->world->now_ms;
-    return run->world->now_ms - *changed_ms > 2 * run->settings.late_write_ms;
+    const struct process *process = &replica->process;
+    struct buffer reason = {0};
+
+    if (!process->loop || run->world->now_ms < process->paused_until_ms)
+        return "a replica is not running";
+    if (core_status(loop_core(process->loop)).open_intents)
+        return "an intent is open";
+    if (process->record_skew_ms != replica->wall_skew_ms)
+        return "the records have yet to follow the wall clock";
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (process->seen[kind] != run->server.logs[kind].count)
+            return "a watch is behind";
+
+    bool ready = kube_is_ready(process->kube, &reason);
+    buffer_deinit(&reason);
+    return ready ? NULL : "a replica is not ready";
+}
+
+static const char *business(struct run *run, int64_t version_before)
+{
+    const char *found = NULL;
+    bool led = false;
+
+    if (run_elapsed_ms(run) <= FAULTS_END_MS + OUTAGE_LIMIT_MS)
+        return "there may be faults";
+    if (run->world->version != version_before || timer_next_ms(run->world) != TIME_NEVER)
+        return "objects are changing";
+    for (int i = 0; i < run->replica_count && !found; i++) {
+        found = business_of(run, &run->replicas[i]);
+        led |= run->replicas[i].process.leading;
+    }
+    return found || led ? found : "nobody leads";
 }
 
 static void play(struct run *run)
 {
-    int64_t changed_ms = 0;
-    int64_t version = 0;
+    /* Until nothing has happened for so long that every deadline has passed. */
+    for (int64_t busy_ms = run->world->now_ms;
+         !run->result.broken && run->world->now_ms - busy_ms <= 2 * LATE_WRITE_MS;) {
+        int64_t version = run->world->version;
 
-    while (!run->result.broken && !is_at_rest(run, &changed_ms, &version)) {
         step(run);
-        if (elapsed_ms(run) > RUN_LIMIT_MS)
-            run_break(run, PROMISE_COMES_TO_REST, "it is still busy long after the last fault");
+
+        const char *found = business(run, version);
+        busy_ms = found ? run->world->now_ms : busy_ms;
+        if (found && run_elapsed_ms(run) > RUN_LIMIT_MS)
+            run_break(run, PROMISE_COMES_TO_REST, "long after the last fault, %s", found);
     }
     if (!run->result.broken)
         promises_check_rest(run);
@@ -333,26 +227,38 @@ static void play(struct run *run)
             audit_journal(run, *disk);
 }
 
-static void set_up(struct run *run)
+static void choose_faults(struct run *run)
 {
-    static const unsigned crash_rates[] = {5, 15, 40};
-    static const unsigned network_rates[] = {0, 30, 100, 250};
-    struct error error;
+    static const unsigned crash_rates[] = {3, 10, 25};
+    static const unsigned network_rates[] = {0, 20, 60, 150};
 
-    run->settings = settings_default();
-    run->settings.period_ms = 2 * STEP_MS;
-    run->sim = sim_create(&(struct sim_options){run->settings, .start_ms = TIME_NEVER});
-    run->world = sim_world(run->sim);
     run->crash_rate = crash_rates[run_below(run, COUNT_OF(crash_rates))];
     run->network_rate = network_rates[run_below(run, COUNT_OF(network_rates))];
-    run->upset_rate = 10 * (unsigned)run_below(run, 3);
+    run->upset_rate = 8 * (unsigned)run_below(run, 4);
+    run->http2 = run_below(run, 2);
     run->replica_count = 1 + (int)run_below(run, 2);
     if (run->plan->recovery != RECOVERY_RANDOM)
         run->replica_count = run->plan->recovery == RECOVERY_STANDBY ? 2 : 1;
+    run->elect = !run_below(run, 4) || run->replica_count > 1;
+}
+
+static void set_up(struct run *run)
+{
+    struct error error;
+
+    TAILQ_INIT(&run->timers);
+    run->settings = settings_default();
+    run->settings.period_ms = 2 * STEP_MS;
+    run->settings.late_write_ms = LATE_WRITE_MS;
+    /* Nothing is sent there: network.c takes every request. */
+    ASSERT(kubeconfig_load(&run->connection,
+                           &(struct kubeconfig_request){.master = "http://127.0.0.1"}, &error));
+    run->sim = sim_create(&(struct sim_options){run->settings, .start_ms = TIME_NEVER});
+    run->world = sim_world(run->sim);
+    choose_faults(run);
     for (int i = 0; i < run->replica_count; i++) {
-        run->replicas[i] =
-            (struct simulated_replica){{&REPLICA_METHODS, NULL}, run, .name = i ? "b" : "a"};
-        give_empty_disk(&run->replicas[i]);
+        run->replicas[i] = (struct simulated_replica){.run = run, .name = i ? "b" : "a"};
+        replica_give_empty_disk(&run->replicas[i]);
     }
     fault_scenario_create(run);
     if (!sim_start(run->sim, &error))
@@ -364,17 +270,21 @@ struct result faults_run(const struct fault_plan *plan)
 {
     struct run run = {.plan = plan, .random = plan->seed};
 
+    current_run = &run;
     set_up(&run);
     play(&run);
-    for (int i = 0; i < run.replica_count; i++)
-        if (run.replicas[i].loop)
-            loop_close(run.replicas[i].loop);
+    for (int i = 0; i < run.replica_count; i++) {
+        run.running = &run.replicas[i];
+        process_close(run.running);
+    }
     ARRAY_EACH (disk, &run.disks)
         scratch_remove((*disk)->directory);
-    requests_deinit(&run);
+    api_server_deinit(&run.server);
+    kubeconfig_deinit(&run.connection);
     sim_destroy(run.sim);
     table_deinit(&run.facts);
     arena_deinit(&run.scratch);
     arena_deinit(&run.arena);
+    current_run = NULL;
     return run.result;
 }

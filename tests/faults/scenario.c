@@ -91,7 +91,8 @@ static void write_cluster(struct run *run, struct buffer *out)
                   "    - plugins: [{name: priority}, {name: gang}, {name: conformance}]\n"
                   "    - plugins: [{name: predicates}, %s, {name: nodeorder}]\n",
                   quota_plugins[run_below(run, COUNT_OF(quota_plugins))]);
-    buffer_append_text(out, "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\n"
+    buffer_append_text(out, "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: kube-system}\n"
+                            "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\n"
                             "metadata: {name: low}\nvalue: 1\n"
                             "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\n"
                             "metadata: {name: high}\nvalue: 100\n"

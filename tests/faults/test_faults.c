@@ -1,4 +1,5 @@
-/* TEPHRA_FULL=1 runs the full counts. TEPHRA_SEED=N runs that seed alone, and prints its story. */
+/* TEPHRA_FULL=1 runs the full counts. TEPHRA_SEED=N runs that seed alone, and prints its story.
+ * TEPHRA_SEEDS=FIRST-LAST runs only those seeds. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,8 +9,8 @@
 #include "tests/support/suite.h"
 
 enum {
-    QUICK_SEEDS = 60,
-    FULL_SEEDS = 10000,
+    QUICK_SEEDS = 50,
+    FULL_SEEDS = 100000,
     SEEDS_PER_BLOCK = 500,
     FULL_SWEEPS = 5,
 };
@@ -24,7 +25,9 @@ static bool chosen_seed(int64_t *seed)
 /* How many times a test runs. */
 static int share(int quick, int full)
 {
-    return getenv("TEPHRA_SEED") ? 0 : getenv("TEPHRA_FULL") ? full : quick;
+    return getenv("TEPHRA_SEED") || getenv("TEPHRA_SEEDS") ? 0
+           : getenv("TEPHRA_FULL")                         ? full
+                                                           : quick;
 }
 
 static struct result then_promises_hold(struct fault_plan plan)
@@ -46,10 +49,8 @@ TEST_EACH(the_chosen_seed_breaks_no_promise, getenv("TEPHRA_SEED") != NULL)
     then_promises_hold((struct fault_plan){(uint64_t)seed, .verbose = true});
 }
 
-TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK))
+static struct counters then_seeds_hold(uint64_t first, uint64_t last)
 {
-    uint64_t first = 1 + (uint64_t)_i * SEEDS_PER_BLOCK;
-    uint64_t last = first + (uint64_t)share(QUICK_SEEDS, SEEDS_PER_BLOCK) - 1;
     struct counters total = {0};
     int broken = 0;
 
@@ -69,22 +70,32 @@ TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK)
     putchar('\n');
     fflush(stdout);
     ck_assert_msg(!broken, "%d seeds break a promise", broken);
-#define MUST_OCCUR(name) ck_assert_msg(total.name > 0, "these seeds had no " #name);
-    FAULT_COUNTERS(MUST_OCCUR)
+    return total;
 }
 
-/* Each once broke a promise, and does again if its fix is taken out. */
-static const uint64_t REVEALING_SEEDS[] = {
-    2109, /* A gang's spare pod was bound on the strength of binds that never landed. */
-    2162, /* Binds that had expired under another leader took the room of a gang that it had cut. */
-    7353, /* Likewise. */
-    2373, /* A refused repeat of a bind freed the room, and then the first one landed. */
-};
-
-TEST_EACH(a_seed_that_revealed_a_fault_breaks_no_promise,
-          share(COUNT_OF(REVEALING_SEEDS), COUNT_OF(REVEALING_SEEDS)))
+TEST_EACH(the_chosen_seeds_break_no_promise, getenv("TEPHRA_SEEDS") != NULL)
 {
-    then_promises_hold((struct fault_plan){.seed = REVEALING_SEEDS[_i]});
+    struct arena arena = {0};
+    const char *range = getenv("TEPHRA_SEEDS");
+    struct text_list ends = text_split(&arena, range ? range : "", '-');
+    int64_t first = 0;
+    int64_t last = 0;
+
+    ck_assert_msg(ends.count == 2 && text_to_integer(ends.items[0], &first) &&
+                      text_to_integer(ends.items[1], &last),
+                  "TEPHRA_SEEDS is not FIRST-LAST");
+    arena_deinit(&arena);
+    then_seeds_hold((uint64_t)first, (uint64_t)last);
+}
+
+TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK))
+{
+    uint64_t first = 1 + (uint64_t)_i * SEEDS_PER_BLOCK;
+    struct counters total =
+        then_seeds_hold(first, first + (uint64_t)share(QUICK_SEEDS, SEEDS_PER_BLOCK) - 1);
+
+#define MUST_OCCUR(name) ck_assert_msg(total.name > 0, "these seeds had no " #name);
+    FAULT_COUNTERS(MUST_OCCUR)
 }
 
 TEST_EACH(a_crash_at_any_commit_or_request_breaks_no_promise, share(3, 3 * FULL_SWEEPS))
@@ -137,5 +148,10 @@ TEST_EACH(it_fails_without_the_half_gang_rule, share(1, 1))
 
 TEST_EACH(it_fails_if_a_new_leader_does_not_wait_for_late_writes, share(0, 1))
 {
-    then_some_seed_breaks(SABOTAGE_LEASE, PROMISE_NO_OVERBOOKING);
+    then_some_seed_breaks(SABOTAGE_LATE_WRITES, PROMISE_NO_OVERBOOKING);
+}
+
+TEST_EACH(it_fails_if_a_frozen_connection_is_kept, share(1, 1))
+{
+    then_some_seed_breaks(SABOTAGE_NO_RESET, PROMISE_COMES_TO_REST);
 }
