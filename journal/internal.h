@@ -40,6 +40,11 @@ MUST_CHECK bool reader_search(struct journal_reader *reader, frame_measure *meas
                               enum frame_depth depth, struct frame *frame, bool *found,
                               struct error *error);
 
+/* The latest time of the records that precede the first at or after `time_ms`; 0 if there is none.
+ */
+MUST_CHECK bool reader_time_before(struct journal_reader *reader, int64_t time_ms,
+                                   int64_t *before_ms, struct error *error);
+
 /* A frame that is encoded but not yet committed. */
 struct packed_frame {
     uint64_t last;

@@ -5,6 +5,7 @@
  * behind are invisible, and go with the next pruning. */
 #include <inttypes.h>
 
+#include "core/base/timestamp.h"
 #include "journal/folder.h"
 #include "journal/internal.h"
 
@@ -48,6 +49,50 @@ static bool cut_for_size(struct journal_reader *reader, uint64_t max_bytes, uint
     return searched || journal_fail(error, reader->directory);
 }
 
+/* Steps back a day at a time from now, and over each stretch that has no record. */
+static bool discount_silence(struct journal_reader *reader,
+                             const struct journal_retention *retention, int64_t *before_ms,
+                             struct error *error)
+{
+    const struct journal_info *info = &reader->state.info;
+
+    *before_ms = retention->now_ms;
+    for (int64_t left_ms = retention->now_ms - retention->before_ms;
+         left_ms > 0 && *before_ms > info->base.time_ms; left_ms -= DAY_MS) {
+        int64_t latest_ms;
+
+        if (!reader_time_before(reader, *before_ms, &latest_ms, error))
+            return false;
+        *before_ms -= MINIMUM(left_ms, DAY_MS);
+        if (left_ms >= DAY_MS)
+            *before_ms = MINIMUM(*before_ms, latest_ms + 1);
+    }
+    return true;
+}
+
+/* Leaves *cut as it is if nothing is that old. */
+static bool cut_before(struct journal_reader *reader, int64_t before_ms, uint64_t *cut,
+                       struct error *error)
+{
+    return before_ms <= reader->state.info.base.time_ms ||
+           (journal_find_time(reader, before_ms, cut, error) &&
+            journal_find_checkpoint(reader, *cut, cut, error));
+}
+
+static bool cut_for_age(struct journal_reader *reader, const struct journal_retention *retention,
+                        uint64_t *cut, struct error *error)
+{
+    int64_t before_ms;
+
+    if (!cut_before(reader, retention->before_ms, cut, error))
+        return false;
+    if (!retention->now_ms || *cut <= reader->state.info.base.sequence + 1)
+        return true;
+    *cut = 0;
+    return discount_silence(reader, retention, &before_ms, error) &&
+           cut_before(reader, before_ms, cut, error);
+}
+
 /* Sets *cut to the first record that stays. */
 static bool choose_cut(struct journal_reader *reader, const struct journal_retention *retention,
                        uint64_t *cut, struct error *error)
@@ -58,9 +103,7 @@ static bool choose_cut(struct journal_reader *reader, const struct journal_reten
 
     if (over_size(info, retention) && !cut_for_size(reader, retention->max_bytes, &by_size, error))
         return false;
-    if (over_age(info, retention) &&
-        (!journal_find_time(reader, retention->before_ms, &by_age, error) ||
-         !journal_find_checkpoint(reader, by_age, &by_age, error)))
+    if (over_age(info, retention) && !cut_for_age(reader, retention, &by_age, error))
         return false;
     *cut = MAXIMUM(by_size, by_age);
     return true;

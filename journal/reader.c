@@ -47,7 +47,7 @@ static bool survey_take(const char *directory, struct journal_scan *survey, stru
     return taken;
 }
 
-static bool domain_counts_evaluate(const struct journal_scan *survey, struct error *error)
+static bool survey_check(const struct journal_scan *survey, struct error *error)
 {
     const struct witness *witness = &survey->witness;
     uint64_t size = (uint64_t)survey->status.st_size;
@@ -109,14 +109,6 @@ static void name_first_bad_record(struct journal_reader *reader, const struct wi
                      cause.message);
 }
 
-static bool is_same_file(const struct journal_reader *reader, const struct stat *status)
-{
-    struct stat opened;
-
-    return !fstat(store_descriptor(reader->store), &opened) && opened.st_ino == status->st_ino &&
-           opened.st_dev == status->st_dev;
-}
-
 static bool refresh(struct journal_reader *reader, struct error *error)
 {
     if (store_is_mounted(reader->store))
@@ -125,12 +117,12 @@ static bool refresh(struct journal_reader *reader, struct error *error)
     struct journal_scan survey;
     bool sound = survey_take(reader->directory, &survey, error);
 
-    if (sound && reader->store && !is_same_file(reader, &survey.status))
+    if (sound && reader->store && !store_is_file(reader->store, &survey.status))
         return error_set(error, ERROR_REFUSED, "another journal has taken its place");
     if (sound) {
         struct error open_error;
 
-        sound = domain_counts_evaluate(&survey, error);
+        sound = survey_check(&survey, error);
         /* Also if it is not sound, to see how much is left. */
         if (!reader->store && !store_open(reader->directory, FOLDER_DATA, STORE_READ,
                                           &reader->store, sound ? error : &open_error))

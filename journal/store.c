@@ -154,6 +154,14 @@ int store_descriptor(const struct journal_store *store)
     return descriptor;
 }
 
+bool store_is_file(const struct journal_store *store, const struct stat *file)
+{
+    struct stat opened;
+
+    return !fstat(store_descriptor(store), &opened) && opened.st_ino == file->st_ino &&
+           opened.st_dev == file->st_dev;
+}
+
 uint64_t store_transaction(const struct journal_store *store)
 {
     return store->transaction_number;

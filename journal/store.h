@@ -10,6 +10,8 @@
 #ifndef TEPHRA_JOURNAL_STORE_H
 #define TEPHRA_JOURNAL_STORE_H
 
+#include <sys/stat.h>
+
 #include "journal/journal.h"
 
 struct journal_source; /* source.h */
@@ -43,6 +45,8 @@ bool store_is_mounted(const struct journal_store *store);
 /* Takes NULL. */
 void store_close(struct journal_store *store);
 int store_descriptor(const struct journal_store *store);
+/* Whether that is the file that it has open. */
+bool store_is_file(const struct journal_store *store, const struct stat *file);
 
 /* Replaces `out` with the first blob of name->table at or after `name`, and updates name->number.
  * False if there is none or it is damaged, or if a writer replaced it meanwhile. */

@@ -12,7 +12,10 @@ typedef bool journal_summarize(void *context, struct journal_reader *reader, uin
                                uint64_t last, struct buffer *summary, struct error *error);
 
 struct journal_retention {
-    int64_t before_ms;   /* Records older than this may go. 0: no limit by age. */
+    int64_t before_ms; /* Records older than this may go. 0: no limit by age. */
+    /* Optional: the clock's time, from which before_ms was worked out. A clock may be wrong, so a
+     * stretch without any record then adds only a day or two to the age of what came before it. */
+    int64_t now_ms;
     uint64_t max_bytes;  /* Of info.used_bytes. 0: no limit by size. */
     const char *archive; /* Optional: what goes is first copied to ARCHIVE/FIRST-LAST-HEAD. */
     journal_summarize *summarize; /* Optional. */

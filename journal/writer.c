@@ -2,6 +2,7 @@
  *
  * No transaction is open between commits: the batch waits in memory, compressed. That is why
  * appending cannot fail, and why a failed commit can simply be tried again. */
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -214,10 +215,27 @@ static bool stays_below_ceiling(struct journal_writer *writer, struct error *err
            error_set(error, ERROR_FULL, "the disk is full, but for the room that pruning needs");
 }
 
+bool journal_is_in_place(const struct journal_writer *writer, struct error *error)
+{
+    struct stat named;
+
+    if (writer->witness < 0) /* It has no name yet. */
+        return true;
+    if (stat(folder_path(writer->directory, FOLDER_DATA).text, &named))
+        folder_error(error, errno, "find " FOLDER_DATA);
+    else if (store_is_file(writer->store, &named))
+        return true;
+    else
+        error_format(error, ERROR_IO, "another file has taken the place of " FOLDER_DATA);
+    return journal_fail(error, writer->directory);
+}
+
 bool journal_commit(struct journal_writer *writer, struct error *error)
 {
     if (!writer->sealed.count && !writer->fresh.raw.size)
         return true;
+    if (!journal_is_in_place(writer, error))
+        return false;
     if (!stays_below_ceiling(writer, error) || !commit_batch(writer, error))
         return journal_fail(error, writer->directory);
     regain_ballast(writer);

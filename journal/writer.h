@@ -42,6 +42,10 @@ void journal_add_tag(struct journal_writer *writer, uint64_t tag);
  * or close the writer. */
 MUST_CHECK bool journal_commit(struct journal_writer *writer, struct error *error);
 
+/* ERROR_IO if the file has been deleted, moved or replaced: what went into it would be lost. Each
+ * commit asks this too. */
+MUST_CHECK bool journal_is_in_place(const struct journal_writer *writer, struct error *error);
+
 /* Payload bytes appended since the last commit. */
 size_t journal_batch_bytes(const struct journal_writer *writer);
 /* As of the last commit. */

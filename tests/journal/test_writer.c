@@ -256,3 +256,27 @@ TEST_EACH(a_full_disk_fails_the_commit_which_succeeds_once_there_is_room, 2)
     journal_writer_close(writer);
     then_journal_holds(path.text, 1, 20010);
 }
+
+TEST(a_commit_fails_while_the_folder_is_gone_or_holds_another_journal)
+{
+    struct path path = scratch("journal");
+    struct path moved = scratch("moved");
+    struct journal_writer *writer = open_writer(path.text);
+    struct error error;
+
+    write_until(writer, 10, 5);
+    append_records(writer, 11, 20);
+    ck_assert(!rename(path.text, moved.text));
+    ck_assert(!journal_commit(writer, &error));
+    then_error_is(&error, ERROR_IO, "cannot find data.mdb");
+
+    journal_writer_close(open_writer(path.text));
+    ck_assert(!journal_commit(writer, &error));
+    then_error_is(&error, ERROR_IO, "another file has taken the place of data.mdb");
+
+    scratch_remove(path.text);
+    ck_assert(!rename(moved.text, path.text));
+    CHECK_OK(journal_commit(writer, &error), error);
+    journal_writer_close(writer);
+    then_journal_holds(path.text, 1, 20);
+}

@@ -1,6 +1,7 @@
 #include "tools/scheduler/loop/durable_core.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
@@ -13,6 +14,7 @@
 #include "watchers/system/log.h"
 
 #define GROUP_COMMIT_MS SECOND_MS
+#define TRIM_INTERVAL_MS (5 * SECOND_MS)
 #define PRUNE_INTERVAL_MS MINUTE_MS
 /* Reading this much back takes milliseconds, however small the cluster. */
 #define TAIL_ALLOWANCE_BYTES ((size_t)1 << 20)
@@ -134,6 +136,7 @@ static void append(struct durable_core *durable, const struct record *record)
 {
     recorder_append(&durable->recorder, durable->writer, durable->core, record);
     durable->batch_records++;
+    durable->untrimmed = true;
     durable->commit_due_ms = MINIMUM(durable->commit_due_ms, durable->now_ms + GROUP_COMMIT_MS);
 }
 
@@ -201,7 +204,7 @@ bool durable_core_commit(struct durable_core *durable, struct error *error)
         return false;
     }
     if (!durable->batch_records)
-        return true;
+        return journal_is_in_place(durable->writer, error);
 
     struct commit_figures figures = {
         .records = durable->batch_records,
@@ -239,7 +242,7 @@ static bool checkpoint_is_due(const struct durable_core *durable)
     if (durable->tail_bytes > MAXIMUM(allowed_bytes, state_bytes))
         return true;
     return durable->tail_bytes && options->retain_ms &&
-           durable->now_ms - durable->checkpoint_ms >=
+           imaxabs(durable->now_ms - durable->checkpoint_ms) >=
                MINIMUM(options->retain_ms / CHECKPOINTS_PER_LIMIT, DAY_MS);
 }
 
@@ -271,6 +274,7 @@ bool durable_core_prune_if_due(struct durable_core *durable, struct error *error
     const struct loop_options *options = durable->options;
     struct journal_retention retention = {
         .before_ms = options->retain_ms ? MAXIMUM(durable->now_ms - options->retain_ms, 0) : 0,
+        .now_ms = durable->now_ms,
         .max_bytes = (uint64_t)options->max_size_bytes,
         .archive = options->archive_directory,
         .summarize = usage_summarize,
@@ -287,4 +291,18 @@ bool durable_core_prune_if_due(struct durable_core *durable, struct error *error
                   "pruned records %" PRIu64 " to %" PRIu64 " (%" PRIu64 " bytes)", pruned.first,
                   pruned.first + pruned.records - 1, pruned.bytes);
     return true;
+}
+
+bool durable_core_inspect(struct durable_core *durable, struct error *error)
+{
+    if (durable->options->simulated || imaxabs(durable->now_ms - durable->inspected_ms) < SECOND_MS)
+        return true;
+    durable->inspected_ms = durable->now_ms;
+    /* glibc keeps what large objects have freed, and the pod's memory limit counts it. */
+    if (durable->untrimmed && imaxabs(durable->now_ms - durable->trimmed_ms) >= TRIM_INTERVAL_MS) {
+        malloc_trim(0);
+        durable->trimmed_ms = durable->now_ms;
+        durable->untrimmed = false;
+    }
+    return journal_is_in_place(durable->writer, error);
 }

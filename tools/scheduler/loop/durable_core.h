@@ -1,4 +1,5 @@
-/* durable.h - a journal and the core that is its fold, kept in step and within their limits. */
+/* durable_core.h - a journal and the core that is its fold, kept in step and within their limits.
+ */
 #ifndef TEPHRA_TOOLS_SCHEDULER_LOOP_DURABLE_CORE_H
 #define TEPHRA_TOOLS_SCHEDULER_LOOP_DURABLE_CORE_H
 
@@ -21,6 +22,9 @@ struct durable_core {
     size_t tail_bytes;     /* Since the last checkpoint. */
     int64_t checkpoint_ms; /* When the last was taken, or else the journal begun. */
     int64_t prune_due_ms;
+    int64_t inspected_ms;
+    int64_t trimmed_ms; /* When free memory was last given back to the system. */
+    bool untrimmed;     /* There have been records since. */
 };
 
 /* Release it with durable_core_close() whatever the result. */
@@ -44,5 +48,8 @@ MUST_CHECK bool durable_core_commit(struct durable_core *durable, struct error *
 /* Adds a checkpoint to the batch if one is due, and says whether it did. */
 bool durable_core_checkpoint_if_due(struct durable_core *durable);
 MUST_CHECK bool durable_core_prune_if_due(struct durable_core *durable, struct error *error);
+/* At most once a second: fails if the journal's file has gone, and now and then gives back memory.
+ */
+MUST_CHECK bool durable_core_inspect(struct durable_core *durable, struct error *error);
 
 #endif
