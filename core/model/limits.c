@@ -12,10 +12,11 @@ struct limit_measure {
 static const struct limit_measure ENTRIES = {"entries", {0}};
 static const struct limit_measure HOST_PORTS = {"host ports", {"ports"}};
 static const struct limit_measure AMOUNTS = {"requests and limits", {"requests", "limits"}};
+static const struct limit_measure NODE_TERMS = {
+    "terms", {"nodeSelectorTerms", "preferredDuringSchedulingIgnoredDuringExecution"}};
 static const struct limit_measure TERMS = {"terms",
                                            {"requiredDuringSchedulingIgnoredDuringExecution",
-                                            "preferredDuringSchedulingIgnoredDuringExecution",
-                                            "nodeSelectorTerms"}};
+                                            "preferredDuringSchedulingIgnoredDuringExecution"}};
 static const struct limit_measure REQUIREMENTS = {
     "requirements", {"matchLabels", "matchExpressions", "matchFields", "matchLabelKeys"}};
 static const struct limit_measure VALUES = {"values", {"values", "namespaces"}};
@@ -51,7 +52,7 @@ static const struct object_limit POD[] = {
     {"spec.resourceClaims", &ENTRIES, 32, TRIM_CUT},
     {"spec.tolerations", &ENTRIES, 256, TRIM_CUT},
     {"spec.nodeSelector", &ENTRIES, 128, TRIM_REMOVE},
-    {"spec.affinity.nodeAffinity", &TERMS, 128, TRIM_REMOVE},
+    {"spec.affinity.nodeAffinity", &NODE_TERMS, 128, TRIM_REMOVE},
     SELECTORS("spec.affinity.nodeAffinity", 16384),
     {"spec.affinity.podAffinity", &TERMS, 16, TRIM_REMOVE},
     SELECTORS("spec.affinity.podAffinity", 1024),
