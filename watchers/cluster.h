@@ -79,6 +79,8 @@ struct cluster_methods {
     void (*close)(struct cluster *cluster);
     /* Optional: the machine's time since 1970, which may be set to anything at any moment. */
     int64_t (*wall_ms)(struct cluster *cluster);
+    /* Optional: the API server's, to within seconds; 0 until it has answered. */
+    int64_t (*server_ms)(struct cluster *cluster);
 };
 
 #endif

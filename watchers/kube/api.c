@@ -1,10 +1,12 @@
 #include "watchers/kube/api.h"
 
+#include <curl/curl.h>
 #include <inttypes.h>
 
 #include "conf/json.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "watchers/system/clock.h"
 #include "watchers/system/log.h"
 
 #define WARNING_LIMIT 256
@@ -116,6 +118,15 @@ static void meter(const struct api_call *call, struct arena *arena, int status)
                          (int64_t)(uv_hrtime() - call->started_ns) / 1000);
 }
 
+static void note_date(struct api *api, const struct http_reply *reply)
+{
+    const char *date = http_reply_header(reply, "Date", 0);
+    int64_t seconds = date ? curl_getdate(date, NULL) : -1;
+
+    if (seconds > 0)
+        api->server_epoch_ms = seconds * SECOND_MS - clock_steady_ms();
+}
+
 static void on_done(void *context, const struct http_reply *reply)
 {
     struct api_call *call = context;
@@ -139,6 +150,8 @@ static void on_done(void *context, const struct http_reply *reply)
     if (reply->status == STATUS_UNAUTHORIZED || reply->untrusted)
         credentials_rejected(call->api->credentials);
     log_new_warnings(call->api, reply);
+    if (!call->on_data) /* A watch's headers are minutes old when it ends. */
+        note_date(call->api, reply);
     meter(call, &arena, reply->status);
     call->http = NULL;
     call->on_answer(call->context, &answer);

@@ -30,6 +30,9 @@ struct api {
     struct arena scratch;
     struct buffer url;
     struct buffer body;
+    /* The server's clock less the steady one, by its last Date; 0 at first. Any thread may read it.
+     */
+    _Atomic int64_t server_epoch_ms;
     struct table warnings; /* Those that have been logged. */
 };
 

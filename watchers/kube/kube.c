@@ -172,6 +172,11 @@ static int64_t kube_wall_ms(struct cluster *cluster)
     return clock_wall_ms();
 }
 
+static int64_t kube_server_ms(struct cluster *cluster)
+{
+    return replica_server_ms(kube_of(cluster)->replica);
+}
+
 static void mark_busy(struct kube *kube, bool busy)
 {
     uv_mutex_lock(&kube->lock);
@@ -287,6 +292,7 @@ static const struct cluster_methods KUBE_METHODS = {
     .resync = kube_resync,
     .close = kube_close,
     .wall_ms = kube_wall_ms,
+    .server_ms = kube_server_ms,
 };
 
 struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options)

@@ -285,6 +285,13 @@ static void on_listed(void *context, enum kind kind)
     make_queues_if_due(replica);
 }
 
+int64_t replica_server_ms(const struct replica *replica)
+{
+    int64_t epoch_ms = replica->api.server_epoch_ms;
+
+    return epoch_ms ? epoch_ms + clock_steady_ms() : 0;
+}
+
 void replica_resync(struct replica *replica)
 {
     if (replica->mirror)

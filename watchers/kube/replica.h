@@ -39,6 +39,8 @@ void replica_close(struct replica *replica);
 void replica_set_trouble(struct replica *replica, const char *trouble);
 /* Takes ownership. `term` counts the wins that the core knew of: a write of another is dropped. */
 void replica_write(struct replica *replica, struct write *write, int64_t term);
+/* See cluster_methods.server_ms. Any thread may ask. */
+int64_t replica_server_ms(const struct replica *replica);
 void replica_resync(struct replica *replica);
 /* The inbox has room again. */
 void replica_resume(struct replica *replica);

@@ -21,6 +21,11 @@ static int64_t script_wall_ms(struct cluster *cluster)
     return script_of(cluster)->now_ms + script_of(cluster)->wall_skew_ms;
 }
 
+static int64_t script_server_ms(struct cluster *cluster)
+{
+    return script_of(cluster)->server_ms;
+}
+
 static void script_poll(struct cluster *cluster, int64_t until_ms, cluster_sink *sink,
                         void *context)
 {
@@ -67,7 +72,8 @@ struct script *script_create(void)
                                                    script_send,
                                                    script_report_health,
                                                    .resync = script_resync,
-                                                   .wall_ms = script_wall_ms};
+                                                   .wall_ms = script_wall_ms,
+                                                   .server_ms = script_server_ms};
     struct script *script = NEW(struct script);
 
     log_configure(LOG_FORMAT_PLAIN, LOG_LEVEL_ERROR);

@@ -19,7 +19,8 @@ struct script {
     struct path journal;
     struct arena arena;
     int64_t now_ms;
-    int64_t wall_skew_ms;                         /* How far the wall clock is ahead of that. */
+    int64_t wall_skew_ms; /* How far the wall clock is ahead of that. */
+    int64_t server_ms;    /* The API server's clock, which stands still; 0: unknown. */
     struct ARRAY_OF(struct cluster_event) events; /* For the next poll. */
 
     int64_t wake_ms;      /* What the last poll was to wait for. */

@@ -90,3 +90,30 @@ TEST(a_drift_within_the_tolerance_is_no_gap)
     ck_assert_int_eq(next_record_skew_ms(script, "a", "+Node/a"), 0);
     script_destroy(script);
 }
+
+TEST_EACH(a_setting_that_the_api_server_contradicts_is_followed_only_once_it_agrees, 2)
+{
+    struct script *script = given_running();
+
+    script->server_ms = script->now_ms;
+    script->wall_skew_ms = JUMPS_MS[_i];
+    when_turning(script, 0);
+    when_turning(script, 5 * CLOCK_PROBATION_MS);
+    ck_assert_int_eq(next_record_skew_ms(script, "a", "gap +Node/a"), 0);
+    script->server_ms += JUMPS_MS[_i];
+    when_turning(script, 0);
+    ck_assert_int_eq(next_record_skew_ms(script, "b", "gap +Node/b"), JUMPS_MS[_i]);
+    script_destroy(script);
+}
+
+TEST_EACH(a_start_with_a_wrong_clock_takes_the_time_of_the_api_server, 2)
+{
+    struct script *script = given_running();
+
+    script->server_ms = script->now_ms;
+    script->now_ms += JUMPS_MS[_i];
+    when_running(script);
+    ck_assert_int_eq(next_record_skew_ms(script, "a", "+Node/a"), -JUMPS_MS[_i]);
+    ck_assert_int_le(info_of(script->journal.text).last.time_ms, script->server_ms + MINUTE_MS);
+    script_destroy(script);
+}

@@ -2,6 +2,7 @@
  * the cluster's thread runs the libuv loop, and with it everything set up here but the journal. */
 #include <signal.h>
 
+#include "core/base/table.h"
 #include "core/base/timestamp.h"
 #include "tools/cli/command.h"
 #include "tools/cli/scheduler_flags.h"
@@ -202,6 +203,15 @@ static bool schedule(struct scheduler_run *run, const char *journal, struct erro
     return finished;
 }
 
+/* Tables will hold names that strangers choose. */
+static void choose_hash_secret(void)
+{
+    uint64_t secret = 0;
+
+    if (!uv_random(NULL, NULL, &secret, sizeof(secret), 0, NULL))
+        hash_set_secret(secret);
+}
+
 static bool run_run(struct invocation *call, struct error *error)
 {
     const struct scheduler_options *options = call->scheduler;
@@ -211,6 +221,9 @@ static bool run_run(struct invocation *call, struct error *error)
         .master = options->api.master,
     };
     struct scheduler_run run = {.options = options};
+
+    choose_hash_secret();
+
     bool finished = kubeconfig_load(&run.connection, &request, error);
 
     if (finished) {

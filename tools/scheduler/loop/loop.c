@@ -92,7 +92,8 @@ static void watch_wall_clock(struct loop *loop)
 
     if (jump_ms && loop->clock.skew_ms)
         record_clock_gap(loop, jump_ms,
-                         "records keep the former time unless that lasts for a minute");
+                         "records keep the former time unless that lasts for a minute, and the "
+                         "API server agrees");
     else if (jump_ms)
         log_info("the wall clock agrees with the journal again");
     /* The core times open intents by their records, and must not see a step between them. */
@@ -169,6 +170,11 @@ static void take_ready(struct loop *loop, const struct cluster_event *event)
     };
     struct error error;
 
+    if (record_clock_begin(&loop->clock, loop->cluster)) {
+        log_warning(
+            "this machine's clock is far from the API server's, whose time the records take");
+        read_clock(loop);
+    }
     if (options->adapt_settings)
         options->adapt_settings(options->context, event->ready.minor_version,
                                 &start.start.settings);
@@ -257,6 +263,14 @@ static bool commit(struct loop *loop)
         return true;
     meet_fault(loop, &error);
     return false;
+}
+
+static void inspect(struct loop *loop)
+{
+    struct error error;
+
+    if (!durable_core_inspect(&loop->durable, &error))
+        meet_fault(loop, &error);
 }
 
 static void prune(struct loop *loop)
@@ -400,6 +414,8 @@ static void work(struct loop *loop)
     if (is_recording(loop) && !intake_is_listing(&loop->intake) &&
         durable_core_checkpoint_if_due(&loop->durable))
         commit(loop);
+    if (is_recording(loop))
+        inspect(loop);
     if (is_recording(loop))
         prune(loop);
 }

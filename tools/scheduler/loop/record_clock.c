@@ -7,6 +7,24 @@ int64_t record_clock_now_ms(const struct record_clock *clock, struct cluster *cl
     return cluster->methods->now_ms(cluster) + clock->offset_ms;
 }
 
+/* How far the API server's clock is ahead of a time; 0 if it is near, or unknown. */
+static int64_t server_lead_ms(struct cluster *cluster, int64_t time_ms)
+{
+    int64_t server_ms = cluster->methods->server_ms ? cluster->methods->server_ms(cluster) : 0;
+
+    return server_ms && imaxabs(server_ms - time_ms) > CLOCK_SERVER_TOLERANCE_MS
+               ? server_ms - time_ms
+               : 0;
+}
+
+int64_t record_clock_begin(struct record_clock *clock, struct cluster *cluster)
+{
+    int64_t step_ms = server_lead_ms(cluster, record_clock_now_ms(clock, cluster));
+
+    clock->offset_ms += step_ms;
+    return step_ms;
+}
+
 int64_t record_clock_compare(struct record_clock *clock, struct cluster *cluster)
 {
     if (!cluster->methods->wall_ms)
@@ -29,7 +47,8 @@ int64_t record_clock_follow(struct record_clock *clock, struct cluster *cluster)
 {
     int64_t step_ms = clock->skew_ms;
 
-    if (!step_ms || cluster->methods->now_ms(cluster) - clock->skew_since_ms < CLOCK_PROBATION_MS)
+    if (!step_ms || cluster->methods->now_ms(cluster) - clock->skew_since_ms < CLOCK_PROBATION_MS ||
+        server_lead_ms(cluster, record_clock_now_ms(clock, cluster) + step_ms))
         return 0;
     clock->offset_ms += step_ms;
     clock->skew_ms = 0;
