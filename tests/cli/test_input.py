@@ -1,6 +1,7 @@
 """Scenarios as people save them, and slips that must not pass in silence."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
@@ -45,3 +46,15 @@ def test_a_kind_that_does_not_concern_scheduling_is_skipped_quietly(tephra, writ
 def test_an_empty_file_gets_a_warning(tephra, write):
     write("s.yaml", "")
     assert "s.yaml holds no objects" in tephra("simulate", "s.yaml").stderr
+
+
+def test_a_manifest_too_large_for_the_memory_limit_is_a_message_and_status_2(tephra, tmp_path):
+    if b"__asan_init" in tephra.program.read_bytes():
+        pytest.skip("AddressSanitizer needs terabytes of address space")
+    path = tmp_path / "large.yaml"
+    with open(path, "wb") as sparse:
+        sparse.truncate(1 << 30)
+    done = subprocess.run(["sh", "-c", 'ulimit -v 500000; exec "$0" simulate "$1"', tephra.program,
+                           path], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "out of memory" in done.stderr

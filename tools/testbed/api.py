@@ -48,9 +48,10 @@ class Api:
 
     def create_one(self, item: Object) -> None:
         kind, name = item["kind"], item["metadata"]["name"]
-        self.call("POST", path_of(kind, None, item["metadata"].get("namespace", "default")), item)
+        namespace = item["metadata"].get("namespace", "default")
+        self.call("POST", path_of(kind, None, namespace), item)
         if "status" in item and kind not in ("Node", "PodGroup"):
-            self.patch(kind, name, {"status": item["status"]}, "/status")
+            self.patch(kind, name, {"status": item["status"]}, "/status", namespace)
 
     def create(self, *items: Object | Sequence[Object]) -> None:
         """Each argument is an object, or a list of them to create at once. Statuses are kept."""

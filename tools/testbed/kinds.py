@@ -37,6 +37,7 @@ KINDS = {
     "ResourceClaimTemplate": (DRA, "resourceclaimtemplates", True),
     "ResourceQuota": ("v1", "resourcequotas", True),
     "ResourceSlice": (DRA, "resourceslices", False),
+    "Service": ("v1", "services", True),
     "StorageClass": (STORAGE, "storageclasses", False),
 }
 CUSTOM_KINDS = ("PodGroup", "Queue", "HyperNode", "NodeShard")
