@@ -1,8 +1,6 @@
 #include "core/base/quantity.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "core/base/digits.h"
 #include "core/base/text.h"
 
 #define E18 ((int128)1000000000000000000)
@@ -76,21 +74,35 @@ static int128 to_milli(struct decimal number)
     return MINIMUM(number.mantissa + number.inexact, MILLI_LIMIT);
 }
 
+static bool is_space(char character)
+{
+    return character == ' ' || character == '\t' || character == '\r' || character == '\n';
+}
+
+static const char *skip_space(const char *text)
+{
+    while (is_space(*text))
+        text++;
+    return text;
+}
+
 bool quantity_parse(const char *text, struct quantity *quantity)
 {
     struct decimal number = {0};
     bool binary = false;
     char suffix[24];
 
-    text += strspn(text, " \t\r\n");
+    text = skip_space(text);
     if (!*text)
         return false;
 
     bool negative = *text == '-';
     text = read_digits(text + (negative || *text == '+'), &number);
 
-    size_t length = strcspn(text, " \t\r\n");
-    if (length >= sizeof(suffix) || text[length + strspn(text + length, " \t\r\n")])
+    size_t length = 0;
+    while (text[length] && !is_space(text[length]))
+        length++;
+    if (length >= sizeof(suffix) || *skip_space(text + length))
         return false;
     memcpy(suffix, text, length);
     suffix[length] = '\0';
@@ -136,6 +148,7 @@ struct quantity_text quantity_format(struct quantity quantity, bool binary)
             suffix[1] = binary ? 'i' : '\0';
         }
     }
-    snprintf(result.text, sizeof(result.text), "%" PRId64 "%s", saturate(value), suffix);
+    _Static_assert(sizeof(result.text) >= DIGITS_LIMIT + sizeof(suffix), "room for any amount");
+    memcpy(digits_put(result.text, saturate(value)), suffix, sizeof(suffix));
     return result;
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/base/digits.h"
 #include "core/base/text.h"
 
 static int64_t floor_divide(int64_t value, int64_t divisor)
@@ -70,25 +71,36 @@ bool time_parse(const char *text, int64_t *time_ms)
     return true;
 }
 
+static char *put_field(char *out, char separator, int64_t value, int width)
+{
+    *out = separator;
+    return digits_put_padded(out + 1, (uint64_t)value, width);
+}
+
 struct time_text time_format(int64_t time_ms)
 {
     int64_t days = floor_divide(time_ms, DAY_MS);
     int64_t rest = (time_ms % DAY_MS + DAY_MS) % DAY_MS;
     int64_t year = 1970 + floor_divide(days * 400, 146097) - 1;
     struct time_text result;
-    char fraction[8] = "";
     int month = 1;
 
     while (days_before(year + 1, 1) <= days)
         year++;
     while (days_before(year, month + 1) <= days)
         month++;
+
+    /* No year of a sane time needs the sign or a fifth digit. */
+    char *end = year >= 0 && year <= 9999 ? digits_put_padded(result.text, (uint64_t)year, 4)
+                                          : digits_put(result.text, year);
+    end = put_field(end, '-', month, 2);
+    end = put_field(end, '-', days - days_before(year, month) + 1, 2);
+    end = put_field(end, 'T', rest / HOUR_MS, 2);
+    end = put_field(end, ':', rest / MINUTE_MS % 60, 2);
+    end = put_field(end, ':', rest / SECOND_MS % 60, 2);
     if (rest % SECOND_MS)
-        snprintf(fraction, sizeof(fraction), ".%03d", (int)(rest % SECOND_MS));
-    snprintf(result.text, sizeof(result.text), "%04d-%02d-%02dT%02d:%02d:%02d%sZ", (int)year,
-             (uint8_t)month, (uint8_t)(days - days_before(year, month) + 1),
-             (uint8_t)(rest / HOUR_MS), (uint8_t)(rest / MINUTE_MS % 60),
-             (uint8_t)(rest / SECOND_MS % 60), fraction);
+        end = put_field(end, '.', rest % SECOND_MS, 3);
+    memcpy(end, "Z", sizeof("Z"));
     return result;
 }
 

@@ -7,6 +7,22 @@
 #include "core/record/kept_fields.h"
 #include "core/record/pack.h"
 
+/* A table has many more fields than a usual object has members, so each search for a field that is
+ * absent is spared by a set of bits, one for each member's first two letters. */
+static uint64_t key_bit(const char *key)
+{
+    return UINT64_C(1) << (*key ? (unsigned)(5 * key[0] + key[1]) % 64 : 0);
+}
+
+static uint64_t key_bits(const struct doc *map)
+{
+    uint64_t bits = 0;
+
+    for (uint32_t i = 0; map->type == DOC_MAP && i < map->count; i++)
+        bits |= key_bit(map->members[i].key);
+    return bits;
+}
+
 /* Packing. Each function returns how much it kept, so that its caller can take back nothing. */
 
 static size_t pack_struct(struct buffer *out, const struct kept_field *fields,
@@ -54,11 +70,13 @@ static int member_order(const void *left, const void *right)
 
 static size_t pack_map(struct buffer *out, const struct kept_field *field, const struct doc *map)
 {
-    struct ARRAY_OF(const struct doc_member *) members = {0};
+    const struct doc_member *few[16];
+    struct ARRAY_OF(const struct doc_member *) members = {
+        map->count <= COUNT_OF(few) ? few : NEW_ARRAY(const struct doc_member *, map->count), 0, 0};
 
     DOC_EACH_MEMBER (member, map)
         if (keeps_key(field, member->key))
-            ARRAY_PUSH(&members, member);
+            members.items[members.count++] = member;
     ARRAY_SORT(&members, member_order);
 
     size_t begun = pack_map_begin(out);
@@ -73,7 +91,8 @@ static size_t pack_map(struct buffer *out, const struct kept_field *field, const
         count++;
     }
     pack_map_end(out, begun, count);
-    ARRAY_DEINIT(&members);
+    if (members.items != few)
+        free(members.items);
     return count;
 }
 
@@ -95,10 +114,11 @@ static size_t pack_struct(struct buffer *out, const struct kept_field *fields,
 {
     size_t begun = pack_map_begin(out);
     uint32_t unseen = doc_count(map);
+    const uint64_t present = key_bits(map);
     size_t count = 0;
 
     for (const struct kept_field *field = fields; field->key && unseen; field++) {
-        const struct doc *value = doc_get(map, field->key);
+        const struct doc *value = present & key_bit(field->key) ? doc_get(map, field->key) : NULL;
         size_t before = out->size;
 
         if (!value)
@@ -201,8 +221,9 @@ static bool check_struct(struct check *check, const struct kept_field *fields,
         return fail(check, map, "a map");
 
     uint32_t unseen = map->count;
+    const uint64_t present = key_bits(map);
     for (const struct kept_field *field = fields; field->key && unseen; field++) {
-        const struct doc *value = doc_get(map, field->key);
+        const struct doc *value = present & key_bit(field->key) ? doc_get(map, field->key) : NULL;
 
         unseen -= value != NULL;
 

@@ -96,32 +96,49 @@ static void report_job(const struct reporter *reporter, const struct job *job)
     arena_reset(&reporter->core->scratch);
 }
 
+static bool is_reported(const struct tally *held, uint32_t dimension)
+{
+    return dimension <= DIMENSION_MEMORY || tally_get(held, dimension);
+}
+
+static uint64_t hash_held(const struct dimensions *dimensions, const struct tally *held)
+{
+    uint64_t hash = 1;
+
+    ARRAY_EACH (dimension, &dimensions->order) {
+        const int128 amount = tally_get(held, *dimension);
+
+        if (amount)
+            hash = hash_text(dimensions->names.items[*dimension],
+                             hash_bytes(&amount, sizeof(amount), hash));
+    }
+    return hash;
+}
+
 static void report_queue(const struct reporter *reporter, struct queue *queue,
                          const struct tally *held)
 {
     const struct dimensions *dimensions = &reporter->core->model.dimensions;
+    const uint64_t hash = hash_held(dimensions, held);
+
+    if (hash == queue->reported)
+        return;
+    queue->reported = hash;
+
     struct write *write = write_about(WRITE_STATUS, queue->stored);
     struct doc *allocated = doc_open(&write->arena, &write->changes, "status.allocated");
-    uint64_t hash = 1;
-
     ARRAY_EACH (dimension, &dimensions->order) {
-        bool in_units = dimension_counts_units(*dimension);
-        struct quantity amount = {tally_get(held, *dimension) * (in_units ? 1000 : 1)};
-        const char *name = dimensions->names.items[*dimension];
-
-        if (!amount.milli && *dimension > DIMENSION_MEMORY)
+        if (!is_reported(held, *dimension))
             continue;
 
+        bool in_units = dimension_counts_units(*dimension);
+        struct quantity amount = {tally_get(held, *dimension) * (in_units ? 1000 : 1)};
         struct quantity_text text = quantity_format(amount, *dimension == DIMENSION_MEMORY);
-        doc_add(&write->arena, allocated, arena_copy_text(&write->arena, name),
+        doc_add(&write->arena, allocated,
+                arena_copy_text(&write->arena, dimensions->names.items[*dimension]),
                 doc_of_text(arena_copy_text(&write->arena, text.text)));
-        hash = hash_text(text.text, hash_text(name, hash));
     }
-    if (hash == queue->reported)
-        write_destroy(write);
-    else
-        reporter->sink(reporter->context, write);
-    queue->reported = hash;
+    reporter->sink(reporter->context, write);
 }
 
 static void report_queues(const struct reporter *reporter)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/digits.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/record/kept.h"
@@ -217,12 +218,14 @@ struct delivery {
 static void deliver(struct delivery *delivery, const struct sim_object *object,
                     enum object_change change)
 {
+    char version[DIGITS_LIMIT + 1];
     struct cluster_event event = {
         .type = CLUSTER_OBJECT,
         .object = {change, object->kind, object->namespace, object->name, object->uid,
-                   .version = arena_printf(&delivery->arena, "%" PRId64, object->version)},
+                   .version = version},
     };
 
+    *digits_put(version, object->version) = '\0';
     if (change != OBJECT_DELETED) {
         struct doc document = stored_read(object, &delivery->arena);
 

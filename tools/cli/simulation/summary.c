@@ -56,8 +56,10 @@ static struct queue_summary *queue_named(struct summary *summary, const char *na
 static struct group_summary *group_named(struct summary *summary, const char *namespace,
                                          const char *name)
 {
-    return find_or_add(&summary->groups, arena_printf(&summary->scratch, "%s/%s", namespace, name),
-                       sizeof(struct group_summary));
+    char *key = ARENA_ARRAY(&summary->scratch, char, strlen(namespace) + strlen(name) + 2);
+
+    stpcpy(stpcpy(stpcpy(key, namespace), "/"), name);
+    return find_or_add(&summary->groups, key, sizeof(struct group_summary));
 }
 
 static void group_destroy(struct group_summary *group)
@@ -80,9 +82,21 @@ static void take_node(struct summary *summary, const char *name, const struct do
         summary->capacity.now[i] += node->allocatable[i];
 }
 
+/* `allocated` is NULL if the queue has gone. */
+static void set_held(struct summary *summary, const char *name, const struct doc *allocated,
+                     int64_t time_ms)
+{
+    struct queue_summary *queue = queue_named(summary, name);
+
+    meter_advance(&queue->held, time_ms);
+    measure(allocated, queue->held.now);
+}
+
 static void take_object(struct summary *summary, const struct object_record *object,
                         int64_t time_ms)
 {
+    if (object->kind == KIND_QUEUE && object->change == OBJECT_DELETED)
+        set_held(summary, object->name, NULL, time_ms);
     if (object->change == OBJECT_TOUCHED ||
         (object->kind != KIND_NODE && object->kind != KIND_POD_GROUP))
         return;
@@ -237,20 +251,14 @@ void summary_listen(void *context, const struct core *core, const struct record 
 
 void summary_sample(struct summary *summary, const struct world *world)
 {
-    TABLE_EACH (struct sim_object, object, &world->objects[KIND_QUEUE])
-        queue_named(summary, object->name);
-    TABLE_EACH (struct queue_summary, queue, &summary->queues_by_name) {
-        const struct sim_object *object = world_find(world, KIND_QUEUE, "", queue->name);
-        int64_t version = object ? object->version : 0;
-
-        if (version == queue->sampled_version)
+    TABLE_EACH (struct sim_object, object, &world->objects[KIND_QUEUE]) {
+        if (object->version <= summary->sampled_version)
             continue;
 
-        struct doc document = object ? stored_read(object, &summary->scratch) : DOC_EMPTY_MAP;
-        queue->sampled_version = version;
-        meter_advance(&queue->held, world->now_ms);
-        measure(doc_path(&document, "status.allocated"), queue->held.now);
+        const struct doc document = stored_read(object, &summary->scratch);
+        set_held(summary, object->name, doc_path(&document, "status.allocated"), world->now_ms);
     }
+    summary->sampled_version = world->version;
     arena_reset(&summary->scratch);
 }
 

@@ -28,7 +28,6 @@ struct queue_summary {
     int64_t waiting;                   /* Groups, at the end. */
     struct ARRAY_OF(int64_t) waits_ms; /* From a group's creation to its first bind. Sorted. */
     struct meter held;
-    int64_t sampled_version;
 };
 
 struct group_summary {
@@ -68,6 +67,7 @@ struct summary {
     struct ARRAY_OF(struct queue_summary *) queues;
     struct ARRAY_OF(struct group_summary *) waiting;
 
+    int64_t sampled_version; /* Of the world, at the last sample. */
     struct table queues_by_name;
     struct table groups;
     struct table nodes;
