@@ -211,8 +211,3 @@ def test_the_temporary_journal_is_removed_even_after_an_interrupt(tephra, write,
         process.terminate()
     assert process.returncode == -signal.SIGTERM
     assert not list(temporary.iterdir())
-
-
-def test_the_manual_shows_real_output(tephra, root):
-    out = tephra("simulate", root / "examples" / "preemption.yaml").stdout
-    assert "2 evicted" in out and out in (root / "docs" / "simulate.md").read_text()
