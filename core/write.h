@@ -54,6 +54,7 @@ void write_destroy(struct write *write);
  *   - `conditions` merge by type, and one that differs only in its times is left alone;
  *   - `allocated` is replaced whole, and compared by amount;
  *   - the gates listed in `schedulingGates` are removed;
+ *   - a ResourceClaim has changes of its own (core/record/reservation.h);
  *   - nothing changes in a volume that is another claim's, or a claim that has a selected node. */
 bool write_merge(struct arena *arena, struct doc *object, const struct doc *changes);
 

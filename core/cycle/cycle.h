@@ -27,6 +27,7 @@ struct cycle {
     struct columns *columns;
     struct searcher *searcher;
     struct storage *storage; /* Claims and volumes; NULL until a plugin needs them. */
+    struct dra *dra;         /* ResourceClaims and their devices; likewise. */
 
     const struct action *action; /* The one that is running. */
     bool has_allocated;          /* The allocate action has run. */

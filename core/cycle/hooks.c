@@ -324,6 +324,14 @@ bool job_may_reclaim(const struct cycle *cycle, const struct job *job, const str
     return true;
 }
 
+static bool allocates_claims(const struct policy *policy)
+{
+    EACH_PARTICIPANT (policy, HOOK_FILTER)
+        if (self->plugin->allocates_claims)
+            return true;
+    return false;
+}
+
 bool task_passes_pre_filter(struct cycle *cycle, const struct task *task, struct reason *why)
 {
     *why = (struct reason){0};
@@ -333,8 +341,9 @@ bool task_passes_pre_filter(struct cycle *cycle, const struct task *task, struct
                             .detail = task->stored->object.fault};
         return false;
     }
-    if (task->pod.unsupported) {
-        *why = (struct reason){REASON_UNSUPPORTED, .object = task->pod.unsupported};
+    if (task->pod.claims.count && !allocates_claims(job_policy(task->job))) {
+        *why = (struct reason){REASON_UNSUPPORTED,
+                               .object = "a resource claim under a conf without predicates"};
         return false;
     }
     EACH_PARTICIPANT (job_policy(task->job), HOOK_PRE_FILTER)

@@ -233,6 +233,12 @@ struct plugin {
     /* Whether the node is out of the question when victims are only removed in a dry run, as in
      * preempt's topology-aware mode. */
     bool (*bars_dry_run)(struct instance *self, const struct task *task, const struct node *node);
+    /* Whether a node that passes filter() does so only with what terminating or evicted pods will
+     * free. Like future room, that lets the task be pipelined but not allocated. */
+    bool (*must_wait)(struct instance *self, const struct task *task, const struct node *node);
+    /* Set if the free hooks and placed() see to ResourceClaims. Without such a plugin, a pod that
+     * has one stays pending: it could be bound, but would never start. */
+    bool allocates_claims;
     /* Whether score() has anything to add for the task. It is called before each score(). */
     bool (*scores)(struct instance *self, const struct task *task);
     /* Adds to the sums, which are indexed like the group. False: scoring failed. */

@@ -1,6 +1,7 @@
 #include "core/model/limits.h"
 
 #include "core/base/text.h"
+#include "core/model/resource_claim.h"
 
 /* What is counted: the entries of the lists and maps that have these keys, anywhere in the field.
  */
@@ -80,14 +81,21 @@ static const struct object_limit RESOURCE_QUOTA[] = {
     {"status.hard", &ENTRIES, 1024, TRIM_REMOVE}, {"status.used", &ENTRIES, 1024, TRIM_REMOVE}, {0}};
 static const struct object_limit LABEL_OWNER[] = {{"spec.selector", &ENTRIES, 128, TRIM_REMOVE}, {0}};
 static const struct object_limit SELECTOR_OWNER[] = {SELECTORS("spec.selector", 1024), {0}};
-static const struct object_limit NONE[] = {{0}};
+/* These are the API server's own, but for the last two. */
+static const struct object_limit RESOURCE_CLAIM[] = {
+    {"spec.devices.requests", &ENTRIES, CLAIM_LIST_LIMIT, TRIM_CUT},
+    {"spec.devices.constraints", &ENTRIES, CLAIM_LIST_LIMIT, TRIM_CUT},
+    {"status.reservedFor", &ENTRIES, 256, TRIM_NOTHING},
+    {"metadata.ownerReferences", &ENTRIES, 256, TRIM_CUT},
+    {"metadata.finalizers", &ENTRIES, 256, TRIM_CUT},
+    {0}};
 
 /* Only administrators write the kinds that have no table. */
 static const struct object_limit *const LIMITS[KIND_COUNT] = {
     [KIND_POD] = POD,
     [KIND_POD_GROUP] = POD_GROUP,
     [KIND_VOLUME_CLAIM] = VOLUME_CLAIM,
-    [KIND_RESOURCE_CLAIM] = NONE,
+    [KIND_RESOURCE_CLAIM] = RESOURCE_CLAIM,
     [KIND_RESOURCE_QUOTA] = RESOURCE_QUOTA,
     [KIND_DISRUPTION_BUDGET] = SELECTOR_OWNER,
     [KIND_SERVICE] = LABEL_OWNER,

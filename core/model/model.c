@@ -69,6 +69,9 @@ static void decode(struct model *model, struct stored *stored, const struct doc 
         roster_reset(model);
         retain(stored, doc);
         break;
+    case KIND_RESOURCE_CLAIM:
+        stored->claim_spec = retain(stored, doc) ? claim_spec_intern(&stored->interner, doc) : NULL;
+        break;
     case KIND_NODE_SHARD:
         model->columns.stale = true;
         model->queues_unreported = true;

@@ -16,7 +16,8 @@ struct open_bind {
     struct decision_id id;
     const char *node;
     struct assignment assignment;
-    const char *refused_claim; /* A PersistentVolumeClaim that has lost its selected node. */
+    const char *refused_claim;  /* A PersistentVolumeClaim that has lost its selected node. */
+    const char *released_claim; /* A ResourceClaim that has lost its reservation or finalizer. */
     struct arena arena;
 };
 

@@ -15,7 +15,8 @@ struct stored {
         struct job *job;
         struct node *node;
         struct queue *queue;
-        const struct labels *labels; /* Of a Namespace. */
+        const struct labels *labels;         /* Of a Namespace. */
+        const struct claim_spec *claim_spec; /* Of a ResourceClaim. */
         struct selection *selection; /* Of a controller, or of a Service that has a selector. */
     };
     struct intent *intents; /* The open ones about it, oldest first. */

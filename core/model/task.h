@@ -4,6 +4,7 @@
 
 #include "core/model/inter_pod.h"
 #include "core/model/mounts.h"
+#include "core/model/resource_claim.h"
 #include "core/model/shape.h"
 #include "core/model/store.h"
 
@@ -44,14 +45,14 @@ struct pod {
     struct inter_pod_rules
         *inter_pod; /* NULL if it has no inter-pod terms and no spread constraints. */
     struct mounts mounts;
-    const char *controller; /* Its name, if it is of a kind whose pods are spread by default. */
+    struct claim_uses claims; /* Its ResourceClaims. */
+    const char *controller;   /* Its name, if it is of a kind whose pods are spread by default. */
     enum kind controller_kind;
     const char *namespace;
     const char *role; /* Never NULL. */
     const char *node_name;
     const char *nominated;
-    const char *gang;        /* The annotation tephra/decision. */
-    const char *unsupported; /* A feature that keeps it pending. */
+    const char *gang; /* The annotation tephra/decision. */
     enum task_status status;
     int64_t created_ms;
     int64_t started_ms;       /* TIME_NEVER if it has not. */

@@ -1,15 +1,19 @@
 /* capacity.c - each queue states what it deserves, and may borrow up to its capability. What it
  * has borrowed can be reclaimed. With enableHierarchy, the limits of its ancestors apply too. */
+#include "core/plugins/dra/quota.h"
 #include "core/plugins/queues/gate_holds.h"
 #include "core/plugins/queues/gauges.h"
 #include "core/plugins/queues/lending.h"
 #include "core/plugins/queues/loans.h"
 
 #define LEVELS "ancestorReclaimLevel"
+#define DEVICE_QUOTA "capacity.DynamicResourceAllocationEnable"
+#define DEVICE_CAPACITY "capacity.DRAConsumableCapacityEnable"
 
 struct capacity {
     struct family family;
-    struct gate_holds *holds; /* NULL without the gate SchedulingGatesQueueAdmission. */
+    struct gate_holds *holds;     /* NULL without the gate SchedulingGatesQueueAdmission. */
+    struct device_quota *devices; /* NULL if it is switched off. */
     int64_t levels;
 };
 
@@ -24,7 +28,19 @@ static void *capacity_open(struct instance *self)
     capacity->levels = MAXIMUM(levels, 0);
     if (cycle->settings->queue_admission_gates)
         capacity->holds = gate_holds_create(cycle);
+    if (argument_boolean(self->arguments, DEVICE_QUOTA, true)) {
+        capacity->devices = ARENA_NEW(cycle->arena, struct device_quota);
+        capacity->devices->ledger = &capacity->family.ledger;
+    }
     return capacity;
+}
+
+static void capacity_check(const struct doc *arguments, struct checker *checker)
+{
+    if (argument_boolean(arguments, DEVICE_CAPACITY, false))
+        checker_report(checker, SEVERITY_ADVICE, doc_get(arguments, DEVICE_CAPACITY),
+                       DEVICE_CAPACITY " has no effect: a claim for a part of a device's capacity "
+                                       "stays pending as unsupported");
 }
 
 static struct kin *kin_of(const struct instance *self, const struct queue *queue)
@@ -99,7 +115,12 @@ static enum vote capacity_enqueueable(struct instance *self, const struct job *j
 
     if (!is_well_placed(kin_of(self, job->queue), why))
         return VOTE_REJECT;
-    return ledger_vote(&capacity->family.ledger, job, why);
+
+    enum vote vote = ledger_vote(&capacity->family.ledger, job, why);
+    if (vote != VOTE_REJECT && capacity->devices &&
+        !device_quota_admits_job(capacity->devices, job, why))
+        return VOTE_REJECT;
+    return vote;
 }
 
 static void capacity_enqueued(struct instance *self, const struct job *job)
@@ -107,6 +128,8 @@ static void capacity_enqueued(struct instance *self, const struct job *job)
     struct capacity *capacity = self->state;
 
     ledger_enqueue(&capacity->family.ledger, job);
+    if (capacity->devices)
+        device_quota_enqueue(capacity->devices, job);
 }
 
 static void capacity_dequeued(struct instance *self, const struct job *job)
@@ -142,12 +165,24 @@ static bool capacity_allocatable(struct instance *self, const struct task *task,
     for (const struct account *account = kin->account; account; account = account->parent)
         if (!has_room_for(capacity, account, task, why))
             return false;
+    if (capacity->devices && !device_quota_allows_task(capacity->devices, task, why))
+        return false;
     if (capacity->family.ledger.loans &&
         !loans_spare_guarantees(capacity->family.ledger.loans, task, why))
         return false;
     if (capacity->holds)
         gate_holds_pass(capacity->holds, task);
     return true;
+}
+
+/* backfill never asks allocatable(), but a pod that requests nothing can still claim devices. */
+static bool capacity_pre_filter(struct instance *self, const struct task *task, struct reason *why)
+{
+    const struct capacity *capacity = self->state;
+
+    return !task->pod.shape->best_effort || !capacity->devices ||
+           !switch_is_on(self->switches, SWITCH_ALLOCATABLE) ||
+           device_quota_allows_task(capacity->devices, task, why);
 }
 
 static bool capacity_preemptive(struct instance *self, const struct job *job,
@@ -184,6 +219,8 @@ static void charge(struct instance *self, const struct task *task, int times)
     if (!account)
         return;
     account->share = kin_share(&capacity->family, kin_of(self, account->queue));
+    if (capacity->devices)
+        device_quota_charge(capacity->devices, task, times);
     if (capacity->holds)
         gate_holds_charge(capacity->holds, task, times);
 }
@@ -214,6 +251,8 @@ static void capacity_close(struct instance *self)
     const struct capacity *capacity = self->state;
 
     loans_tell_lenders(&capacity->family.ledger);
+    if (capacity->devices)
+        device_quota_deinit(capacity->devices);
 }
 
 static void capacity_measure(struct instance *self)
@@ -242,11 +281,11 @@ const struct plugin capacity_plugin = {
     .arguments =
         (const struct argument[]){
             {LEVELS, ARGUMENT_INTEGER},
-            /* No pod with a ResourceClaim is placed, so these two change nothing. */
-            {"capacity.DynamicResourceAllocationEnable", ARGUMENT_BOOLEAN},
-            {"capacity.DRAConsumableCapacityEnable", ARGUMENT_BOOLEAN},
+            {DEVICE_QUOTA, ARGUMENT_BOOLEAN},
+            {DEVICE_CAPACITY, ARGUMENT_BOOLEAN},
             {0},
         },
+    .check = capacity_check,
     .open = capacity_open,
     .close = capacity_close,
     .measure = capacity_measure,
@@ -256,6 +295,7 @@ const struct plugin capacity_plugin = {
     .enqueued = capacity_enqueued,
     .dequeued = capacity_dequeued,
     .allocatable = capacity_allocatable,
+    .pre_filter = capacity_pre_filter,
     .preemptive = capacity_preemptive,
     .victims = capacity_victims,
     .abstains_from_preempt = true,

@@ -1,11 +1,14 @@
 /* predicates.c - Kubernetes' own rules for which nodes a pod may use. */
 #include "core/base/timestamp.h"
 #include "core/cycle/vector.h"
+#include "core/plugins/dra/dra.h"
 #include "core/plugins/nodes/pod_affinity.h"
 #include "core/plugins/nodes/spread.h"
 #include "core/plugins/volumes/volumes.h"
 
 #define BIND_TIMEOUT "volumebinding.bindTimeoutSeconds"
+#define DRA_SWITCH "predicate.DynamicResourceAllocationEnable"
+#define DRA_TIMEOUT "dynamicresources.filterTimeoutSeconds"
 
 enum {
     DEFAULT_BIND_TIMEOUT_SECONDS = 600
@@ -23,6 +26,7 @@ struct predicates {
     int64_t bind_timeout_ms;
 
     struct domain_counts counted_pods;
+    struct dra_cache dra_cache;
     struct plan { /* For the task that filters() last saw. */
         struct affinity_plan affinity;
         struct spread_plan spread;
@@ -36,6 +40,13 @@ static void predicates_check(const struct doc *arguments, struct checker *checke
         checker_report(checker, SEVERITY_IGNORED, doc_get(arguments, BIND_TIMEOUT),
                        BIND_TIMEOUT " must be positive, so it stays %d",
                        DEFAULT_BIND_TIMEOUT_SECONDS);
+    if (!argument_boolean(arguments, DRA_SWITCH, true))
+        checker_report(checker, SEVERITY_ADVICE, doc_get(arguments, DRA_SWITCH),
+                       DRA_SWITCH
+                       " cannot turn DRA off: as in Volcano, claims are allocated anyway");
+    if (doc_get(arguments, DRA_TIMEOUT))
+        checker_report(checker, SEVERITY_ADVICE, doc_get(arguments, DRA_TIMEOUT),
+                       DRA_TIMEOUT " has no effect: the search for devices is bounded in steps");
 }
 
 static bool is_enabled(const struct instance *self, const char *name)
@@ -66,6 +77,12 @@ static void predicates_drop_cache(struct instance *self)
     struct predicates *predicates = self->settings;
 
     domain_counts_deinit(&predicates->counted_pods);
+    dra_cache_deinit(&predicates->dra_cache);
+}
+
+static struct dra *dra_of(struct instance *self)
+{
+    return dra_get(self->cycle, &((struct predicates *)self->settings)->dra_cache);
 }
 
 static void *predicates_open(struct instance *self)
@@ -80,6 +97,7 @@ static void *predicates_open(struct instance *self)
 static void predicates_close(struct instance *self)
 {
     storage_close(self->cycle);
+    dra_close(self->cycle);
 }
 
 static bool predicates_pre_filter(struct instance *self, const struct task *task,
@@ -95,10 +113,11 @@ static bool predicates_pre_filter(struct instance *self, const struct task *task
             .detail = "a selector of its pod affinity or spread constraints is invalid"};
         return false;
     }
-    if (!pod->mounts.count)
-        return true;
-    return (!enabled->volume_zones || claims_have_zones(storage_get(cycle), task, why)) &&
-           (!enabled->volume_binding || claims_can_bind(storage_get(cycle), task, why));
+    if (pod->mounts.count &&
+        ((enabled->volume_zones && !claims_have_zones(storage_get(cycle), task, why)) ||
+         (enabled->volume_binding && !claims_can_bind(storage_get(cycle), task, why))))
+        return false;
+    return !pod->claims.count || dra_pre_filter(dra_of(self), task, why);
 }
 
 static const struct complaint *predicates_fixed_filter(struct instance *self,
@@ -194,7 +213,7 @@ static bool predicates_filters(struct instance *self, const struct task *task)
         filters |= spread_plan_filter(counted_pods, task, &plan->spread);
     if (task->pod.mounts.count)
         plan->claims = claims_of(storage_get(self->cycle), task, &counted_pods->scratch);
-    return filters || plan->claims.count;
+    return filters || plan->claims.count || task->pod.claims.count;
 }
 
 /* Keeps the first of the gravest complaints, and returns whether a graver one may still come. */
@@ -233,7 +252,27 @@ static const struct complaint *predicates_filter(struct instance *self, const st
         filter_with_volumes(self, task, node, &gravest);
     else
         note(&gravest, spread_complaint(&plan->spread, node));
+    if (task->pod.claims.count && note(&gravest, NULL))
+        note(&gravest, dra_filter(dra_of(self), task, node));
     return gravest;
+}
+
+static bool predicates_must_wait(struct instance *self, const struct task *task,
+                                 const struct node *node)
+{
+    return task->pod.claims.count && dra_must_wait(dra_of(self), task, node);
+}
+
+static bool predicates_scores(struct instance *self, const struct task *task)
+{
+    return task->pod.claims.count && dra_scores(dra_of(self), task);
+}
+
+static bool predicates_score(struct instance *self, const struct task *task,
+                             const struct candidates *group, struct scores scores)
+{
+    dra_score(dra_of(self), task, group, scores);
+    return true;
 }
 
 /* Volcano's dry runs tell a plugin of the victims only if it has enablePreemptable or
@@ -258,10 +297,18 @@ static bool binds_volumes(const struct instance *self, const struct task *task)
            switch_is_on(self->switches, SWITCH_PREDICATE) && job_policy(task->job) == self->policy;
 }
 
+/* Likewise its devices. Before any pod has asked for one, nothing has to follow an eviction. */
+static bool follows_claims(const struct instance *self, const struct task *task)
+{
+    return task->pod.claims.count && job_policy(task->job) == self->policy &&
+           (self->cycle->dra || !task->pod.node_name);
+}
+
 static bool predicates_placed(struct instance *self, const struct task *task,
                               const struct node *node)
 {
-    return !binds_volumes(self, task) || volumes_reserve(storage_get(self->cycle), task, node);
+    return (!binds_volumes(self, task) || volumes_reserve(storage_get(self->cycle), task, node)) &&
+           (!follows_claims(self, task) || dra_placed(dra_of(self), task, node));
 }
 
 static void predicates_removed(struct instance *self, const struct task *task,
@@ -270,6 +317,8 @@ static void predicates_removed(struct instance *self, const struct task *task,
     (void)node;
     if (binds_volumes(self, task))
         volumes_unreserve(storage_get(self->cycle), task);
+    if (follows_claims(self, task))
+        dra_removed(dra_of(self), task);
 }
 
 static void predicates_binding(struct instance *self, const struct task *task,
@@ -280,6 +329,8 @@ static void predicates_binding(struct instance *self, const struct task *task,
     if (binds_volumes(self, task))
         volumes_order(storage_get(self->cycle), task, bind,
                       self->cycle->time_ms + predicates->bind_timeout_ms);
+    if (follows_claims(self, task))
+        dra_binding(dra_of(self), task, bind);
 }
 
 static const struct argument ARGUMENTS[] = {
@@ -293,11 +344,11 @@ static const struct argument ARGUMENTS[] = {
     {"predicate.VolumeBindingEnable", ARGUMENT_BOOLEAN},
     {BIND_TIMEOUT, ARGUMENT_INTEGER},
     /* Accepted, and without effect. */
-    {"predicate.DynamicResourceAllocationEnable", ARGUMENT_BOOLEAN},
+    {DRA_SWITCH, ARGUMENT_BOOLEAN},
     {"predicate.CacheEnable", ARGUMENT_BOOLEAN},
     {"volumebinding.weight", ARGUMENT_INTEGER},
     {"volumebinding.shape", ARGUMENT_OTHER},
-    {"dynamicresources.filterTimeoutSeconds", ARGUMENT_INTEGER},
+    {DRA_TIMEOUT, ARGUMENT_INTEGER},
     {0},
 };
 
@@ -320,4 +371,8 @@ const struct plugin predicates_plugin = {
     .pre_filter = predicates_pre_filter,
     .filters = predicates_filters,
     .filter = predicates_filter,
+    .must_wait = predicates_must_wait,
+    .allocates_claims = true,
+    .scores = predicates_scores,
+    .score = predicates_score,
 };

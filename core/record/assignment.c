@@ -8,6 +8,11 @@ bool assignment_is_empty(const struct assignment *assignment)
            !doc_count(&assignment->annotations) && !assignment->devices.count;
 }
 
+bool assignment_has_claims(const struct assignment *assignment)
+{
+    return doc_count(&assignment->claims);
+}
+
 struct assignment assignment_copy(struct arena *arena, const struct assignment *assignment)
 {
     struct assignment copy = {.volumes = doc_copy(arena, &assignment->volumes),

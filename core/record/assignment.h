@@ -13,12 +13,13 @@
 /* Zeroed, it is empty. Each member is a field of the decision on disk. */
 struct assignment {
     struct doc volumes;       /* PersistentVolumeClaims to bind or provision: see mounts.h. */
-    struct doc claims;        /* ResourceClaims to allocate and reserve. */
+    struct doc claims;        /* ResourceClaims to allocate and reserve: see reservation.h. */
     struct doc annotations;   /* Sent with the Binding. Cards and CPUs are given this way. */
     struct text_list devices; /* The ids of cards and claimed devices: sorted, each once. */
 };
 
 bool assignment_is_empty(const struct assignment *assignment);
+bool assignment_has_claims(const struct assignment *assignment);
 /* A copy that shares nothing with the original. */
 struct assignment assignment_copy(struct arena *arena, const struct assignment *assignment);
 /* These two copy their texts. */

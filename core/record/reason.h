@@ -25,6 +25,7 @@ enum reason_code {
     REASON_TOPOLOGY,        /* needed: the highest tier allowed. */
     REASON_TOPOLOGY_TREE,   /* object: the HyperNode at fault; detail: the fault. */
     REASON_VOLUME,          /* object: the claim; detail: what is wrong with it. */
+    REASON_RESOURCE_CLAIM,  /* Likewise, for a ResourceClaim. */
     REASON_AWAITING_ROOM,   /* Promised room that terminating pods still hold. */
     REASON_EVICTION_LIMIT,  /* needed: evictions; available: those left this minute. */
     REASON_PARTLY_BOUND,    /* needed: the minimum; available: pods bound. */

@@ -1,6 +1,7 @@
 #include "core/write.h"
 
 #include "core/base/text.h"
+#include "core/record/reservation.h"
 
 struct write *write_create(enum write_type type, enum kind kind, const char *namespace,
                            const char *name, const char *uid)
@@ -132,6 +133,8 @@ bool write_merge(struct arena *arena, struct doc *object, const struct doc *chan
 {
     bool changed = false;
 
+    if (changes_are_for_resource_claim(changes))
+        return resource_claim_merge(arena, object, changes);
     if (is_taken(object, changes))
         return false;
     DOC_EACH_MEMBER (member, changes)

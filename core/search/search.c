@@ -21,6 +21,7 @@ struct scan {
     struct ranking *ranking;
     uint64_t filtering; /* Bit k: participant k of HOOK_FILTER has something to say. */
     bool looks_ahead;
+    bool may_wait; /* One of them has must_wait(), and it matters in this mode. */
     uint32_t free_scorers;
     struct instance *free_scorer; /* The last of them. */
 };
@@ -53,6 +54,7 @@ static struct scan begin_scan(struct cycle *cycle, const struct search *search)
         if (filters(*instance, search->task)) {
             scan.filtering |= participant_bit(scan.policy, instance);
             scan.looks_ahead |= (*instance)->plugin->filter_ahead != NULL;
+            scan.may_wait |= (*instance)->plugin->must_wait && search->mode != SEARCH_EVICTION;
         }
     EACH_PARTICIPANT (scan.policy, HOOK_SCORE)
         if (scores(self, search->task)) {
@@ -74,6 +76,25 @@ static bool refuses(const struct scan *scan, const struct complaint *complaint)
            (scan->search->mode != SEARCH_EVICTION || complaint->grade != COMPLAINT_RESOLVABLE);
 }
 
+static bool must_wait(const struct task *task, const struct node *node)
+{
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
+        if (self->plugin->must_wait && self->plugin->must_wait(self, task, node))
+            return true;
+    return false;
+}
+
+/* The rank of a node that passes, lowered if the task would have to wait there for what a plugin
+ * hands out. A search that tests no room is for a placement at once. */
+static enum rank rank_of(const struct scan *scan, const struct node *node, uint32_t index)
+{
+    enum rank rank = scan->ranking->ranks[index];
+
+    if (!scan->may_wait || rank < RANK_IDLE_ELSEWHERE || !must_wait(scan->search->task, node))
+        return rank;
+    return scan->search->mode == SEARCH_ROOM ? rank - (RANK_IDLE - RANK_FUTURE) : RANK_REFUSED;
+}
+
 static bool follows_tree(const struct scan *scan)
 {
     return !scan->cycle->request->plain && !scan->search->within && !scan->free_scorers &&
@@ -92,7 +113,7 @@ static unsigned ranks_among(const struct scan *scan, const struct candidates *ca
     unsigned bits = 0;
 
     for (uint32_t i = 0; i < candidates->nodes.count; i++)
-        bits |= 1U << scan->ranking->ranks[candidates->indexes[i]];
+        bits |= 1U << rank_of(scan, candidates->nodes.items[i], candidates->indexes[i]);
     return bits;
 }
 
@@ -144,7 +165,6 @@ static struct candidates gather(const struct scan *scan)
 static struct candidates of_rank(const struct scan *scan, const struct candidates *candidates,
                                  unsigned present, enum rank rank)
 {
-    const uint8_t *ranks = scan->ranking->ranks;
     struct candidates group = scan->cycle->searcher->group;
 
     if (present == 1U << rank)
@@ -153,7 +173,7 @@ static struct candidates of_rank(const struct scan *scan, const struct candidate
         return group;
 
     for (uint32_t i = 0, count = candidates->nodes.count; i < count; i++)
-        if (ranks[candidates->indexes[i]] == rank)
+        if (rank_of(scan, candidates->nodes.items[i], candidates->indexes[i]) == rank)
             add_candidate(&group, candidates->nodes.items[i], candidates->indexes[i]);
     return group;
 }
@@ -193,7 +213,7 @@ static bool passes_free_filters(const struct scan *scan, const struct node *node
         if (is_filtering(scan, instance) &&
             refuses(scan, (*instance)->plugin->filter(*instance, scan->search->task, node)))
             return false;
-    return true;
+    return rank_of(scan, node, node->index) == RANK_IDLE;
 }
 
 struct probing {
@@ -291,7 +311,11 @@ struct node *search_best(struct cycle *cycle, const struct search *search, struc
 
         best = best_of_group(&scan, &group);
     }
-    if (!best && why && passing.nodes.count)
+    if (!best && why && present == 1U << RANK_REFUSED)
+        *why = (struct reason){REASON_FILTER, "devices",
+                               .detail =
+                                   "the devices that it needs are still held by terminating pods"};
+    else if (!best && why && passing.nodes.count)
         *why = (struct reason){REASON_PLUGIN, "scoring", .detail = "no node could be scored"};
     else if (!best && why)
         explain_failure(&scan, why);
@@ -373,7 +397,7 @@ static bool has_room(struct cycle *cycle, const struct task *task, const struct 
 
 bool node_has_idle_room(struct cycle *cycle, const struct task *task, const struct node *node)
 {
-    return has_room(cycle, task, node, true);
+    return has_room(cycle, task, node, true) && !must_wait(task, node);
 }
 
 bool node_has_future_room(struct cycle *cycle, const struct task *task, const struct node *node)

@@ -18,6 +18,11 @@ CHART_RIGHTS = {
     "apps": {"replicasets statefulsets": f"{READ} get"},
     "coordination.k8s.io": {"leases": "get create update watch"},
     "policy": {"poddisruptionbudgets": READ},
+    "resource.k8s.io": {
+        "resourceclaims": f"{READ} get update patch",
+        "resourceclaims/status": "update",
+        "deviceclasses resourceslices": f"{READ} get",
+    },
     "scheduling.k8s.io": {"priorityclasses": f"{READ} get"},
     "scheduling.volcano.sh": {
         "queues": f"{READ} get create delete update",

@@ -93,6 +93,8 @@ static void control_pod(struct world *world, struct arena *arena, struct sim_obj
 
     struct doc document = stored_read(pod, arena);
     groups_adopt_pod(world, arena, pod, &document);
+    if (!pod->bound && !stored_finished(pod))
+        claims_create_for_pod(world, arena, pod, &document);
     if (pod->bound)
         kubelet_take_on(world, pod, &document);
     else
@@ -105,6 +107,8 @@ static bool control(struct world *world, struct arena *arena, struct sim_object 
     if (!object->gone && !object->owner && object->has_owner_reference)
         link_owner(world, arena, object);
     world_request_sync(world, object->owner);
+    if (object->kind == KIND_POD && (object->gone || stored_finished(object)))
+        claims_release(world, arena, object);
     if (object->gone) {
         if (object->kind == KIND_VOLUME_CLAIM)
             volumes_release(world, arena, object);
@@ -114,6 +118,8 @@ static bool control(struct world *world, struct arena *arena, struct sim_object 
     world_request_sync(world, object);
     if (object->kind == KIND_POD)
         control_pod(world, arena, object);
+    if (object->kind == SIM_KIND_CLAIM_TEMPLATE)
+        claims_follow_template(world, object);
     if (object->kind == KIND_QUEUE)
         groups_open_queue(world, arena, object);
     return object->kind == KIND_VOLUME || object->kind == KIND_VOLUME_CLAIM ||

@@ -38,6 +38,14 @@ bool workload_create_pod(struct world *world, struct arena *arena,
 /* Deletes a dependent without that counting as an eviction. */
 void workload_dismiss(struct world *world, struct arena *arena, struct sim_object *dependent);
 
+/* Makes the claims that the pod's templates call for, and lists them in its status. */
+void claims_create_for_pod(struct world *world, struct arena *arena, struct sim_object *pod,
+                           struct doc *document);
+/* The same, for the pods that have been waiting for a template. */
+void claims_follow_template(struct world *world, const struct sim_object *template);
+/* The pod has finished or gone. */
+void claims_release(struct world *world, struct arena *arena, const struct sim_object *pod);
+
 void volumes_create_ephemeral_claims(struct world *world, struct arena *arena,
                                      const struct sim_object *pod, const struct doc *document);
 void volumes_release(struct world *world, struct arena *arena, const struct sim_object *gone_claim);

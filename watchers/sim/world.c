@@ -8,6 +8,7 @@ static const struct kind_info OWN_KINDS[SIM_KIND_COUNT - KIND_COUNT] = {
     {"Job", "batch.volcano.sh/v1alpha1", "jobs", true, false},
     {"Job", "batch/v1", "jobs", true, false},
     {"Deployment", "apps/v1", "deployments", true, false},
+    {"ResourceClaimTemplate", "resource.k8s.io/v1", "resourceclaimtemplates", true, false},
 };
 
 const struct kind_info *sim_kind_info(unsigned kind)

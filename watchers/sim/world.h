@@ -20,6 +20,7 @@ enum {
     SIM_KIND_VOLCANO_JOB,
     SIM_KIND_JOB,
     SIM_KIND_DEPLOYMENT,
+    SIM_KIND_CLAIM_TEMPLATE,
     SIM_KIND_COUNT,
 };
 
@@ -73,9 +74,10 @@ struct sim_object {
     bool succeeded;
     bool failed;
     bool terminating;
-    bool bound;     /* A pod with a node. */
-    bool started;   /* A pod that its kubelet, or a queue that its controller, has taken on. */
-    bool accounted; /* Its owner has dealt with its end, or has caused it. */
+    bool bound;        /* A pod with a node. */
+    bool started;      /* A pod that its kubelet, or a queue that its controller, has taken on. */
+    bool lacks_claims; /* A pod that names a ResourceClaimTemplate that is not there. */
+    bool accounted;    /* Its owner has dealt with its end, or has caused it. */
 };
 
 /* In the order in which a tick fires them. */
@@ -99,6 +101,7 @@ struct world {
     struct sim_object_list unsynced;     /* Workloads whose controller has something to look at. */
     struct text_list scheduler_names;    /* Borrowed: the pods that get a PodGroup. */
     struct error failure; /* The first refusal of something that a controller made. */
+    bool any_pod_lacked_claims;
     struct buffer packing;
 };
 

@@ -163,7 +163,7 @@ static bool take_place(struct demand_meter *meter, const struct task *task)
 static bool could_be_placed(const struct task *task)
 {
     return task->at.status == TASK_PENDING && (!task->pod.gated || task->pod.queue_gated) &&
-           !task->pod.unsupported && !task->stored->object.fault;
+           !task->stored->object.fault;
 }
 
 int32_t demand_measure(struct demand_meter *meter, const struct job *job, int128 *row)

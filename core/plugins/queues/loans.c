@@ -165,8 +165,9 @@ static bool lacks_more_than_room(const struct job *job)
 {
     enum reason_code code = job->wait_reason ? job->wait_reason->reason.code : REASON_NONE;
 
-    return code == REASON_FILTER || code == REASON_VOLUME || code == REASON_PLUGIN ||
-           code == REASON_TOPOLOGY_TREE || code == REASON_NOT_TRIED || code == REASON_FIFO;
+    return code == REASON_FILTER || code == REASON_VOLUME || code == REASON_RESOURCE_CLAIM ||
+           code == REASON_PLUGIN || code == REASON_TOPOLOGY_TREE || code == REASON_NOT_TRIED ||
+           code == REASON_FIFO;
 }
 
 /* Raises the level by the job's demand, if the least with which it can go on fits in the share. */

@@ -13,7 +13,7 @@
 #include "core/base/timestamp.h"
 #include "core/state/gate/rule.h"
 
-static const struct gate_rule *const RULES[] = {&volume_rule};
+static const struct gate_rule *const RULES[] = {&volume_rule, &claim_rule};
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a declarator. */
 #define EACH_RULE(rule) \
@@ -44,6 +44,8 @@ struct held_group {
 
 struct revocation {
     char *uid;
+    struct doc changes;
+    struct arena arena;
 };
 
 /* Reviewing. */
@@ -282,19 +284,20 @@ bool gate_is_revoking(const struct gate *gate, const struct stored *object)
 void gate_revoke(struct gate_writer *writer, struct write *write)
 {
     struct table *revocations = &writer->gate->revocations;
+    struct revocation *revocation = table_find_named(revocations, write->uid);
 
-    if (!table_find_named(revocations, write->uid)) {
-        struct revocation *revocation = NEW(struct revocation);
-
-        revocation->uid = memory_copy_text(write->uid);
+    if (!revocation) {
+        revocation = NEW(struct revocation);
+        revocation->uid = arena_copy_text(&revocation->arena, write->uid);
         table_insert_named(revocations, revocation);
     }
+    revocation->changes = doc_copy(&revocation->arena, &write->changes);
     gate_write(writer, NULL, write);
 }
 
 static void free_revocation(struct revocation *revocation)
 {
-    free(revocation->uid);
+    arena_deinit(&revocation->arena);
     free(revocation);
 }
 
@@ -321,12 +324,23 @@ void gate_sweep(struct gate *gate, write_sink *sink, void *context)
     table_deinit(&writer.written);
 }
 
+/* Other writers change the object too, while the revocation is still on its way. */
+static bool shows(const struct doc *doc, const struct revocation *revocation)
+{
+    struct arena arena = {0};
+    struct doc copy = doc_copy(&arena, doc);
+    bool pending = write_merge(&arena, &copy, &revocation->changes);
+
+    arena_deinit(&arena);
+    return !pending;
+}
+
 void gate_observe(struct gate *gate, const struct stored *object, const struct doc *doc)
 {
     struct revocation *revocation =
         gate->revocations.count ? table_find_named(&gate->revocations, object->object.uid) : NULL;
 
-    if (revocation) {
+    if (revocation && (!doc || shows(doc, revocation))) {
         table_remove_named(&gate->revocations, revocation);
         free_revocation(revocation);
     }

@@ -37,6 +37,7 @@ struct gate_rule {
     void (*observe)(struct model *model, const struct stored *object, const struct doc *doc);
 };
 
+extern const struct gate_rule claim_rule;
 extern const struct gate_rule volume_rule;
 
 /* The group waits, and at the deadline fails with "<rule>: <kind> <name> <fault>". */
@@ -50,7 +51,7 @@ void gate_fail(struct gate_review *review, const char *kind, const char *name, c
 void gate_write(struct gate_writer *writer, const struct open_bind *bind, struct write *write);
 /* Like gate_write(), for a write that takes something back. */
 void gate_revoke(struct gate_writer *writer, struct write *write);
-/* Whether the object has not changed since gate_revoke() was called for it. A sweep can skip it,
+/* Whether the object does not yet show what gate_revoke() was last called for. A sweep can skip it,
  * and a review must not rely on what it says. */
 bool gate_is_revoking(const struct gate *gate, const struct stored *object);
 
