@@ -7,10 +7,10 @@
 #include "replay/history/subject.h"
 
 const char *const ROW_FIELDS[] = {
-    "seq", "index",    "cycle",   "time",    "type",         "namespace",       "name",
-    "uid", "podgroup", "queue",   "node",    "action",       "policy",          "phase",
-    "for", "reason",   "message", "outcome", "outcome_time", "outcome_message", "journal",
-    NULL};
+    "seq",     "index",    "cycle",   "time",    "type",         "namespace",       "name",
+    "uid",     "podgroup", "queue",   "node",    "action",       "policy",          "phase",
+    "for",     "reason",   "message", "outcome", "outcome_time", "outcome_message", "journal",
+    "devices", NULL};
 
 const char *const ROW_EVENT_FIELDS[] = {"kind", "change", "resource_version", "detail", NULL};
 
@@ -25,6 +25,18 @@ void row_add_text(struct arena *arena, struct doc *row, const char *field, const
         doc_add(arena, row, field, doc_of_text(text));
 }
 
+static const char *joined_by_commas(struct arena *arena, const struct text_list *texts)
+{
+    struct buffer joined = {0};
+
+    ARRAY_EACH (text, texts)
+        buffer_printf(&joined, "%s%s", text == texts->items ? "" : ",", *text);
+
+    const char *copy = arena_copy_text(arena, buffer_text(&joined));
+    buffer_deinit(&joined);
+    return copy;
+}
+
 void row_add_decision(struct arena *arena, struct doc *row, const struct decision *decision)
 {
     row_add_text(arena, row, "type", DECISION_TYPE_NAMES[decision->type]);
@@ -34,6 +46,8 @@ void row_add_decision(struct arena *arena, struct doc *row, const struct decisio
     row_add_text(arena, row, "podgroup", decision_group_name(decision));
     row_add_text(arena, row, "queue", decision->queue);
     row_add_text(arena, row, "node", decision->node);
+    if (decision->assignment.devices.count)
+        row_add_text(arena, row, "devices", joined_by_commas(arena, &decision->assignment.devices));
     row_add_text(arena, row, "action", decision->action);
     row_add_text(arena, row, "policy", decision->policy);
     if (decision->phase != PHASE_NONE)

@@ -32,7 +32,8 @@ static const struct {
      "invalid-object: PodGroup/job cannot be understood: spec.minResources: must be a map, not a "
      "list"},
     {{.members = 1, .each = "cpu: 1", .pod = "spec: {resourceClaims: [{name: gpu}]}"},
-     "unsupported: a pod uses a resource claim (DRA), which tephra does not implement"},
+     "resource-claim: a resource claim is not ready: pod \"default/job-0\": ResourceClaim not "
+     "created yet"},
 };
 
 TEST_EACH(a_waiting_group_is_told_why_and_harms_no_other, COUNT_OF(WAITS))

@@ -19,7 +19,7 @@ class Cluster(Api):
         """Leave only what every test starts with: the queues root and default."""
         for kind in ("Pod", "PodGroup", "Node", "Queue", "HyperNode", "NodeShard", "Event",
                      "PersistentVolumeClaim", "PersistentVolume", "StorageClass",
-                     "PodDisruptionBudget", "ResourceQuota"):
+                     "PodDisruptionBudget", "ResourceQuota", "DeviceClass", "ResourceSlice"):
             self.delete(kind)
         for kind in ("Lease", "Event"):
             self.delete(kind, namespace="volcano-system")

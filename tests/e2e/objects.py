@@ -83,6 +83,11 @@ def gang(name, size=1, cpu=1, minimum=None, queue="default", priority=None, **po
     return [group, *(pod(f"{name}-{i}", name, cpu, **ranking, **pod_spec) for i in range(size))]
 
 
+def device_class(name, expression, **spec):
+    return make("DeviceClass", name, spec={"selectors": [{"cel": {"expression": expression}}],
+                                           **spec})
+
+
 def conf(actions="enqueue, allocate, backfill", plugins=("priority", "gang", "predicates")):
     """A scheduler conf with one tier. A plugin is a name, or YAML in flow style."""
     entries = (plugin if "{" in plugin else f"{{name: {plugin}}}" for plugin in plugins)

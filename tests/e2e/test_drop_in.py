@@ -3,7 +3,7 @@
 import json
 import signal
 
-from objects import conf, gang, make, node, pod, priority_class, queue
+from objects import conf, device_class, gang, make, node, priority_class, queue
 from waiting import wait_until
 
 CHART_ARGUMENTS = [
@@ -107,14 +107,13 @@ def test_conf_check_lists_what_the_cluster_has_and_tephra_would_not_honour(
     folder = write("conf/volcano-scheduler.conf", conf()).parent
     write("conf/packed", conf())
     check = ["conf", "check", folder, "--kubeconfig", kubeconfig(user)]
-    claims = [{"name": "gpu", "resourceClaimName": "gpu"}]
-    cluster.create(gang("plain"), pod("foreign", resourceClaims=claims, schedulerName="other"),
+    cluster.create(gang("plain"), device_class("gpu", "device.driver == 'gpu'"),
                    queue("known", {"annotations": {"volcano.sh/scheduler-policy": "packed"}}))
     assert "objects would be honoured" in tephra(*check).stdout
 
-    cluster.create(pod("claimant", resourceClaims=claims),
+    cluster.create(device_class("claimant", "isURL(device.driver)"),
                    queue("lost", {"annotations": {"volcano.sh/scheduler-policy": "pakced"}}))
-    assert "Pod default/claimant: has resource claims" in tephra(*check, status=1).stdout
+    assert "DeviceClass claimant: has a selector" in tephra(*check, status=1).stdout
     findings = json.loads(tephra(*check, "-o", "json", status=1).stdout)["cluster"]["findings"]
     assert [(row["name"], row["code"]) for row in findings] == [
         ("lost", "unknown-policy"), ("claimant", "unsupported")]

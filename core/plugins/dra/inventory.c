@@ -1,6 +1,7 @@
 #include "core/plugins/dra/inventory.h"
 
 #include "core/base/text.h"
+#include "core/plugins/dra/support.h"
 
 struct dra_device_id {
     const char *driver;
@@ -71,16 +72,6 @@ static struct dra_access read_access(const struct doc *doc)
                                doc_boolean(doc_get(doc, "allNodes"), false)};
 }
 
-static const char *unsupported_feature(const struct doc *device)
-{
-    if (doc_get(device, "consumesCounters"))
-        return "shared counters";
-    if (doc_get(device, "bindingConditions"))
-        return "binding conditions";
-    return doc_boolean(doc_get(device, "allowMultipleAllocations"), false) ? "multiple allocations"
-                                                                           : NULL;
-}
-
 /* Returns false if the pool already has a device of one of the names. */
 static bool add_devices(struct dra_inventory *inventory, struct dra_slice *slice)
 {
@@ -101,7 +92,7 @@ static bool add_devices(struct dra_inventory *inventory, struct dra_slice *slice
                                       .doc = doc,
                                       .taints = doc_get(doc, "taints"),
                                       .access = per_device ? read_access(doc) : slice->access,
-                                      .unsupported = unsupported_feature(doc),
+                                      .unsupported = dra_unsupported_in_device(doc),
                                       .index = inventory->device_count++,
                                       .position = slice->device_count++};
         if (table_find(&inventory->devices, hash, has_id, &id))

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/core.h"
+#include "core/plugins/dra/support.h"
 #include "core/record/pack.h"
 #include "watchers/kube/kube.h"
 #include "watchers/system/clock.h"
@@ -115,13 +116,8 @@ static struct concern judge(struct arena *arena, const struct survey_request *re
     if (object->fault) {
         concern.code = "invalid";
         concern.message = arena_printf(arena, "would be set aside: %s", object->fault);
-    } else if (object->kind == KIND_POD && doc_count(doc_path(kept, "spec.resourceClaims")) &&
-               text_list_has(&request->settings.scheduler_names,
-                             doc_text(doc_path(kept, "spec.schedulerName")))) {
+    } else if ((concern.message = dra_concern(arena, object->kind, kept))) {
         concern.code = "unsupported";
-        concern.message = !*doc_text(doc_path(kept, "spec.nodeName"))
-                              ? "has resource claims, and would stay pending"
-                              : "has resource claims: a pod that replaces it would stay pending";
     } else if (object->kind == KIND_QUEUE && !is_policy(request->conf, policy_of(kept))) {
         concern.code = "unknown-policy";
         concern.message = arena_printf(
