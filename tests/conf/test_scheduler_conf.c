@@ -1,6 +1,7 @@
 #include "conf/scheduler_conf.h"
 
 #include "conf/yaml.h"
+#include "core/metrics_source.h"
 #include "tests/conf/fixture.h"
 
 #define VALID "actions: allocate\ntiers:\n- plugins:\n  - name: gang\n"
@@ -152,4 +153,32 @@ TEST(a_conf_is_the_same_as_its_record_read_back_and_no_other)
     scheduler_conf_of_text(&conf, "c", VALID "  - name: drf\n");
     ck_assert(!scheduler_conf_same(&conf, &record.config));
     buffer_deinit(&packed);
+}
+
+static const char *const SCALARS[] = {"123456", "0123", "0x1F", "1_000", "1.50", "1e3", "yes"};
+
+TEST_EACH(where_volcano_reads_text_any_scalar_is_the_text_as_written, COUNT_OF(SCALARS))
+{
+    const char *scalar = SCALARS[_i];
+
+    scheduler_conf_of_text(
+        &conf, "c",
+        arena_printf(&fixture_arena,
+                     VALID "metrics: {elasticsearch.password: &p %s, elasticsearch.username: *p,"
+                           " elasticsearch.index: %s, tls.insecureSkipVerify: true}",
+                     scalar, scalar));
+    ck_assert_uint_eq(conf.findings.count, 0);
+
+    struct metrics_source source = metrics_source_read(&conf.unredacted.items[0]);
+    ck_assert_str_eq(source.password, scalar);
+    ck_assert_str_eq(source.username, scalar);
+    ck_assert_str_eq(source.index, scalar);
+    ck_assert(source.insecure);
+}
+
+TEST(a_plugin_whose_name_is_a_number_is_unknown_like_any_other)
+{
+    scheduler_conf_of_text(&conf, "c", VALID "  - {name: 404}\n");
+    ck_assert_msg(scheduler_conf_accepted(&conf), "%s", conf.record.rejection);
+    ck_assert_ptr_nonnull(strstr(conf.findings.items[0].text, "\"404\""));
 }

@@ -62,7 +62,7 @@ def node(name, cpu=4, labels=None):
 
 def queue(name, metadata=None, **spec):
     return make("Queue", name, metadata, spec={"weight": 1, "reclaimable": True, **spec},
-                status={"state": "Open"})
+                status={"state": "Open", "allocated": {}})
 
 
 def priority_class(name, value):

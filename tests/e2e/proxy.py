@@ -1,5 +1,6 @@
 """Go-betweens for a scheduler and the test's own API server: one that misbehaves, and a tunnel."""
 
+import contextlib
 import http.client
 import re
 import selectors
@@ -76,12 +77,15 @@ class Relay(BaseHTTPRequestHandler):
         self.begin(response.status, {name: value for name, value in response.getheaders()
                                      if name not in ("Content-Length", "Connection")})
         if "watch=true" in self.path and response.status == 200:
-            self.server.watches.append((self.path, self.upstream.sock))
+            self.server.watches[self.upstream.sock] = self.path
+        watched = self.upstream.sock
         try:
             while data := response.read1():
                 self.send_chunk(data)
         except (http.client.IncompleteRead, ssl.SSLError):
             self.upstream.close()
+        finally:
+            self.server.watches.pop(watched, None)
         response.close()
         self.send_chunk(b"")
 
@@ -124,7 +128,7 @@ class FaultyProxy(Server):
         if tls:
             self.tls.load_cert_chain(plane.certificate, plane.key)
         self.lock = threading.Lock()
-        self.faults, self.watches = [], []
+        self.faults, self.watches = [], {}
         super().__init__(Relay, plane)
         scheme = "https" if tls else "http"
         self.fields = {"server": f"{scheme}://{HOST}:{self.server_port}/users/USER"}
@@ -151,11 +155,11 @@ class FaultyProxy(Server):
 
     def end_watches(self, pattern):
         """End them cleanly, as the server does with a slow reader. Return how many there were."""
-        ending = [watch for watch in self.watches if re.search(pattern, watch[0])]
-        for watch in ending:
-            self.watches.remove(watch)
-            if watch[1].fileno() >= 0:
-                socket.socket.shutdown(watch[1], socket.SHUT_RDWR)
+        ending = [end for end, path in list(self.watches.items()) if re.search(pattern, path)]
+        for end in ending:
+            self.watches.pop(end, None)
+            with contextlib.suppress(OSError):  # It may just have ended by itself.
+                socket.socket.shutdown(end, socket.SHUT_RDWR)
         return len(ending)
 
     def close(self):

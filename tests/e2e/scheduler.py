@@ -29,11 +29,14 @@ class Scheduler:
             return len(found) >= count and found
         return wait_until(matches, f"{pattern!r} in the log")
 
+    def port(self, path):
+        served = "/metrics" if path == "/metrics" else "/healthz"
+        return int(self.wait_log(rf"serving .*{served}.* on http://127\.0\.0\.1:(\d+)")[0])
+
     def fetch(self, path):
         """Return the status and text of /metrics, /healthz or /readyz."""
-        served = "/metrics" if path == "/metrics" else "/healthz"
-        port = self.wait_log(rf"serving .*{served}.* on http://127\.0\.0\.1:(\d+)")[0]
-        connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=PATIENCE_SECONDS)
+        port = self.port(path)
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)
         try:
             connection.request("GET", path)
             response = connection.getresponse()

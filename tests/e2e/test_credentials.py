@@ -149,6 +149,16 @@ def test_an_exec_plugin_runs_again_when_its_answer_expires(cluster, start, write
     assert binds_as(cluster, user, "after")
 
 
+def test_an_exec_plugin_inherits_neither_the_journal_nor_a_socket(cluster, start, write, user):
+    answer = write("answer.json", json.dumps(
+        {"token": cluster.plane.token(user), "expirationTimestamp": "2001-01-01T00:00:00Z"}))
+    listing = 'import os, sys; sys.stderr.write("open: %s\\n" % " ".join(os.listdir("/dev/fd")))'
+    scheduler = start(proof=plugin("-c", listing + PLUGIN, answer)).wait_ready()
+    runs = len(scheduler.wait_log("open:"))
+    # The fourth is the listing's own.
+    assert set(scheduler.wait_log("open: (.*)\n", runs + 1)) == {"0 1 2 3"}
+
+
 def test_impersonation_takes_on_the_other_users_rights(cluster, start):
     token = cluster.plane.token("admin")
     refused = start(proof={"token": token, "as": "ada"})

@@ -1,5 +1,6 @@
 """The manifests in tools/deploy, against a real API server."""
 
+import re
 import subprocess
 
 import pytest
@@ -41,6 +42,34 @@ def test_the_arguments_of_the_scheduler_take_the_lease_and_bind(cluster, root, s
     assert cluster.get("Lease", "volcano", "volcano-system")["spec"]["holderIdentity"]
     wait_until(lambda: scheduler.metric("volcano_scheduling_stage_duration_milliseconds_count",
                                         'stage="Bind"') == 2, "both binds to be timed")
+    assert all(entry["requestURI"].endswith("timeout=15000ms")
+               for entry in cluster.requests(scheduler.user) if "/binding" in entry["requestURI"])
+
+
+def test_the_runbooks_swap_brings_a_volume_for_the_journal(kubeconfig, root, tmp_path):
+    labels = {"app": "volcano-scheduler"}
+    container = {"name": "volcano-scheduler", "image": "vc-scheduler",
+                 "securityContext": {"runAsUser": 2000, "readOnlyRootFilesystem": True},
+                 "volumeMounts": [{"name": "conf", "mountPath": "/volcano.scheduler"}]}
+    chart = {"apiVersion": "apps/v1", "kind": "Deployment",
+             "metadata": {"name": "volcano-scheduler", "namespace": "volcano-system"},
+             "spec": {"selector": {"matchLabels": labels}, "template": {
+                 "metadata": {"labels": labels},
+                 "spec": {"containers": [container], "volumes": [{"name": "conf"}]}}}}
+    kubectl = ["kubectl", "--kubeconfig", kubeconfig("admin"), "--cache-dir", tmp_path]
+    subprocess.run([*kubectl, "apply", "-f", "-"], input=yaml.dump(chart), text=True, check=True)
+    [command] = re.findall(r"(?m)^kubectl (.* patch deployment/.*)$",
+                           (root / "docs/guide/runbook.md").read_text())
+    swapped = yaml.safe_load(
+        subprocess.check_output([*kubectl, *command.split(), "-o", "yaml"], cwd=root))["spec"]
+
+    pod = swapped["template"]["spec"]
+    [container] = pod["containers"]
+    mounts = {mount["mountPath"]: mount["name"] for mount in container["volumeMounts"]}
+    [folder] = re.findall("TEPHRA_JOURNAL=(.*)/", (root / "tools/deploy/Dockerfile").read_text())
+    assert swapped["strategy"] == {"type": "Recreate"} and container["image"].startswith("tephra")
+    assert {"name": mounts[folder], "emptyDir": {}} in pod["volumes"]
+    assert "/volcano.scheduler" in mounts
 
 
 def test_the_role_of_the_shadow_is_enough_and_only_reads(cluster, root, start):

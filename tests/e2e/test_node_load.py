@@ -156,7 +156,8 @@ def test_load_comes_from_elasticsearch_and_a_failed_search_spoils_no_other(clust
         scheduler = start(conf=usage_conf(**{
             "type": "elasticsearch", "address": f"http://{HOST}:{server.server_port}",
             "elasticsearch.hostnameFieldName": "host.name",
-            "elasticsearch.username": "ada", "elasticsearch.password": "s3cret"})).wait_ready()
+            "elasticsearch.username": "ada", "elasticsearch.password": "s3cret"}),
+            env={"http_proxy": f"http://{HOST}:{server.server_port}", "no_proxy": ""})  # Not taken.
         scheduler.wait_log("cannot read the load of nodes: status 500: all shards failed")
         wait_until(lambda: samples(tephra, scheduler) == {"a": (90, 10), "b": (25, 0)})
         scheduler.stop()

@@ -157,7 +157,7 @@ void promises_check_record_time(struct simulated_replica *replica, int64_t time_
     if (skew_ms == replica->process.record_skew_ms)
         return;
     if (skew_ms != replica->wall_skew_ms ||
-        run->world->now_ms - replica->skew_since_ms < CLOCK_PROBATION_MS)
+        run->world->now_ms - replica->first_jump_ms < CLOCK_PROBATION_MS)
         run_break(run, PROMISE_EVEN_TIME, "%s dates a record %s ahead", replica->name,
                   duration_format(skew_ms).text);
     run->result.counters.clock_steps++;

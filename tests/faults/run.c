@@ -92,8 +92,9 @@ static void fill_disk(struct simulated_replica *replica)
 
 static void set_clock(struct simulated_replica *replica, int64_t skew_ms, int64_t until_ms)
 {
+    if (skew_ms && !replica->first_jump_ms)
+        replica->first_jump_ms = replica->run->world->now_ms;
     replica->wall_skew_ms = skew_ms;
-    replica->skew_since_ms = replica->run->world->now_ms;
     replica->skew_until_ms = until_ms;
 }
 

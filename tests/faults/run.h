@@ -88,7 +88,7 @@ struct simulated_replica {
     struct disk *disk;
     int64_t restart_ms;
     int64_t wall_skew_ms;
-    int64_t skew_since_ms;
+    int64_t first_jump_ms;
     int64_t skew_until_ms;
     struct process process;
 };

@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <unistd.h>
 
 #include "conf/json.h"
 #include "core/base/text.h"
@@ -63,4 +64,20 @@ TEST(lines_from_many_threads_are_each_whole_json)
         ck_assert_str_eq(doc_text(doc_get(&doc, "level")), "error");
         ck_assert_int_gt(doc_time_ms(doc_get(&doc, "time"), 0), 0);
     }
+}
+
+TEST(a_log_that_nobody_reads_blocks_nobody_and_says_what_it_dropped)
+{
+    char line[2000] = "";
+    int ends[2];
+
+    ck_assert(!pipe(ends) && dup2(ends[1], STDERR_FILENO) >= 0);
+    log_never_block();
+    for (int i = 0; i < 10000; i++)
+        log_info("%01000d", i);
+
+    FILE *reader = fdopen(ends[0], "r");
+    ck_assert_ptr_nonnull(reader);
+    while (!strstr(line, "lines were dropped"))
+        ck_assert_ptr_nonnull(fgets(line, sizeof(line), reader));
 }

@@ -25,6 +25,7 @@ install(DIRECTORY docs TYPE DOC)
 # Not with the docs, which slim images leave out.
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tephra)
 install(FILES tools/deploy/scheduler.yaml tools/deploy/shadow.yaml tools/deploy/alerts.yaml
+              tools/deploy/swap.yaml
         DESTINATION ${CMAKE_INSTALL_DATADIR}/tephra/deploy)
 
 set(CPACK_GENERATOR DEB)

@@ -39,6 +39,8 @@ KINDS = {
     "ResourceSlice": (DRA, "resourceslices", False),
     "Service": ("v1", "services", True),
     "StorageClass": (STORAGE, "storageclasses", False),
+    "ValidatingWebhookConfiguration":
+        ("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", False),
 }
 CUSTOM_KINDS = ("PodGroup", "Queue", "HyperNode", "NodeShard")
 
