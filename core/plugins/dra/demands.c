@@ -66,10 +66,9 @@ static bool add_selector(struct dra_demands *demands, struct dra_demand *demand,
                       "than is allowed");
     if (!selector->program)
         return refuse(demand, REASON_UNSUPPORTED,
-                      arena_printf(arena, "%s %s: selector #%u: %s",
+                      arena_printf(arena, "a selector of %s %s (%s)",
                                    is_classes ? "class" : "request",
                                    is_classes ? option->asked->class : option->asked->name,
-                                   option->selectors.count - option->class_selector_count,
                                    selector->refusal));
     ARENA_PUSH(arena, &option->selectors, selector);
     return true;

@@ -117,6 +117,11 @@ void dra_cache_deinit(struct dra_cache *cache)
     dra_selectors_deinit(&cache->selectors);
 }
 
+uint64_t dra_evaluations(const struct cycle *cycle)
+{
+    return cycle->dra ? cycle->dra->cache->selectors.evaluations : 0;
+}
+
 /* A task's claims. Where Volcano has words for a refusal, they are used. */
 
 static const struct stored *find_claim(const struct dra *dra, const struct task *task,

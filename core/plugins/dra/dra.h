@@ -1,6 +1,6 @@
 /* dra.h - dynamic resource allocation: the part of predicates that serves pods with ResourceClaims.
  *
- * Each function but the first three is the plugin hook of its name, for a task that has claims. */
+ * Each function but the first four is the plugin hook of its name, for a task that has claims. */
 #ifndef TEPHRA_CORE_PLUGINS_DRA_DRA_H
 #define TEPHRA_CORE_PLUGINS_DRA_DRA_H
 
@@ -11,6 +11,8 @@ struct dra *dra_get(struct cycle *cycle, struct dra_cache *cache);
 /* Accepts a cycle without one. */
 void dra_close(struct cycle *cycle);
 void dra_cache_deinit(struct dra_cache *cache);
+/* How often a selector has been evaluated, over the life of the cache that this cycle uses. */
+uint64_t dra_evaluations(const struct cycle *cycle);
 
 bool dra_pre_filter(struct dra *dra, const struct task *task, struct reason *why);
 const struct complaint *dra_filter(struct dra *dra, const struct task *task,
