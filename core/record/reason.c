@@ -1,7 +1,9 @@
 #include "core/record/reason.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "core/base/rows.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 
@@ -135,6 +137,23 @@ const char *reason_other_job(const struct reason *reason)
     return names_job && *or_empty(reason->detail) ? reason->detail : NULL;
 }
 
+/* With the fewest digits that do not make it look whole: "needs 64, but has 64" would be absurd. */
+static struct quantity_text decimal_amount(int64_t milli)
+{
+    struct quantity_text text;
+    int64_t unit = milli < 10000 ? 10 : 100;
+
+    while (unit > 1 && !((milli % 1000 + unit / 2) / unit * unit % 1000))
+        unit /= 10;
+
+    int length = snprintf(text.text, sizeof(text.text), "%" PRId64 ".%03" PRId64, milli / 1000,
+                          (milli % 1000 + unit / 2) / unit * unit);
+
+    while (text.text[length - 1] == '0')
+        text.text[--length] = '\0';
+    return text;
+}
+
 struct quantity_text reason_amount(const char *resource, int64_t milli)
 {
     const int64_t mebibyte = INT64_C(1000) << 20;
@@ -143,6 +162,9 @@ struct quantity_text reason_amount(const char *resource, int64_t milli)
 
     if (bytes && milli >= 64 * mebibyte) /* Shares are not round; nobody wants them in bytes. */
         milli -= milli % mebibyte;
+    /* Only a few cores are ever written in thousandths. */
+    if (!bytes && milli > 0 && milli % 1000 && (milli >= 10000 || !strstr(resource, "cpu")))
+        return decimal_amount(milli);
     return quantity_format((struct quantity){milli}, bytes);
 }
 
@@ -201,4 +223,10 @@ const char *reason_sentence(struct arena *arena, const struct reason *reason)
     const char *copy = arena_copy_text(arena, buffer_text(&sentence));
     buffer_deinit(&sentence);
     return copy;
+}
+
+void put_reason(struct arena *arena, struct doc *map, const struct reason *reason)
+{
+    put_text(arena, map, "reason", REASON_NAMES[reason->code]);
+    put_text(arena, map, "message", reason_sentence(arena, reason));
 }

@@ -84,7 +84,9 @@ void estimate_describe(struct buffer *out, const struct start_estimate *estimate
 /* The job, as NAMESPACE/NAME, that the reason is due to; else NULL. No sentence names it, because
  * tenants read those and it may be of another namespace. */
 const char *reason_other_job(const struct reason *reason);
-/* Thousandths of a resource, as people write them: 1500m, 16Gi, 8. */
+/* Sets the fields `reason` and `message` of a map. */
+void put_reason(struct arena *arena, struct doc *map, const struct reason *reason);
+/* Thousandths of a resource, as people write them: 1500m, 16Gi, 8, 28.4. */
 struct quantity_text reason_amount(const char *resource, int64_t milli);
 
 #endif

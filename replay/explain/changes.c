@@ -1,5 +1,6 @@
-#include "replay/explain/changes.h"
-
+/* changes.c - a Node or a Queue: how it stands, how it has changed of late, and its evictions. */
+#include "core/query.h"
+#include "replay/explain/inquiry.h"
 #include "replay/export/row.h"
 #include "replay/history/subject.h"
 
@@ -140,7 +141,9 @@ static bool trace_departed(struct diary *diary, struct error *error)
     return true;
 }
 
-bool changes_trace(struct inquiry *inquiry, enum kind kind, bool exists, struct error *error)
+/* Sets `timeline`, from the last SCAN_LIMIT_RECORDS records or so. An object that does not exist
+ * any more is found through the index, however long ago it went. */
+static bool trace_changes(struct inquiry *inquiry, enum kind kind, bool exists, struct error *error)
 {
     const uint64_t first = inquiry->end - MINIMUM(inquiry->end, SCAN_LIMIT_RECORDS);
     struct diary diary = {inquiry, .kind = kind};
@@ -152,4 +155,30 @@ bool changes_trace(struct inquiry *inquiry, enum kind kind, bool exists, struct 
         inquiry_note(inquiry, "The timeline covers recent records only; --at moves it back.");
     put_list(inquiry->arena, &inquiry->finding, "timeline", diary.timeline);
     return ok;
+}
+
+static bool explain_object(struct inquiry *inquiry, enum kind kind, struct error *error)
+{
+    struct rebuilt rebuilt;
+
+    if (!history_rebuild(inquiry->history, inquiry->end, &rebuilt, error))
+        return false;
+
+    struct query query = {rebuilt.core, inquiry->time_ms, .arena = inquiry->arena};
+    const bool exists = (kind == KIND_NODE ? query_node : query_queue)(
+        &query, inquiry->question->name, &inquiry->finding);
+
+    buffer_deinit(&query.verdict);
+    core_destroy(rebuilt.core);
+    return trace_changes(inquiry, kind, exists, error);
+}
+
+bool explain_node(struct inquiry *inquiry, struct error *error)
+{
+    return explain_object(inquiry, KIND_NODE, error);
+}
+
+bool explain_queue(struct inquiry *inquiry, struct error *error)
+{
+    return explain_object(inquiry, KIND_QUEUE, error);
 }

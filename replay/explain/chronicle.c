@@ -114,7 +114,7 @@ static void follow_wait(struct scribe *scribe)
     if (!waits)
         return;
     ARENA_PUSH(scribe->arena, &chronicle->waits,
-               {scribe->now, 0, scribe->reason, chronicle->timeline.count});
+               {scribe->now, 0, scribe->reason, chronicle->timeline.count, chronicle->group});
     put_reason(scribe->arena, add_row(scribe, "waiting", NULL), &scribe->reason);
 }
 

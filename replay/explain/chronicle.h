@@ -22,6 +22,7 @@ struct wait {
     int64_t duration_ms;
     struct reason reason;
     uint32_t row; /* In the timeline. */
+    const char *group;
 };
 
 /* A bind or an eviction that did not fail. */

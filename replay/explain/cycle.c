@@ -148,7 +148,7 @@ static void add_decisions(struct inquiry *inquiry, const struct history_entry *c
     doc_put(arena, &inquiry->finding, "decisions", rows);
 }
 
-static bool describe(struct inquiry *inquiry, const struct retrial *retrial, struct error *error)
+static bool describe(struct inquiry *inquiry, struct retrial *retrial, struct error *error)
 {
     const struct history_entry *cycle = retrial->entry;
     struct outcomes outcomes = {0};
@@ -160,7 +160,7 @@ static bool describe(struct inquiry *inquiry, const struct retrial *retrial, str
     put_integer(arena, finding, "seq", (int64_t)cycle->sequence);
     put_time(arena, finding, "time", cycle->record.time_ms);
     put_integer(arena, finding, "duration_us", cycle->record.cycle.duration_us);
-    doc_put(arena, finding, "reproduces", doc_of_boolean(retrial->core != NULL));
+    doc_put(arena, finding, "reproduces", doc_of_boolean(retrial_is_identical(retrial)));
     if (ok)
         add_decisions(inquiry, cycle, outcomes.fates);
     outcomes_deinit(&outcomes);

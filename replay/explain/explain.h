@@ -4,9 +4,10 @@
  * (docs/reference/explain-fields.md).
  *
  * Invariants:
- *   1. What is worked out by deciding a cycle again is given only if that cycle reproduces.
- *      Otherwise the finding has the recorded facts, and a note that says why.
- *   2. A remedy has been tried: the cycle was decided again with it, and the group started.
+ *   1. What is worked out by deciding a cycle again is given only if the decisions about
+ *      the subject reproduce. Otherwise the finding has the recorded facts, and a note that says
+ * why.
+ *   2. A remedy has been tried: cycles were decided with it, and a pod of the group was bound.
  *   3. Records are found through the index or read from the nearest checkpoint. What must be
  *      scanned is bounded, and says so when it meets the bound. */
 #ifndef TEPHRA_REPLAY_EXPLAIN_EXPLAIN_H

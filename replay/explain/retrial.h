@@ -1,30 +1,41 @@
-/* retrial.h - a recorded cycle, ready to be decided again under observation. */
+/* retrial.h - a recorded cycle, ready to be decided again for a question.
+ *
+ * Detail is trusted only if the decisions that it is about come out as they were recorded. The rest
+ * of the cycle may differ, as it does under the rules of another release. */
 #ifndef TEPHRA_REPLAY_EXPLAIN_RETRIAL_H
 #define TEPHRA_REPLAY_EXPLAIN_RETRIAL_H
 
-#include "core/observer.h"
+#include "core/query.h"
 #include "replay/explain/inquiry.h"
 
 struct retrial {
-    /* The state before the cycle. NULL if the cycle has been pruned or does not reproduce, which
-     * the inquiry's notes then say. */
-    struct core *core;
-    const struct history_entry *entry; /* NULL if it has been pruned. */
-    int64_t unanswered;                /* Of the last run: see cycle_request. */
-    struct buffer verdict;             /* Likewise. */
+    struct inquiry *inquiry;
+    struct query query;                /* On the state before the cycle. */
+    const struct history_entry *entry; /* NULL if it has been pruned, which the notes then say. */
     struct record_cursor cursor;
 };
 
 /* The position is a cycle's, or 0 for one that has been pruned. Close it whatever the result. */
 MUST_CHECK bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, uint64_t position,
                              struct error *error);
-/* It leaves the state as it was. The observer may be NULL. */
-void retrial_run(struct retrial *retrial, const struct observer *observer);
 void retrial_close(struct retrial *retrial);
 
-/* Shows the observer the state at the moment asked about, in a cycle that is thrown away. Nothing
- * is shown if no conf was in force. */
-MUST_CHECK bool observe_moment(struct inquiry *inquiry, const struct observer *observer,
-                               struct error *error);
+/* The decisions about a group and its pods, or else those of one decision's type and pod. */
+struct focus {
+    const char *namespace;
+    const char *group;
+    const struct decision *decision;
+};
+
+/* After a question. If the decisions in focus have reproduced, copies the fields of `detail` to
+ * `map`. If not, it returns false, and the notes say why. */
+bool retrial_accept(struct retrial *retrial, const struct focus *focus, const struct doc *detail,
+                    struct doc *map);
+/* Decides the cycle, and says whether every byte is as recorded. If not, the notes say why. */
+bool retrial_is_identical(struct retrial *retrial);
+
+/* Moves the query on, past the cycle, to the state before a later position. */
+MUST_CHECK bool retrial_advance(struct retrial *retrial, uint64_t end, int64_t time_ms,
+                                struct error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "replay/explain/waiting.h"
 
-#include "replay/explain/remedy.h"
-#include "replay/explain/room.h"
+#include "replay/explain/retrial.h"
+#include "replay/remedy/remedy.h"
 
 void waiting_add_totals(struct inquiry *inquiry, const struct chronicle *chronicle)
 {
@@ -28,122 +28,63 @@ int64_t waiting_since_ms(const struct chronicle *chronicle)
     return wait->begin.time_ms;
 }
 
-/* The trace of one group through a cycle. */
-
-struct trace {
-    struct arena *arena;
-    const char *job_id;
-    const struct reason *recorded;
-    bool met; /* The refusal that was recorded. */
-    struct doc *analysis;
-    struct doc domains;
-};
-
-static bool is_about_nodes(enum reason_code code)
+static struct remedy_request request_for(const struct inquiry *inquiry,
+                                         const struct chronicle *chronicle, const struct wait *wait,
+                                         const char *pod, uint64_t position)
 {
-    return code == REASON_NODE_TOO_SMALL || code == REASON_FRAGMENTATION ||
-           code == REASON_CLUSTER_FULL || code == REASON_FILTER;
-}
-
-static void add_holders(struct trace *trace, struct cycle *cycle, const struct job *job,
-                        const struct reason *reason)
-{
-    static const char prefix[] = "requests."; /* In a ResourceQuota. */
-    const char *resource = reason->resource ? reason->resource : "";
-    const bool queued = reason->code == REASON_QUEUE_QUOTA || reason->code == REASON_QUEUE_SHARE;
-
-    resource += text_starts_with(resource, prefix) ? strlen(prefix) : 0;
-
-    struct holder_query query = {dimension_find(&cycle->model->dimensions, resource),
-                                 .except = job};
-
-    if (query.dimension == NO_DIMENSION || reason->code == REASON_NODE_TOO_SMALL)
-        return;
-    /* A fair share is small because of what other queues hold too. */
-    if (reason->code == REASON_QUEUE_QUOTA &&
-        !(reason->detail && strstr(reason->detail, "guarantees")))
-        query.queue = model_queue(cycle->model, reason->object);
-    if (reason->code == REASON_NAMESPACE_QUOTA)
-        query.namespace = job->stored->object.namespace;
-    doc_put(trace->arena, trace->analysis, "holders",
-            holdings_of_groups(trace->arena, cycle, &query));
-    if (queued && !query.queue) {
-        const struct doc shares = holdings_of_queues(trace->arena, cycle);
-
-        put_list(trace->arena, trace->analysis, "shares",
-                 holdings_select(trace->arena, &shares, NULL, NULL, resource));
-    }
-}
-
-static void see_refusal(void *context, struct cycle *cycle, struct job *job, struct task *task,
-                        const struct reason *reason)
-{
-    struct trace *trace = context;
-
-    if (trace->met || !reason_same(reason, trace->recorded) || !text_equal(job->id, trace->job_id))
-        return;
-    trace->met = true;
-    add_holders(trace, cycle, job, reason);
-    if (task && is_about_nodes(reason->code))
-        doc_put(trace->arena, trace->analysis, "nodes", room_survey(trace->arena, cycle, task));
-    if (reason->code == REASON_TOPOLOGY)
-        room_add_untried_domains(trace->arena, cycle, job, reason->needed, &trace->domains);
-}
-
-static void see_domain(void *context, struct cycle *cycle, struct job *job,
-                       const struct domain *domain, const struct reason *reason)
-{
-    struct trace *trace = context;
-
-    if (!text_equal(job->id, trace->job_id) || domain == domains_get(cycle->model)->root)
-        return;
-
-    struct doc *row = row_for(trace->arena, &trace->domains, "domain", domain->name);
-
-    put_integer(trace->arena, row, "tier", domain->tier);
-    put_reason(trace->arena, row, reason);
-}
-
-/* A reason's amounts are recorded only when the reason begins. These are the cycle's own. */
-static void see_end(void *context, struct cycle *cycle)
-{
-    struct trace *trace = context;
-    const struct job *job = table_find_named(&cycle->model->jobs_by_id, trace->job_id);
-
-    if (job && job->queue && job->why && reason_same(job->why, trace->recorded))
-        put_reason(trace->arena, trace->analysis, job->why);
-}
-
-static struct plea plea_for(const struct inquiry *inquiry, const struct chronicle *chronicle,
-                            const char *pod, uint64_t position)
-{
-    struct plea plea = {inquiry->question->namespace, chronicle->group, .pod = pod};
+    struct remedy_request request = {inquiry->question->namespace, wait->group, .pod = pod};
 
     for (uint32_t i = 1; i < chronicle->confs.count; i++)
         if (chronicle->confs.items[i].at.position < position) {
-            plea.earlier = &chronicle->confs.items[i - 1].config;
-            plea.replaced_ms = chronicle->confs.items[i].at.time_ms;
+            request.earlier = &chronicle->confs.items[i - 1].config;
+            request.replaced_ms = chronicle->confs.items[i].at.time_ms;
         }
-    return plea;
+    return request;
 }
 
-static bool examine(struct inquiry *inquiry, const struct chronicle *chronicle, const char *pod,
-                    uint64_t cycle, struct trace *trace, struct error *error)
+/* Where a wait is looked at: the last cycle by some moment, and the records up to that moment. */
+struct viewpoint {
+    uint64_t cycle;
+    uint64_t end;
+    int64_t time_ms;
+};
+
+/* A wait that is over is looked at halfway through. At either end of it things were on the move. */
+static bool choose_viewpoint(struct inquiry *inquiry, const struct wait *wait, bool ongoing,
+                             struct viewpoint *viewpoint, struct error *error)
 {
+    struct history *history = inquiry->history;
+
+    *viewpoint = (struct viewpoint){inquiry->cycle, inquiry->end, inquiry->time_ms};
+    if (ongoing)
+        return true;
+    viewpoint->time_ms = wait->begin.time_ms + wait->duration_ms / 2;
+    if (!history_find_time(history, viewpoint->time_ms + 1, &viewpoint->end, error))
+        return false;
+    viewpoint->end = MAXIMUM(viewpoint->end, wait->begin.position + 1);
+    return history_cycle_before(history, viewpoint->end, &viewpoint->cycle, error);
+}
+
+static bool examine(struct inquiry *inquiry, const struct chronicle *chronicle,
+                    const struct wait *wait, const char *pod, const struct viewpoint *viewpoint,
+                    struct doc *analysis, struct error *error)
+{
+    struct arena *arena = inquiry->arena;
+    const struct remedy_request request =
+        request_for(inquiry, chronicle, wait, pod, viewpoint->end);
+    struct doc detail = DOC_EMPTY_MAP;
     struct retrial retrial;
-    bool ok = retrial_open(&retrial, inquiry, cycle, error);
+    bool ok = retrial_open(&retrial, inquiry, viewpoint->cycle, error);
 
-    if (ok && retrial.core) {
-        const struct plea plea = plea_for(inquiry, chronicle, pod, retrial.entry->position);
-
-        put_integer(trace->arena, trace->analysis, "cycle", retrial.entry->verdict.cycle);
-        put_time(trace->arena, trace->analysis, "time", retrial.entry->record.time_ms);
-        retrial_run(&retrial, &(struct observer){.context = trace,
-                                                 .refused = see_refusal,
-                                                 .domain_failed = see_domain,
-                                                 .closing = see_end});
-        put_list(trace->arena, trace->analysis, "domains", trace->domains);
-        ok = remedies_find(inquiry, &retrial, &plea, trace->analysis, error);
+    if (ok && retrial.entry) {
+        put_integer(arena, &detail, "cycle", retrial.entry->verdict.cycle);
+        put_time(arena, &detail, "time", retrial.entry->record.time_ms);
+        query_wait(&retrial.query, object_key(arena, request.namespace, request.group),
+                   &wait->reason, &detail);
+        if (retrial_accept(&retrial, &(struct focus){request.namespace, .group = request.group},
+                           &detail, analysis))
+            ok = retrial_advance(&retrial, viewpoint->end, viewpoint->time_ms, error) &&
+                 remedies_find(inquiry, &retrial.query, &request, analysis, error);
     }
     retrial_close(&retrial);
     return ok;
@@ -167,22 +108,16 @@ bool waiting_analyse(struct inquiry *inquiry, const struct chronicle *chronicle,
     const struct wait *wait = wait_of_interest(chronicle);
     struct arena *arena = inquiry->arena;
     struct doc analysis = DOC_EMPTY_MAP;
-    uint64_t cycle = inquiry->cycle;
+    struct viewpoint viewpoint;
 
     if (!wait)
         return true;
-
-    struct trace trace = {arena, object_key(arena, inquiry->question->namespace, chronicle->group),
-                          &wait->reason, .analysis = &analysis};
-
     put_reason(arena, &analysis, &wait->reason);
     put_time(arena, &analysis, "since", wait->begin.time_ms);
     put_integer(arena, &analysis, "duration_ms", wait->duration_ms);
     doc_put(arena, &analysis, "ongoing", doc_of_boolean(chronicle->waiting));
-    if (!chronicle->waiting &&
-        !history_cycle_from(inquiry->history, wait->begin.position, &cycle, error))
-        return false;
-    if (!examine(inquiry, chronicle, pod, cycle, &trace, error))
+    if (!choose_viewpoint(inquiry, wait, chronicle->waiting, &viewpoint, error) ||
+        !examine(inquiry, chronicle, wait, pod, &viewpoint, &analysis, error))
         return false;
     doc_put(arena, &inquiry->finding, "wait", analysis);
     return true;

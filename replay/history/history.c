@@ -5,28 +5,28 @@
 #include "core/record/schema.h"
 #include "replay/history/internal.h"
 
-static uint64_t stretch_end(const struct stretch *stretch)
+static uint64_t stretch_end(const struct history_stretch *stretch)
 {
     return stretch->position + stretch->last + 1 - stretch->first;
 }
 
 /* What comes before the stretch in its journal has the position of its seam. */
-static uint64_t position_in(const struct stretch *stretch, uint64_t sequence)
+static uint64_t position_in(const struct history_stretch *stretch, uint64_t sequence)
 {
     return sequence < stretch->first ? stretch->position - 1
                                      : stretch->position + sequence - stretch->first;
 }
 
-static uint64_t sequence_in(const struct stretch *stretch, uint64_t position)
+static uint64_t sequence_in(const struct history_stretch *stretch, uint64_t position)
 {
     return stretch->first + MINIMUM(MAXIMUM(position, stretch->position), stretch_end(stretch)) -
            stretch->position;
 }
 
 /* A seam's position belongs to the stretch before it, as the place after its last record. */
-static struct stretch *stretch_at(const struct history *history, uint64_t position)
+static struct history_stretch *stretch_at(const struct history *history, uint64_t position)
 {
-    struct stretch *stretch = &history->stretches.items[history->stretches.count - 1];
+    struct history_stretch *stretch = &history->stretches.items[history->stretches.count - 1];
 
     while (stretch > history->stretches.items && stretch->position > position)
         stretch--;
@@ -35,8 +35,8 @@ static struct stretch *stretch_at(const struct history *history, uint64_t positi
 
 /* Reading. */
 
-struct reading {
-    const struct stretch *stretch;
+struct history_reading {
+    const struct history_stretch *stretch;
     bool after_seam;
     history_visit *visit;
     void *context;
@@ -44,7 +44,7 @@ struct reading {
 
 static bool visit_placed(void *context, const struct history_entry *entry, struct error *error)
 {
-    struct reading *reading = context;
+    struct history_reading *reading = context;
     struct history_entry placed = *entry;
 
     placed.position = position_in(reading->stretch, entry->sequence);
@@ -54,8 +54,8 @@ static bool visit_placed(void *context, const struct history_entry *entry, struc
     return reading->visit(reading->context, &placed, error);
 }
 
-static bool read_seam(struct history *history, struct stretch *stretch, uint32_t classes,
-                      const struct reading *reading, struct error *error)
+static bool read_seam(struct history *history, struct history_stretch *stretch, uint32_t classes,
+                      const struct history_reading *reading, struct error *error)
 {
     struct arena arena = {0};
     bool ok = seam_derive(history, stretch, error);
@@ -80,7 +80,7 @@ static bool read_seam(struct history *history, struct stretch *stretch, uint32_t
 }
 
 static bool read_range(struct history *history, const struct journal_range *range, bool seams,
-                       struct reading *reading, struct error *error)
+                       struct history_reading *reading, struct error *error)
 {
     const uint64_t end = range->last ? range->last + 1 : UINT64_MAX;
 
@@ -105,19 +105,19 @@ static bool read_range(struct history *history, const struct journal_range *rang
 bool history_each(struct history *history, const struct journal_range *range, history_visit *visit,
                   void *context, struct error *error)
 {
-    return read_range(history, range, false, &(struct reading){.visit = visit, .context = context},
-                      error);
+    return read_range(history, range, false,
+                      &(struct history_reading){.visit = visit, .context = context}, error);
 }
 
 bool history_follow(struct history *history, const struct journal_range *range,
                     history_visit *visit, void *context, struct error *error)
 {
-    return read_range(history, range, true, &(struct reading){.visit = visit, .context = context},
-                      error);
+    return read_range(history, range, true,
+                      &(struct history_reading){.visit = visit, .context = context}, error);
 }
 
 static bool visit_inside(const struct history_entry *checkpoint, struct bytes payload,
-                         struct reading *reading, struct error *error)
+                         struct history_reading *reading, struct error *error)
 {
     struct history_entry inner = {.sequence = checkpoint->sequence,
                                   .part = checkpoint->part,
@@ -132,7 +132,7 @@ static bool visit_inside(const struct history_entry *checkpoint, struct bytes pa
     return visit_placed(reading, &inner, error);
 }
 
-static bool unfold_part(const struct history_entry *entry, struct reading *reading,
+static bool unfold_part(const struct history_entry *entry, struct history_reading *reading,
                         struct error *error)
 {
     struct decision_list reasons = {0};
@@ -154,7 +154,8 @@ static bool unfold_part(const struct history_entry *entry, struct reading *readi
 }
 
 /* Hands over what is inside the checkpoint at *sequence, if there is one, and moves past it. */
-static bool unfold_checkpoint(struct reading *reading, uint64_t *sequence, struct error *error)
+static bool unfold_checkpoint(struct history_reading *reading, uint64_t *sequence,
+                              struct error *error)
 {
     const struct history_entry *entry;
     struct record_cursor cursor;
@@ -175,8 +176,9 @@ static bool unfold_checkpoint(struct reading *reading, uint64_t *sequence, struc
 bool history_unfold(struct history *history, uint64_t first, uint64_t last, history_visit *visit,
                     void *context, struct error *error)
 {
-    struct reading reading = {stretch_at(history, first), .visit = visit, .context = context};
-    const struct stretch *stretch = reading.stretch;
+    struct history_reading reading = {stretch_at(history, first), .visit = visit,
+                                      .context = context};
+    const struct history_stretch *stretch = reading.stretch;
     uint64_t sequence;
 
     if (history->info.last < history->info.first)
@@ -197,7 +199,7 @@ bool history_unfold(struct history *history, uint64_t first, uint64_t last, hist
 bool history_each_inherited(struct history *history, history_visit *visit, void *context,
                             struct error *error)
 {
-    struct reading reading = {history->stretches.items, .visit = visit, .context = context};
+    struct history_reading reading = {history->stretches.items, .visit = visit, .context = context};
     uint64_t sequence = history->info.first;
 
     return sequence == 1 || unfold_checkpoint(&reading, &sequence, error);
@@ -206,7 +208,7 @@ bool history_each_inherited(struct history *history, history_visit *visit, void 
 bool history_read(struct history *history, uint64_t position, struct record_cursor *cursor,
                   const struct history_entry **entry, struct error *error)
 {
-    const struct stretch *stretch = stretch_at(history, position);
+    const struct history_stretch *stretch = stretch_at(history, position);
 
     record_cursor_open(cursor, stretch->part->reader,
                        &(struct journal_range){.first = sequence_in(stretch, position)});
@@ -243,7 +245,7 @@ bool history_find_time(struct history *history, int64_t time_ms, uint64_t *posit
 }
 
 /* Leaves *position as it is if the stretch does not have the cycle. */
-static bool find_cycle(const struct stretch *stretch, int64_t cycle, uint64_t *position,
+static bool find_cycle(const struct history_stretch *stretch, int64_t cycle, uint64_t *position,
                        struct error *error)
 {
     const struct journal_info *info = journal_reader_info(stretch->part->reader);
@@ -263,7 +265,7 @@ bool history_cycle_before(struct history *history, uint64_t position, uint64_t *
 {
     *cycle = 0;
     for (uint32_t index = history->stretches.count; !*cycle && index-- > 0;) {
-        const struct stretch *stretch = &history->stretches.items[index];
+        const struct history_stretch *stretch = &history->stretches.items[index];
         struct journal_reader *reader = stretch->part->reader;
         int64_t next;
 
@@ -296,7 +298,7 @@ static bool locate_cycle(struct history *history, int64_t cycle, uint64_t *posit
                          struct error *error)
 {
     struct journal_reader *oldest = history->stretches.items->part->reader;
-    const struct stretch *found = NULL;
+    const struct history_stretch *found = NULL;
     int64_t highest = 0;
 
     ARRAY_EACH (stretch, &history->stretches) {
@@ -342,7 +344,7 @@ bool history_locate(struct history *history, struct moment moment, uint64_t *pos
 bool history_rebuild(struct history *history, uint64_t position, struct rebuilt *rebuilt,
                      struct error *error)
 {
-    const struct stretch *stretch = stretch_at(history, position);
+    const struct history_stretch *stretch = stretch_at(history, position);
 
     if (!rebuild_before(stretch->part->reader, sequence_in(stretch, position), rebuilt, error))
         return false;

@@ -29,7 +29,7 @@ struct chain {
 };
 
 /* Neighbouring records of one part. */
-struct stretch {
+struct history_stretch {
     const struct journal_part *part;
     uint64_t first; /* By sequence. */
     uint64_t last;
@@ -45,9 +45,9 @@ struct history {
     struct arena arena;
     struct ARRAY_OF(struct journal_reader *) owned;
     struct ARRAY_OF(struct chain *) chains;
-    struct ARRAY_OF(struct stretch) stretches; /* There is always one. */
-    struct gap_list gaps;                      /* Between the beginning and the end. */
-    const char *loss;                          /* Of the chain that it begins with. */
+    struct ARRAY_OF(struct history_stretch) stretches; /* There is always one. */
+    struct gap_list gaps;                              /* Between the beginning and the end. */
+    const char *loss;                                  /* Of the chain that it begins with. */
 };
 
 static inline uint64_t part_last(const struct journal_part *part)
@@ -79,7 +79,8 @@ MUST_CHECK bool history_arrange(struct history *history, struct error *error);
 MUST_CHECK bool history_find_gaps(struct history *history, const struct coverage_list *coverages,
                                   struct error *error);
 /* seam.c: fills in `seam` for a stretch that follows one. */
-MUST_CHECK bool seam_derive(struct history *history, struct stretch *stretch, struct error *error);
+MUST_CHECK bool seam_derive(struct history *history, struct history_stretch *stretch,
+                            struct error *error);
 /* Packs a derived cycle record. */
 struct bytes seam_pack_reasons(struct arena *arena, const struct decision_list *reasons);
 

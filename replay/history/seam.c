@@ -15,7 +15,7 @@
 
 struct seam_builder {
     struct history *history;
-    struct stretch *stretch;
+    struct history_stretch *stretch;
     struct arena scratch;
     struct table upcoming; /* Of `char *`: keys that the next records speak about. */
     bool decides;          /* The next journal has a cycle before the next seam. */
@@ -63,8 +63,8 @@ static bool see_upcoming(void *context, const struct history_entry *entry, struc
 static bool look_ahead(struct seam_builder *builder, struct error *error)
 {
     struct history *history = builder->history;
-    const struct stretch *stretch = builder->stretch;
-    const struct stretch *next = stretch + 1;
+    const struct history_stretch *stretch = builder->stretch;
+    const struct history_stretch *next = stretch + 1;
     uint64_t end = history->info.last + 1;
     uint64_t lagged;
     uint64_t cycle;
@@ -183,7 +183,7 @@ static void add_differences(struct seam_builder *builder, const struct core *bef
         add_reasons(builder, after);
 }
 
-bool seam_derive(struct history *history, struct stretch *stretch, struct error *error)
+bool seam_derive(struct history *history, struct history_stretch *stretch, struct error *error)
 {
     struct seam_builder builder = {history, .stretch = stretch};
     struct rebuilt before = {0};

@@ -3,8 +3,8 @@
 #ifndef TEPHRA_REPLAY_SHADOW_COMPARE_H
 #define TEPHRA_REPLAY_SHADOW_COMPARE_H
 
+#include "core/query_shadow.h"
 #include "replay/history/history.h"
-#include "replay/shadow/judgement.h"
 
 /* The judgement lasts until it returns. `sequence` is of the record that showed the act. */
 typedef void compare_sink(void *context, uint64_t sequence, const struct judgement *judgement);

@@ -1,7 +1,7 @@
 #include "replay/usage/occupancy.h"
 
 #include "core/base/text.h"
-#include "core/model/request.h"
+#include "core/query.h"
 #include "replay/history/outcomes.h"
 #include "replay/history/subject.h"
 
@@ -43,7 +43,7 @@ struct occupancy {
     struct table carried;
     struct arena arena; /* Holds what is carried, and the default queue. */
     const char *default_queue;
-    unsigned request_rules;
+    struct settings settings; /* Only those that decide requests. */
 };
 
 struct occupancy *occupancy_create(const struct history *history, span_sink *sink, void *context)
@@ -55,7 +55,7 @@ struct occupancy *occupancy_create(const struct history *history, span_sink *sin
                                     .context = context,
                                     .history = history,
                                     .default_queue = settings.default_queue,
-                                    .request_rules = request_rules(&settings)};
+                                    .settings = settings};
     return occupancy;
 }
 
@@ -167,7 +167,18 @@ static void resume(struct occupancy *occupancy, struct holder *holder, struct ar
         holder->group->queue = memory_copy_text(carried->queue);
 }
 
-static void measure(const struct demands *demands, int64_t amounts[MEASURE_COUNT])
+static struct resource_amounts allocatable_of(struct arena *arena, const struct doc *map)
+{
+    struct resource_amounts amounts = {0};
+    struct quantity quantity;
+
+    DOC_EACH_MEMBER (member, map)
+        if (doc_quantity(&member->value, &quantity) && quantity.milli > 0)
+            ARENA_PUSH(arena, &amounts, {member->key, quantity});
+    return amounts;
+}
+
+static void measure(const struct resource_amounts *demands, int64_t amounts[MEASURE_COUNT])
 {
     struct quantity gpus = {0};
 
@@ -176,9 +187,11 @@ static void measure(const struct demands *demands, int64_t amounts[MEASURE_COUNT
 
         if (slash && text_equal(slash, "/gpu"))
             gpus.milli += demand->quantity.milli;
+        else if (text_equal(demand->resource, "cpu"))
+            amounts[MEASURE_CPU] = quantity_milli(demand->quantity);
+        else if (text_equal(demand->resource, "memory"))
+            amounts[MEASURE_MEMORY] = quantity_units(demand->quantity);
     }
-    amounts[MEASURE_CPU] = quantity_milli(demands_get(demands, "cpu"));
-    amounts[MEASURE_MEMORY] = quantity_units(demands_get(demands, "memory"));
     amounts[MEASURE_GPU] = quantity_milli(gpus);
 }
 
@@ -216,12 +229,12 @@ static void see_holder(struct occupancy *occupancy, const struct history_entry *
     if (!holder)
         holder = holder_add(occupancy, key, decoded);
 
-    const struct demands demands =
-        is_node ? demands_read(entry->arena, doc_path(&decoded->doc, "status.allocatable"))
-                : pod_request(entry->arena, &decoded->doc, occupancy->request_rules);
+    const struct resource_amounts demands =
+        is_node ? allocatable_of(entry->arena, doc_path(&decoded->doc, "status.allocatable"))
+                : query_pod_request(&occupancy->settings, &decoded->doc, entry->arena);
     const bool placed = is_node || holder->running || doc_path(&decoded->doc, "spec.nodeName");
     const char *podgroup = pod_group_name(&decoded->doc);
-    int64_t amounts[MEASURE_COUNT];
+    int64_t amounts[MEASURE_COUNT] = {0};
 
     measure(&demands, amounts);
     if (memcmp(amounts, holder->amounts, sizeof(amounts)) != 0 ||
@@ -291,7 +304,8 @@ bool occupancy_see(void *context, const struct history_entry *entry, struct erro
     if (record->type == RECORD_START) {
         occupancy->default_queue =
             arena_copy_text(&occupancy->arena, record->start.settings.default_queue);
-        occupancy->request_rules = request_rules(&record->start.settings);
+        occupancy->settings.in_place_resize = record->start.settings.in_place_resize;
+        occupancy->settings.pod_level_resources = record->start.settings.pod_level_resources;
     }
     if (record->type == RECORD_CYCLE)
         return see_cycle(occupancy, entry, error);

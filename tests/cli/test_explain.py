@@ -50,14 +50,15 @@ def test_the_quota_that_is_named_starts_the_job_and_one_less_does_not(ask):
     assert ask(scenario(8), name="short")("pg/new")["state"] == "waiting"
 
 
-def test_a_group_without_pods_is_told_what_would_admit_it_even_after_deletion(ask):
+def test_a_group_without_pods_is_told_what_would_start_it_even_after_deletion(ask):
     group = job("big", queue="team")[0]
     group["spec"]["minResources"] = {"memory": "10Gi"}
     group["metadata"]["annotations"]["tephra.sim/delete-at"] = "1h"
     finding = ask([conf(), node("worker"), queue("team", capability={"memory": "4Gi"}), group])(
         "pg/big")
     assert (finding["state"], finding["waited_ms"]) == ("deleted", 3_600_000)
-    assert finding["wait"]["remedies"][0]["effect"] == "admitted"
+    assert finding["wait"]["remedies"][0]["effect"] == "started"
+    assert "guessed" in finding["notes"][0]
     assert changes(finding)[0]["to"] == "10Gi"
 
 

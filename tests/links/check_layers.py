@@ -14,7 +14,7 @@ from pathlib import Path
 
 # Lowest first. A folder may use those of earlier rows, and not its neighbours in a row.
 LAYERS = [["base"], ["json"], ["record"], ["model"], ["cel"], ["cycle"], ["search"], ["plan"],
-          ["actions", "plugins"], ["config"], ["state"], ["query"], [""]]
+          ["actions", "plugins"], ["config"], ["state"], [""], ["query"]]
 LEVEL = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 INCLUDE = re.compile(r'^\s*#\s*include\s*"core/(\w+)/', re.MULTILINE)
 

@@ -54,6 +54,10 @@ PURE_FUNCTIONS = set("""
 COMPILER_SUPPORT = re.compile(
     r"_GLOBAL_OFFSET_TABLE_|__stack_chk_|__cpu_|__(asan|ubsan|tsan|sanitizer|sancov|gcov)_"
     r"|__(start|stop)_|__(u?(div|mod|divmod)|mulo?|fix(uns)?df|float(un)?|popcount)[td]i")
+# What replay/ may not include: any folder of the core but these two.
+CORE_INSIDES = re.compile(r"core/(?!base/|record/)\w+/")
+# Nor may the headers directly in core/, or they would pass the insides on.
+FACADE = re.compile(r"core/\w+\.h")
 FORTIFIED = re.compile(r"__(\w+)_chk")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -78,6 +82,8 @@ def include_faults(root: Path, folder: str) -> Iterator[str]:
             owner = folder_of(header) or library_of(header, 0)
             if ".." in header or (owner and owner not in MAY_USE[folder] | {folder}):
                 yield f"{name} includes {header}, which {folder} may not use"
+            elif (folder == "replay" or FACADE.fullmatch(name)) and CORE_INSIDES.match(header):
+                yield f"{name} includes {header}; ask the core through core/query.h instead"
 
 
 def tag_faults(root: Path) -> Iterator[str]:

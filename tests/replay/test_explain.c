@@ -28,12 +28,28 @@ static struct story *given_a_full_node(int64_t rules_revision)
     return story;
 }
 
-TEST(a_cycle_that_does_not_reproduce_gives_recorded_facts_alone)
+TEST(detail_is_given_if_only_the_decisions_about_others_differ)
 {
     struct story *story = given_a_full_node(RULES_REVISION + 1);
     struct verdict verdict = story_decide(story);
 
     verdict.deadline_ms = story->now_ms + HOUR_MS;
+    ARENA_PUSH(&story->arena, &verdict.decisions,
+               {DECISION_PHASE, "ml", "old", "old", .queue = "a", .phase = PHASE_UNKNOWN});
+    story_cycle(story, verdict);
+    then_it_says(explained(story, "podgroup/train"), "1 more node like only", true);
+    then_it_says(explained(story, "cycle/1"), "does not reproduce", true);
+    story_destroy(story);
+}
+
+TEST(a_subject_that_does_not_reproduce_gets_recorded_facts_alone)
+{
+    struct story *story = given_a_full_node(RULES_REVISION + 1);
+    struct verdict verdict = story_decide(story);
+
+    ARRAY_EACH (decision, &verdict.decisions)
+        if (decision->type == DECISION_UNSCHEDULABLE)
+            decision->reason.code = REASON_FRAGMENTATION;
     story_cycle(story, verdict);
 
     const char *output = explained(story, "podgroup/train");

@@ -28,7 +28,7 @@ static void restart(struct story *story)
     story_record(story, (struct record){RECORD_LEADER, .leader = {true, .holder = "one"}});
 }
 
-struct transcript {
+struct history_text {
     struct buffer text;
     uint64_t position;
 };
@@ -36,19 +36,19 @@ struct transcript {
 /* Pods as +name, ~name or -name, with * if derived; cycles as #number. */
 static bool transcribe(void *context, const struct history_entry *entry, struct error *error)
 {
-    struct transcript *transcript = context;
+    struct history_text *text = context;
     const struct object_record *object = &entry->record.object;
     struct decoded_object decoded;
 
-    ck_assert_uint_ge(entry->position, transcript->position);
-    transcript->position = entry->position;
+    ck_assert_uint_ge(entry->position, text->position);
+    text->position = entry->position;
     if (entry->verdict.cycle)
-        buffer_printf(&transcript->text, "#%d ", (int)entry->verdict.cycle);
+        buffer_printf(&text->text, "#%d ", (int)entry->verdict.cycle);
     if (entry->record.type != RECORD_OBJECT || object->kind != KIND_POD)
         return true;
     if (!object_decode(entry->arena, object, &decoded, error))
         return false;
-    buffer_printf(&transcript->text, "%c%s%s ", " +~-"[object->change], decoded.name,
+    buffer_printf(&text->text, "%c%s%s ", " +~-"[object->change], decoded.name,
                   entry->derived ? "*" : "");
     return true;
 }
@@ -58,22 +58,22 @@ static void then_history_is(const char *one, const char *other, const char *expe
 {
     for (int turn = 0; turn < 2; turn++) {
         const char *folders[] = {turn ? other : one, turn ? one : other};
-        struct transcript transcript = {0};
+        struct history_text text = {0};
         struct arena arena = {0};
         struct history *history;
         struct error error;
 
         CHECK_OK(history_open(&(struct text_list){folders, 2, 2}, 0, &history, &error), error);
-        CHECK_OK(history_unfold(history, 0, 0, transcribe, &transcript, &error), error);
+        CHECK_OK(history_unfold(history, 0, 0, transcribe, &text, &error), error);
 
         const struct gap_list gaps = history_gaps(history, 0, 0, &arena);
 
         ARRAY_EACH (gap, &gaps)
-            buffer_printf(&transcript.text, "[%s %g-%g]", GAP_CAUSE_NAMES[gap->cause],
+            buffer_printf(&text.text, "[%s %g-%g]", GAP_CAUSE_NAMES[gap->cause],
                           gap->since_ms ? (double)(gap->since_ms - MIDNIGHT_MS) / MINUTE_MS : 0,
                           (double)(gap->until_ms - MIDNIGHT_MS) / MINUTE_MS);
-        ck_assert_str_eq(buffer_text(&transcript.text), expected);
-        buffer_deinit(&transcript.text);
+        ck_assert_str_eq(buffer_text(&text.text), expected);
+        buffer_deinit(&text.text);
         history_close(history);
         arena_deinit(&arena);
     }

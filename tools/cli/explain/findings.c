@@ -31,6 +31,11 @@ static const char *joined(struct arena *arena, const struct doc *texts)
 
 /* The answer. */
 
+static bool is_too_large(const struct doc *map)
+{
+    return text_equal(text_at(map, "reason"), REASON_NAMES[REASON_NODE_TOO_SMALL]);
+}
+
 static void say_wait(struct arena *arena, const struct doc *wait)
 {
     const struct doc *remedies = doc_get(wait, "remedies");
@@ -42,13 +47,17 @@ static void say_wait(struct arena *arena, const struct doc *wait)
         say("Waited", STYLE_PLAIN,
             arena_printf(arena, "%s: %s", cell_text(arena, wait, "duration_ms"),
                          text_at(wait, "message")));
+    if (doc_get(wait, "due_to"))
+        say("Due to", STYLE_PLAIN, text_at(wait, "due_to"));
     DOC_EACH_ITEM (remedy, remedies)
         say(remedy == remedies->items ? "Remedy" : "or", STYLE_GOOD,
-            arena_printf(arena, "%s would have %s it (checked on cycle %" PRId64 ")",
-                         text_at(remedy, "message"), text_at(remedy, "effect"),
-                         integer_at(wait, "cycle")));
+            arena_printf(arena, "%s would have started it (checked as of %s)",
+                         text_at(remedy, "message"), text_at(wait, "remedies_at")));
     if (remedies && !doc_count(remedies))
-        say("Remedy", STYLE_PLAIN, "none found in more quota, or more nodes like those there are");
+        say("Remedy", STYLE_PLAIN,
+            is_too_large(wait) || is_too_large(doc_get(wait, "remaining"))
+                ? "none: no node could hold one of its pods, even if it were empty"
+                : "none found in quotas, shares, priority, or more nodes like those there are");
     if (doc_get(wait, "remaining"))
         say("Even then", STYLE_WARNING, text_at(wait, "remaining.message"));
 }
@@ -157,7 +166,8 @@ static void print_holders(struct arena *arena, const struct doc *holders)
     if (groups > doc_count(largest))
         title = arena_printf(arena, "%s (the largest of %" PRId64 " groups)", title, groups);
     table_print(arena, title, largest,
-                "PODGROUP=podgroup,QUEUE=queue,>HELD=held,>RESERVED=reserved,CREATED=created");
+                "PODGROUP=podgroup,QUEUE=queue,POD=pod,SCHEDULER=scheduler,NODE=node,>HELD=held,"
+                ">RESERVED=reserved,CREATED=created");
 }
 
 static void print_nodes(struct arena *arena, const struct doc *nodes)
@@ -171,13 +181,15 @@ static void print_nodes(struct arena *arena, const struct doc *nodes)
     table_print_abridged(arena, title, doc_get(nodes, "refusals"),
                          ">NODES=nodes,FILTER=filter,COMPLAINT=message");
     table_print(arena, "Nearest misses", doc_get(nodes, "nearest"),
-                "NODE=node,LACKS=lacks,COMPLAINT=message");
+                "NODE=node,LACKS=lacks,HELD BY=held_by,COMPLAINT=message");
     table_print(arena, "Free on the nodes that suit it", doc_get(nodes, "free"),
                 "RESOURCE=resource,>NEEDED=needed,>IN ALL=total,>MOST ON A NODE=most_on_a_node");
 }
 
 static void print_wait(struct arena *arena, const struct doc *wait)
 {
+    table_print(arena, "Why no pod was evicted for it", doc_get(wait, "no_eviction"),
+                "ACTION=action,QUEUE=queue,>PODS=pods,WHY NOT=message");
     table_print_abridged(arena, "Topology domains", doc_get(wait, "domains"),
                          "DOMAIN=domain,>TIER=tier,WHY NOT=message");
     print_nodes(arena, doc_get(wait, "nodes"));

@@ -1,11 +1,10 @@
 /* holdings.h - who holds what in a live cycle: queues' shares, and the groups within them.
  *
  * Results are documents in the arena, which outlast the cycle. */
-#ifndef TEPHRA_REPLAY_EXPLAIN_HOLDINGS_H
-#define TEPHRA_REPLAY_EXPLAIN_HOLDINGS_H
+#ifndef TEPHRA_CORE_QUERY_HOLDINGS_H
+#define TEPHRA_CORE_QUERY_HOLDINGS_H
 
-#include "core/cycle/cycle.h"
-#include "replay/explain/inquiry.h"
+#include "core/query/internal.h"
 
 const char *resource_name(const struct cycle *cycle, uint32_t dimension);
 /* Sets a field to an amount in stored units, as a Kubernetes quantity. */
@@ -32,7 +31,8 @@ struct holder_query {
     const struct job *except;
 };
 
-/* A map of the `resource`, how many `groups` hold or have reserved it, and the `largest`. */
+/* A map of the `resource`, how many `groups` hold or have reserved it, and the `largest`.
+ * Without a queue or a namespace, other schedulers' pods are among those. */
 struct doc holdings_of_groups(struct arena *arena, struct cycle *cycle,
                               const struct holder_query *query);
 

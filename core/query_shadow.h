@@ -1,6 +1,6 @@
-/* judgement.h - what tephra would have done where another scheduler has acted. */
-#ifndef TEPHRA_REPLAY_SHADOW_JUDGEMENT_H
-#define TEPHRA_REPLAY_SHADOW_JUDGEMENT_H
+/* query_shadow.h - what tephra would have done where another scheduler has acted. */
+#ifndef TEPHRA_CORE_QUERY_SHADOW_H
+#define TEPHRA_CORE_QUERY_SHADOW_H
 
 #include "core/core.h"
 

@@ -1,10 +1,9 @@
-#include "replay/shadow/judgement.h"
-
+/* judgement.c - judges another scheduler's act inside a cycle on the state just before it. */
 #include "core/base/text.h"
 #include "core/cycle/hooks.h"
 #include "core/cycle/reach.h"
+#include "core/query_shadow.h"
 #include "core/search/inspect.h"
-#include "replay/export/row.h"
 
 /* Sums of the same terms in another order may differ by this much. */
 #define SCORE_TOLERANCE 1e-9

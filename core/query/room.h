@@ -1,8 +1,8 @@
 /* room.h - how the nodes of a live cycle look to a pod that found no place. */
-#ifndef TEPHRA_REPLAY_EXPLAIN_ROOM_H
-#define TEPHRA_REPLAY_EXPLAIN_ROOM_H
+#ifndef TEPHRA_CORE_QUERY_ROOM_H
+#define TEPHRA_CORE_QUERY_ROOM_H
 
-#include "replay/explain/holdings.h"
+#include "core/query/holdings.h"
 
 /* A map of the `pod`, its `request`, the `refusals` by filter, the `nearest` misses and what is
  * `free` on the nodes that suit it. */

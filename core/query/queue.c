@@ -1,10 +1,10 @@
 /* queue.c - a queue: what it holds against what it may, who holds it, and who waits. */
-#include "replay/explain/changes.h"
-#include "replay/explain/holdings.h"
-#include "replay/explain/retrial.h"
+#include "core/query/holdings.h"
 
 struct queue_visit {
-    struct inquiry *inquiry;
+    struct arena *arena;
+    const char *name;
+    struct doc *finding;
     bool found;
 };
 
@@ -65,9 +65,9 @@ static uint32_t dominant_dimension(const struct cycle *cycle, const struct tally
 static void describe(void *context, struct cycle *cycle)
 {
     struct queue_visit *visit = context;
-    struct arena *arena = visit->inquiry->arena;
-    struct doc *finding = &visit->inquiry->finding;
-    const struct queue *queue = model_queue(cycle->model, visit->inquiry->question->name);
+    struct arena *arena = visit->arena;
+    struct doc *finding = visit->finding;
+    const struct queue *queue = model_queue(cycle->model, visit->name);
     struct tally held = {0};
     int64_t running = 0;
     int64_t waiting = 0;
@@ -101,11 +101,10 @@ static void describe(void *context, struct cycle *cycle)
                 &(struct holder_query){dominant_dimension(cycle, &held), .queue = queue}));
 }
 
-bool explain_queue(struct inquiry *inquiry, struct error *error)
+bool query_queue(struct query *query, const char *name, struct doc *map)
 {
-    struct queue_visit visit = {.inquiry = inquiry};
+    struct queue_visit visit = {query->arena, name, .finding = map};
 
-    return observe_moment(inquiry, &(struct observer){.context = &visit, .opened = describe},
-                          error) &&
-           changes_trace(inquiry, KIND_QUEUE, visit.found, error);
+    query_observe(query, &(struct observer){&visit, .opened = describe, .proceeds = seen_enough});
+    return visit.found;
 }

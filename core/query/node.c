@@ -1,12 +1,13 @@
 /* node.c - a node: its room, its pods, and why the waiting pods are not on it. */
+#include "core/cycle/hooks.h"
+#include "core/plan/fit.h"
+#include "core/query/holdings.h"
 #include "core/search/ranking.h"
-#include "replay/explain/changes.h"
-#include "replay/explain/holdings.h"
-#include "replay/explain/retrial.h"
-#include "replay/history/subject.h"
 
 struct node_visit {
-    struct inquiry *inquiry;
+    struct arena *arena;
+    const char *name;
+    struct doc *finding;
     bool found;
 };
 
@@ -45,7 +46,7 @@ static struct doc pods_of(struct arena *arena, const struct cycle *cycle, const 
         const struct task *task = *entry;
         struct doc *row = doc_push(arena, &rows, DOC_EMPTY_MAP);
 
-        put_text(arena, row, "pod", object_key(arena, task->pod.namespace, task_name(task)));
+        put_text(arena, row, "pod", task_key(arena, task));
         put_text(arena, row, "queue", task_is_in_cycle(task) ? task->job->queue->name : NULL);
         put_text(arena, row, "request", amounts_text(arena, cycle, task_request(task)));
         put_text(arena, row, "status", task->at.status == TASK_RELEASING ? "terminating" : NULL);
@@ -54,9 +55,10 @@ static struct doc pods_of(struct arena *arena, const struct cycle *cycle, const 
 }
 
 static const char *objection(struct arena *arena, struct cycle *cycle, const struct task *task,
-                             const struct node *node)
+                             struct node *node)
 {
     const struct complaint *complaint = fixed_complaint(cycle, task, node);
+    struct reason why;
 
     if (complaint)
         return complaint->text;
@@ -65,10 +67,14 @@ static const char *objection(struct arena *arena, struct cycle *cycle, const str
             columns_get(cycle->columns, amount->dimension)->future[node->index] <
                 (double)amount->value)
             return arena_printf(arena, "Insufficient %s", resource_name(cycle, amount->dimension));
+    if (task_passes_pre_filter(cycle, task, &why) &&
+        !task_fits(cycle, task, node, FIT_WITHOUT_QUOTA) &&
+        (complaint = node_complaint(cycle, task, node)))
+        return complaint->text;
     return "it has room for one, so something else holds them up";
 }
 
-static struct doc objections_of(struct arena *arena, struct cycle *cycle, const struct node *node)
+static struct doc objections_of(struct arena *arena, struct cycle *cycle, struct node *node)
 {
     struct doc rows = DOC_EMPTY_LIST;
 
@@ -85,9 +91,9 @@ static struct doc objections_of(struct arena *arena, struct cycle *cycle, const 
 static void describe(void *context, struct cycle *cycle)
 {
     struct node_visit *visit = context;
-    struct arena *arena = visit->inquiry->arena;
-    struct doc *finding = &visit->inquiry->finding;
-    const struct node *node = model_node(cycle->model, visit->inquiry->question->name);
+    struct arena *arena = visit->arena;
+    struct doc *finding = visit->finding;
+    struct node *node = model_node(cycle->model, visit->name);
     struct doc taints = DOC_EMPTY_LIST;
 
     if (!(visit->found = node != NULL))
@@ -109,11 +115,10 @@ static void describe(void *context, struct cycle *cycle)
     put_list(arena, finding, "objections", objections_of(arena, cycle, node));
 }
 
-bool explain_node(struct inquiry *inquiry, struct error *error)
+bool query_node(struct query *query, const char *name, struct doc *map)
 {
-    struct node_visit visit = {.inquiry = inquiry};
+    struct node_visit visit = {query->arena, name, .finding = map};
 
-    return observe_moment(inquiry, &(struct observer){.context = &visit, .opened = describe},
-                          error) &&
-           changes_trace(inquiry, KIND_NODE, visit.found, error);
+    query_observe(query, &(struct observer){&visit, .opened = describe, .proceeds = seen_enough});
+    return visit.found;
 }

@@ -1,4 +1,4 @@
-#include "replay/explain/room.h"
+#include "core/query/room.h"
 
 #include <math.h>
 
@@ -35,45 +35,104 @@ static struct doc count_refusals(struct arena *arena, const struct cycle *cycle,
     return refusals;
 }
 
-/* A complaint counts as much as the whole of one resource, and each shortage as the part that is
- * missing. */
+/* A node that is too small for the pod even when empty is no miss at all. */
+#define HOPELESS_DISTANCE 1000
+
+/* A complaint counts as much as the whole of one resource, or of two if no eviction could cure it,
+ * and each shortage as the part that is missing. */
+static double distance_of(struct cycle *cycle, const struct task *task,
+                          const struct node_verdict *verdict)
+{
+    const struct complaint *complaint = verdict->complaint;
+    double distance = !complaint ? 0 : complaint->grade == COMPLAINT_RESOLVABLE ? 1 : 2;
+
+    ARRAY_EACH (amount, task_request(task)) {
+        const double needed = (double)amount->value;
+        const double size =
+            (double)amounts_get(&verdict->node->machine.allocatable, amount->dimension);
+
+        if (needed <= 0)
+            continue;
+        distance += MAXIMUM(needed - free_on(cycle, verdict->node, amount->dimension), 0) / needed;
+        distance += size < needed ? HOPELESS_DISTANCE * (size > 0 ? 1 : 2) : 0;
+    }
+    return distance;
+}
+
+/* The pod of another group that has the most of a resource on the node, or NULL. */
+static const struct task *largest_holder(const struct node *node, const struct task *task,
+                                         uint32_t dimension)
+{
+    const struct task *largest = NULL;
+    int64_t most = 0;
+
+    ARRAY_EACH (other, &node->tasks) {
+        const int64_t held = amounts_get(task_request(*other), dimension);
+
+        if ((*other)->job != task->job &&
+            (held > most || (held == most && largest && task_name_order(other, &largest) < 0))) {
+            largest = *other;
+            most = held;
+        }
+    }
+    return largest;
+}
+
 static struct doc describe_miss(struct arena *arena, struct cycle *cycle, const struct task *task,
                                 const struct node_verdict *verdict)
 {
     struct amount *missing = ARENA_ARRAY(arena, struct amount, task_request(task)->count);
     struct amounts lacks = {missing, 0};
-    double distance = verdict->complaint ? 1 : 0;
     struct doc row = DOC_EMPTY_MAP;
 
     ARRAY_EACH (amount, task_request(task)) {
         const double gap = (double)amount->value - free_on(cycle, verdict->node, amount->dimension);
 
-        if (gap <= 0)
-            continue;
-        missing[lacks.count++] = (struct amount){amount->dimension, saturate((int128)gap)};
-        distance += gap / (double)amount->value;
+        if (gap > 0)
+            missing[lacks.count++] = (struct amount){amount->dimension, saturate((int128)gap)};
     }
 
     const char *text = amounts_text(arena, cycle, &lacks);
+    const struct task *holder =
+        lacks.count ? largest_holder(verdict->node, task, missing[lacks.count - 1].dimension)
+                    : NULL;
 
     put_text(arena, &row, "node", verdict->node->name);
     put_text(arena, &row, "lacks", *text || !lacks.count ? text : "room for another pod");
     put_text(arena, &row, "message", verdict->complaint ? verdict->complaint->text : NULL);
-    doc_put(arena, &row, "nearness", doc_of_real(-distance));
+    /* Groups have a table of their own. */
+    if (holder && !task_is_in_cycle(holder))
+        put_text(arena, &row, "held_by", task_key(arena, holder));
     return row;
 }
 
+/* Hopeless nodes are listed only if there are no others. */
 static struct doc nearest_misses(struct arena *arena, struct cycle *cycle, const struct task *task,
                                  const struct node_verdicts *verdicts)
 {
+    const struct node_verdict *nearest[SHORTLIST + 1];
+    double distances[SHORTLIST + 1];
     struct doc misses = DOC_EMPTY_LIST;
+    uint32_t count = 0;
 
-    ARRAY_EACH (verdict, verdicts)
-        if (verdict->rank == RANK_REFUSED)
-            doc_push(arena, &misses, describe_miss(arena, cycle, task, verdict));
-    rows_rank(&misses, "nearness", SHORTLIST);
-    for (uint32_t i = 0; i < misses.count; i++)
-        doc_remove(&misses.items[i], "nearness");
+    ARRAY_EACH (verdict, verdicts) {
+        if (verdict->rank != RANK_REFUSED)
+            continue;
+
+        const double distance = distance_of(cycle, task, verdict);
+        uint32_t place = count;
+
+        for (; place && distances[place - 1] > distance; place--) {
+            nearest[place] = nearest[place - 1];
+            distances[place] = distances[place - 1];
+        }
+        nearest[place] = verdict;
+        distances[place] = distance;
+        count = MINIMUM(count + 1, SHORTLIST);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (floor(distances[i] / HOPELESS_DISTANCE) == floor(distances[0] / HOPELESS_DISTANCE))
+            doc_push(arena, &misses, describe_miss(arena, cycle, task, nearest[i]));
     return misses;
 }
 

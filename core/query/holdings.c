@@ -1,4 +1,4 @@
-#include "replay/explain/holdings.h"
+#include "core/query/holdings.h"
 
 #include "core/base/heap.h"
 #include "core/search/inspect.h"
@@ -200,6 +200,46 @@ static bool is_holder(const struct cycle *cycle, const struct holder_query *quer
            (!query->namespace || text_equal(job->stored->object.namespace, query->namespace));
 }
 
+static int largest_task_first(const void *context, const void *left, const void *right)
+{
+    const uint32_t dimension = *(const uint32_t *)context;
+    const int order = COMPARE(amounts_get(task_request(right), dimension),
+                              amounts_get(task_request(left), dimension));
+
+    return order ? order : task_name_order(&left, &right);
+}
+
+/* Returns how many there are. Each row has a `size` to be ranked by. */
+static uint32_t add_foreign_pods(struct arena *arena, const struct cycle *cycle, uint32_t dimension,
+                                 struct doc *rows)
+{
+    struct task_list tasks = {0};
+
+    ARRAY_EACH (node, &cycle->columns->nodes)
+        ARRAY_EACH (task, &(*node)->tasks)
+            if (!task_is_in_cycle(*task) && amounts_get(task_request(*task), dimension) > 0)
+                ARRAY_PUSH(&tasks, *task);
+    sort_pointers(tasks.items, tasks.count, largest_task_first, &dimension);
+
+    const uint32_t count = tasks.count;
+
+    for (uint32_t i = 0; i < MINIMUM(count, SHORTLIST); i++) {
+        const struct task *task = tasks.items[i];
+        const struct doc pod = stored_unpack(task->stored, cycle->arena);
+        const double held = (double)amounts_get(task_request(task), dimension);
+        struct doc *row = doc_push(arena, rows, DOC_EMPTY_MAP);
+
+        put_text(arena, row, "pod", task_key(arena, task));
+        put_text(arena, row, "scheduler", doc_text(doc_path(&pod, "spec.schedulerName")));
+        put_text(arena, row, "node", task->at.node->name);
+        put_amount(arena, row, "held", cycle, dimension, held);
+        put_time(arena, row, "created", task->pod.created_ms);
+        doc_put(arena, row, "size", doc_of_real(held));
+    }
+    ARRAY_DEINIT(&tasks);
+    return count;
+}
+
 struct doc holdings_of_groups(struct arena *arena, struct cycle *cycle,
                               const struct holder_query *query)
 {
@@ -222,9 +262,19 @@ struct doc holdings_of_groups(struct arena *arena, struct cycle *cycle,
         if (reserved_by(job, dimension) > 0)
             put_amount(arena, row, "reserved", cycle, dimension, reserved_by(job, dimension));
         put_time(arena, row, "created", job->group.created_ms);
+        doc_put(arena, row, "size", doc_of_real(taken_by(job, dimension)));
     }
+
+    const uint32_t foreign =
+        query->queue || query->namespace ? 0 : add_foreign_pods(arena, cycle, dimension, &largest);
+
+    rows_rank(&largest, "size", SHORTLIST);
+    for (uint32_t i = 0; i < largest.count; i++)
+        doc_remove(&largest.items[i], "size");
     put_text(arena, &holders, "resource", resource_name(cycle, dimension));
     put_integer(arena, &holders, "groups", jobs.count);
+    if (foreign)
+        put_integer(arena, &holders, "other_pods", foreign);
     put_list(arena, &holders, "largest", largest);
     ARRAY_DEINIT(&jobs);
     return holders;
