@@ -240,16 +240,44 @@ static unsigned fault_rate(const struct run *run, const struct network_call *cal
     return call->request.on_data ? run->network_rate / 16 : run->network_rate;
 }
 
+static struct connection *connection_of_watch(const struct network_client *client, enum kind kind)
+{
+    for (struct network_call *call = TAILQ_FIRST(&client->calls); call;
+         call = TAILQ_NEXT(call, link))
+        if (call->exchange.kind == kind && call->request.on_data)
+            return call->connection;
+    return NULL;
+}
+
+static bool freeze_watch(struct simulated_replica *replica, enum kind kind)
+{
+    ARRAY_EACH (client, &replica->process.clients) {
+        struct connection *connection = connection_of_watch(*client, kind);
+
+        if (!connection)
+            continue;
+        run_trace(replica->run, "%s's watch of %s freezes", replica->name, kind_info(kind)->plural);
+        replica->run->result.counters.freezes += !connection->frozen;
+        connection->frozen = connection->retired = true;
+        return true;
+    }
+    return false;
+}
+
 static void serve(void *context)
 {
     struct network_call *call = context;
     struct run *run = current_run;
     struct bytes body;
+    /* The worst moment to go blind: nothing tells the replica that its write has landed. */
+    bool unseen = call->exchange.sent && !run->plan->crash_point &&
+                  run_chance(run, call->client ? run->upset_rate : 10 * run->upset_rate) &&
+                  freeze_watch(call->exchange.replica, call->exchange.kind);
     int status = api_server_serve(run, &call->exchange, &body);
 
     network_broadcast(run);
     call->log_start = call->log_end = run->server.logs[call->exchange.kind].count;
-    if (run_chance(run, fault_rate(run, call) / 2)) {
+    if (unseen || run_chance(run, fault_rate(run, call) / 2)) {
         run->result.counters.lost_replies++;
         hang_up(call);
     } else {
@@ -442,11 +470,10 @@ void __wrap_http_client_pace(struct http_client *client)
 /* The watch of pods matters most, and on HTTP/1.1 is only one connection among many. */
 static struct connection *choose_connection(struct run *run, const struct network_client *client)
 {
-    if (run_below(run, 2))
-        for (struct network_call *call = TAILQ_FIRST(&client->calls); call;
-             call = TAILQ_NEXT(call, link))
-            if (call->exchange.kind == KIND_POD && call->request.on_data)
-                return call->connection;
+    struct connection *of_pods = connection_of_watch(client, KIND_POD);
+
+    if (of_pods && run_below(run, 2))
+        return of_pods;
     return client->connections.count
                ? client->connections.items[run_below(run, client->connections.count)]
                : NULL;

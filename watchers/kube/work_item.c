@@ -106,13 +106,15 @@ static void drop_overtaken_reports(struct work_item *work_item, const struct dep
     }
 }
 
-/* How many of the first would share a request. */
+/* How many of the first would share a request. What may have landed takes no newcomer along, lest
+ * it be blamed for the newcomer's refusal. */
 static uint32_t batch_size(const struct work_item *work_item)
 {
     uint32_t size = 1;
 
     while (is_change(head(work_item)) && size < work_item->parcels.count &&
-           work_item->parcels.items[size].write->type == head(work_item)->type)
+           work_item->parcels.items[size].write->type == head(work_item)->type &&
+           work_item->parcels.items[size].in_doubt == work_item->parcels.items[0].in_doubt)
         size++;
     return size;
 }
@@ -219,8 +221,9 @@ static bool is_held(struct work_item *work_item, const struct work_item_world *w
         return false;
     default:
         if (now_ms < work_item->due_ms &&
-            !(work_item->hold == HOLD_NEWER && (relisted || deposit->version > work_item->version)))
+            !(work_item->hold != HOLD_RETRY && (relisted || deposit->version > work_item->version)))
             return true;
+        work_item->listed_in_doubt |= work_item->hold == HOLD_LIST && relisted;
         work_item->hold = HOLD_NONE;
         work_item->due_ms = 0;
         return false;
@@ -395,6 +398,26 @@ static void take_conflict(struct work_item *work_item, const struct work_item_wo
     hold(work_item, world, HOLD_NEWER, now_ms + wait_ms);
 }
 
+static bool has_intent_in_doubt(const struct work_item *work_item)
+{
+    ARRAY_EACH (parcel, &work_item->parcels)
+        if (parcel->in_doubt && is_intent(parcel->write))
+            return true;
+    return false;
+}
+
+/* The role lets us fetch few kinds, and no fetch shows what became of an object that is gone. */
+static void await_list(struct work_item *work_item, const struct work_item_world *world,
+                       int64_t now_ms)
+{
+    const struct deposit *deposit =
+        object_cache_find(world->object_cache, work_item->kind, work_item->uid);
+
+    work_item->version = deposit ? deposit->version : 0;
+    hold(work_item, world, HOLD_LIST, now_ms + LONGEST_BACKOFF_MS);
+    world->on_stale(world->context, work_item->kind);
+}
+
 static void take_refusal(struct work_item *work_item, const struct work_item_world *world,
                          const struct api_answer *answer, int64_t now_ms)
 {
@@ -411,8 +434,18 @@ static void take_refusal(struct work_item *work_item, const struct work_item_wor
         retry(work_item, world, now_ms, 0);
     else if (binding && (work_item->conflicted || work_item->doubt_until_ms))
         work_item->step = STEP_CHECK;
+    else if (has_intent_in_doubt(work_item) && !work_item->listed_in_doubt)
+        await_list(work_item, world, now_ms);
     else
         hold(work_item, world, HOLD_REFUSAL, now_ms + REFUSAL_DELAY_MS);
+}
+
+static void note_doubt(struct work_item *work_item, int64_t until_ms)
+{
+    work_item->doubt_until_ms = until_ms;
+    work_item->listed_in_doubt = false;
+    for (uint32_t i = 0; i < work_item->taken; i++)
+        work_item->parcels.items[i].in_doubt = true;
 }
 
 void work_item_answered(struct work_item *work_item, const struct work_item_world *world,
@@ -430,7 +463,7 @@ void work_item_answered(struct work_item *work_item, const struct work_item_worl
         break;
     case API_UNKNOWN:
         if (!work_item->fetching)
-            work_item->doubt_until_ms = now_ms + world->late_write_ms;
+            note_doubt(work_item, now_ms + world->late_write_ms);
         retry(work_item, world, now_ms, answer->retry_after_ms);
         break;
     case API_PUT_OFF:

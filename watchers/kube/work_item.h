@@ -6,7 +6,9 @@
  *      same type share a request.
  *   2. After a request is accepted nothing more is sent until the watch has shown it, so the next
  *      change is merged into a current form, and an outcome never overtakes its object.
- *   3. An intent is given up only when its object is gone or the server has definitely refused. */
+ *   3. An intent is given up only when its object is gone or the server has definitely refused.
+ *      After an attempt of unknown fate, a refusal is definite only once the object has been read
+ *      anew: the watch may have frozen, and that attempt may have landed. */
 #ifndef TEPHRA_WATCHERS_KUBE_WORK_ITEM_H
 #define TEPHRA_WATCHERS_KUBE_WORK_ITEM_H
 
@@ -40,6 +42,7 @@ enum work_item_hold {
     HOLD_NONE,
     HOLD_RETRY,   /* Until due_ms. */
     HOLD_NEWER,   /* After a conflict: until the object cache is past `version`, or due_ms. */
+    HOLD_LIST,    /* After a refusal in doubt: likewise, or until the kind has been listed. */
     HOLD_ECHO,    /* Until the object cache shows the effect. */
     HOLD_REFUSAL, /* Until due_ms, lest the core decide the same again at once, and for ever. */
 };
@@ -53,6 +56,7 @@ enum work_item_step {
 struct parcel {
     struct write *write;
     bool effective; /* It has made a difference to something that was sent. */
+    bool in_doubt;  /* An attempt of unknown fate has carried it. */
 };
 
 /* Zeroed, with `kind` and `uid` set, it is ready for work_item_add(). */
@@ -67,6 +71,7 @@ struct work_item {
     enum work_item_hold hold;
     bool fetching;
     bool conflicted;
+    bool listed_in_doubt; /* A list has shown what became of every attempt so far. */
     int failures;
     int stale_conflicts;
     int64_t version;

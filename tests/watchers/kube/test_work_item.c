@@ -320,3 +320,31 @@ TEST(a_report_that_is_forbidden_is_tried_again_for_a_while)
     ck_assert_int_eq(attempts, 8);
     THEN_NEXT("done");
 }
+
+TEST_EACH(a_refusal_after_a_lost_reply_is_judged_by_a_new_list, 2)
+{
+    bool landed = _i;
+
+    given(KIND_POD_GROUP, "spec: {own: 1}");
+    add(WRITE_STATUS, 1, "status: {phase: Inqueue}", NULL);
+    THEN_NEXT("put/");
+    fail_with(API_UNKNOWN, 504);
+    add(WRITE_STATUS, 2, "status: {phase: Running}", NULL);
+    now_ms += LATER_MS;
+    THEN_NEXT("put/");
+    then_body_is(object_at(1, "{spec: {own: 1}, status: {phase: Inqueue}}"));
+    fail_with(API_REFUSED, STATUS_FORBIDDEN);
+    THEN_NEXT("wait");
+    THEN_TOLD("stale PodGroup;");
+
+    object_cache_list_begin(world.object_cache, KIND_POD_GROUP);
+    watch_shows(1 + landed, landed ? "status: {phase: Inqueue}" : "spec: {own: 1}");
+    object_cache_list_end(world.object_cache, KIND_POD_GROUP);
+    for (int unapplied = 2 - landed; unapplied; unapplied--) {
+        THEN_NEXT("put/");
+        fail_with(API_REFUSED, STATUS_FORBIDDEN);
+        now_ms += LATER_MS;
+    }
+    THEN_NEXT("done");
+    THEN_TOLD(landed ? "stale PodGroup;1 applied;2 failed;" : "stale PodGroup;1 failed;2 failed;");
+}
