@@ -107,14 +107,16 @@ static void put_fingerprints(struct buffer *out, struct fingerprint_list *list)
         codec_put_number(out, list->items[i] - (i ? list->items[i - 1] : 0));
 }
 
-static void compress(const struct frame *frame, ZSTD_CCtx *compressor, struct buffer *body)
+static void compress(const struct frame *frame, ZSTD_CCtx *compressor, bool lightly,
+                     struct buffer *body)
 {
+    const bool tightly = frame->sealed && !lightly;
     size_t bound = ZSTD_compressBound(frame->raw.size);
 
     ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
-    if (!frame->sealed)
+    if (!tightly)
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, LOOSE_LEVEL);
-    for (size_t i = 0; frame->sealed && i < COUNT_OF(SEALED_PARAMETERS); i++)
+    for (size_t i = 0; tightly && i < COUNT_OF(SEALED_PARAMETERS); i++)
         ZSTD_CCtx_setParameter(compressor, SEALED_PARAMETERS[i].name, SEALED_PARAMETERS[i].value);
 
     size_t size = ZSTD_compress2(compressor, buffer_reserve(body, bound), bound, frame->raw.data,
@@ -123,10 +125,10 @@ static void compress(const struct frame *frame, ZSTD_CCtx *compressor, struct bu
     body->size += size;
 }
 
-void frame_encode(struct frame *frame, ZSTD_CCtx *compressor, struct buffer *header,
+void frame_encode(struct frame *frame, ZSTD_CCtx *compressor, bool lightly, struct buffer *header,
                   struct buffer *body)
 {
-    compress(frame, compressor, body);
+    compress(frame, compressor, lightly, body);
     codec_put_mark(header, &frame->before);
     codec_put_mark(header, &frame->after);
     codec_put_number(header, frame->checkpoint);

@@ -46,7 +46,7 @@ void frame_restart(struct frame *frame);
 void frame_append(struct frame *frame, struct bytes payload, const struct journal_note *note);
 /* Adds the records of the frame that follows it. */
 void frame_join(struct frame *frame, const struct frame *next);
-void frame_encode(struct frame *frame, ZSTD_CCtx *compressor, struct buffer *header,
+void frame_encode(struct frame *frame, ZSTD_CCtx *compressor, bool lightly, struct buffer *header,
                   struct buffer *body);
 
 MUST_CHECK bool frame_decode_header(struct frame *frame, struct bytes header);

@@ -63,6 +63,7 @@ struct journal_writer {
     uint64_t ceiling_bytes; /* While it does: the used bytes at which the disk was full, or 0. */
     struct journal_store *store;
     ZSTD_CCtx *compressor;
+    bool compresses_lightly;
     struct journal_state state; /* As committed. */
 
     /* In the order of their records. */

@@ -17,7 +17,8 @@ static struct packed_frame pack(struct journal_writer *writer, struct frame *fra
 {
     struct packed_frame packed = {.last = frame->after.sequence};
 
-    frame_encode(frame, writer->compressor, &packed.header, &packed.body);
+    frame_encode(frame, writer->compressor, writer->compresses_lightly, &packed.header,
+                 &packed.body);
     /* Give back the room that was reserved for the worst case. */
     packed.body.data = memory_resize(packed.body.data, packed.body.size, 1);
     packed.body.capacity = packed.body.size;

@@ -14,12 +14,13 @@
 struct journal_writer;
 
 struct journal_options {
-    const char *directory;  /* Made, with its parents, if it is missing. */
-    const char *cluster;    /* NULL or empty: whichever the journal has. */
-    enum journal_mode mode; /* A journal without a cluster or mode takes the first one given. */
-    bool must_be_new;       /* ERROR_REFUSED if the folder holds a journal. */
-    bool must_exist;        /* ERROR_NOT_FOUND if it holds none. */
-    bool unsynced;          /* Survives a killed process, but not a power cut. Has no ballast. */
+    const char *directory;   /* Made, with its parents, if it is missing. */
+    const char *cluster;     /* NULL or empty: whichever the journal has. */
+    enum journal_mode mode;  /* A journal without a cluster or mode takes the first one given. */
+    bool must_be_new;        /* ERROR_REFUSED if the folder holds a journal. */
+    bool must_exist;         /* ERROR_NOT_FOUND if it holds none. */
+    bool unsynced;           /* Survives a killed process, but not a power cut. Has no ballast. */
+    bool compresses_lightly; /* Quicker to write, and larger. */
 };
 
 /* ERROR_REFUSED: a second writer, a newer format, another cluster or mode. ERROR_CORRUPT: the

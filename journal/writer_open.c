@@ -229,6 +229,7 @@ bool journal_writer_open(const struct journal_options *options, struct journal_w
         journal_writer_close(opened);
         return journal_fail(error, options->directory);
     }
+    opened->compresses_lightly = options->compresses_lightly;
     opened->lacks_ballast = !opened->unsynced;
     *writer = opened;
     return true;

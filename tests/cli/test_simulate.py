@@ -201,10 +201,11 @@ def test_the_temporary_journal_is_removed_even_after_an_interrupt(tephra, write,
     scenario = write("s.json", [node("n", 4), {
         "apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata("a", run_for="1s"),
         "spec": {"template": template}}])
-    tephra("simulate", scenario, "--until", "5s", env={"TMPDIR": str(temporary)})
+    tephra("simulate", scenario, "--until", "5s", "--restart-every", 2,
+           env={"TMPDIR": str(temporary)})
     assert not list(temporary.iterdir())
 
-    words = [tephra.program, "simulate", scenario, "--until", "9999d"]
+    words = [tephra.program, "simulate", scenario, "--until", "9999d", "--restart-every", "100"]
     with subprocess.Popen(words, env={"TMPDIR": str(temporary)}) as process:
         while process.poll() is None and not list(temporary.glob("*/data.mdb")):
             time.sleep(0.01)

@@ -59,6 +59,12 @@ static void tag_decision(struct recorder *recorder, struct journal_writer *write
         tag(writer, SUBJECT_POD, gains.items[0], gains.items[1]);
 }
 
+void recorder_pack(struct recorder *recorder, const struct record *record)
+{
+    buffer_clear(&recorder->packed);
+    record_pack(&recorder->packed, record);
+}
+
 uint64_t recorder_append(struct recorder *recorder, struct journal_writer *writer,
                          const struct core *core, const struct record *record)
 {
@@ -66,8 +72,7 @@ uint64_t recorder_append(struct recorder *recorder, struct journal_writer *write
     struct error error;
 
     arena_reset(&recorder->arena);
-    buffer_clear(&recorder->packed);
-    record_pack(&recorder->packed, record);
+    recorder_pack(recorder, record);
     if (record->type == RECORD_CYCLE)
         verdict = cycle_record_verdict(&recorder->arena, &record->cycle, &error);
     ASSERT(verdict);

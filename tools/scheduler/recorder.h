@@ -15,6 +15,8 @@ struct recorder {
  * applies the record: a deletion does not say which group a pod was in. */
 uint64_t recorder_append(struct recorder *recorder, struct journal_writer *writer,
                          const struct core *core, const struct record *record);
+/* Only sets `packed`. */
+void recorder_pack(struct recorder *recorder, const struct record *record);
 void recorder_deinit(struct recorder *recorder);
 
 #endif

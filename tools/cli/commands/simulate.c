@@ -38,6 +38,13 @@ struct simulation {
     struct summary summary;
 };
 
+/* Freeing a large cluster object by object would take a tenth of the run, so that is left to the
+ * exit. These keep a leak checker from taking it for lost. */
+static volatile struct {
+    struct loop *loop;
+    struct sim *sim;
+} left_to_exit;
+
 static bool has_end(const struct invocation *call)
 {
     return invocation_has_flag(call, "cycles") || invocation_has_flag(call, "until");
@@ -163,6 +170,7 @@ static bool play(struct simulation *simulation, const char *journal, struct erro
         .journal_directory = journal,
         .journal_must_be_new = true,
         .journal_unsynced = true, /* Running the scenario again gives the same records. */
+        .journal_in_bulk = true,
         /* A simulation keeps all its history, unless it is told otherwise. */
         .retain_ms = invocation_has_flag(call, "journal-retain") ? scheduler->journal.retain_ms : 0,
         .max_size_bytes =
@@ -183,13 +191,15 @@ static bool play(struct simulation *simulation, const char *journal, struct erro
         return false;
 
     bool done = turn_to_the_end(simulation, loop, error);
-    loop_close(loop);
+    loop_close_journal(loop);
+    left_to_exit.loop = loop;
     return done;
 }
 
 static bool play_in_journal(struct simulation *simulation, struct error *error)
 {
-    if (simulation->call->journal)
+    /* Without --journal, one is needed only to restart from, or to be measured. */
+    if (simulation->call->journal || (!simulation->options->restart_every && !simulation->metrics))
         return play(simulation, simulation->call->journal, error);
 
     const char *folder = scratch_folder_create(error);
@@ -277,7 +287,7 @@ static bool simulate_run(struct invocation *call, struct error *error)
     metrics_destroy(simulation.metrics);
     summary_deinit(&simulation.summary);
     scheduler_conf_deinit(&simulation.own_conf);
-    sim_destroy(simulation.sim);
+    left_to_exit.sim = simulation.sim;
     return done;
 }
 

@@ -15,11 +15,23 @@
 
 #define GROUP_COMMIT_MS SECOND_MS
 #define TRIM_INTERVAL_MS (5 * SECOND_MS)
+#define BULK_COMMIT_BYTES ((size_t)1 << 20)
 #define PRUNE_INTERVAL_MS MINUTE_MS
 /* Reading this much back takes milliseconds, however small the cluster. */
 #define TAIL_ALLOWANCE_BYTES ((size_t)1 << 20)
 /* Pruning cuts at checkpoints, so each limit spans at least this many. */
 #define CHECKPOINTS_PER_LIMIT 4
+
+void durable_core_close_journal(struct durable_core *durable)
+{
+    journal_writer_close(durable->writer);
+    durable->writer = NULL;
+}
+
+static bool has_journal(const struct durable_core *durable)
+{
+    return durable->options->journal_directory;
+}
 
 static bool open_writer(struct durable_core *durable, const char *cluster, bool must_be_new,
                         struct error *error)
@@ -31,10 +43,10 @@ static bool open_writer(struct durable_core *durable, const char *cluster, bool 
         .mode = options->settings.dry_run ? JOURNAL_MODE_SHADOW : JOURNAL_MODE_REAL,
         .must_be_new = must_be_new,
         .unsynced = options->journal_unsynced,
+        .compresses_lightly = options->journal_in_bulk,
     };
 
-    journal_writer_close(durable->writer);
-    durable->writer = NULL;
+    durable_core_close_journal(durable);
     return journal_writer_open(&wanted, &durable->writer, error);
 }
 
@@ -81,8 +93,7 @@ bool durable_core_set_aside(struct durable_core *durable, const struct error *da
 {
     struct buffer reason = {0};
 
-    journal_writer_close(durable->writer);
-    durable->writer = NULL;
+    durable_core_close_journal(durable);
     durable->batch_records = 0;
     buffer_printf(&reason, "%s; the damaged journal is kept in ", damage->message);
 
@@ -103,6 +114,11 @@ bool durable_core_open(struct durable_core *durable, const struct loop_options *
 {
     *durable =
         (struct durable_core){.options = options, .now_ms = now_ms, .commit_due_ms = TIME_NEVER};
+    if (!has_journal(durable)) {
+        ASSERT(options->simulated && options->journal_in_bulk);
+        durable->core = core_create();
+        return true;
+    }
     if (open_writer(durable, NULL, options->journal_must_be_new, error) &&
         durable_core_rebuild(durable, error))
         return true;
@@ -122,7 +138,8 @@ void durable_core_close(struct durable_core *durable)
 
 bool durable_core_adopt(struct durable_core *durable, const char *cluster, struct error *error)
 {
-    return text_equal(journal_writer_info(durable->writer)->cluster, cluster) ||
+    return !has_journal(durable) ||
+           text_equal(journal_writer_info(durable->writer)->cluster, cluster) ||
            open_writer(durable, cluster, false, error);
 }
 
@@ -134,7 +151,10 @@ static int64_t cpu_us(const struct durable_core *durable)
 
 static void append(struct durable_core *durable, const struct record *record)
 {
-    recorder_append(&durable->recorder, durable->writer, durable->core, record);
+    if (has_journal(durable))
+        recorder_append(&durable->recorder, durable->writer, durable->core, record);
+    else
+        recorder_pack(&durable->recorder, record);
     durable->batch_records++;
     durable->untrimmed = true;
     durable->commit_due_ms = MINIMUM(durable->commit_due_ms, durable->now_ms + GROUP_COMMIT_MS);
@@ -197,12 +217,23 @@ void durable_core_record(struct durable_core *durable, const struct record *reco
     arena_reset(&durable->scratch);
 }
 
+bool durable_core_put_off_commit(struct durable_core *durable)
+{
+    if (!durable->options->journal_in_bulk || durable->fault.kind != ERROR_NONE ||
+        (has_journal(durable) && journal_batch_bytes(durable->writer) >= BULK_COMMIT_BYTES))
+        return false;
+    durable->commit_due_ms = TIME_NEVER;
+    return true;
+}
+
 bool durable_core_commit(struct durable_core *durable, struct error *error)
 {
     if (durable->fault.kind != ERROR_NONE) {
         *error = durable->fault;
         return false;
     }
+    if (!has_journal(durable))
+        return true;
     if (!durable->batch_records)
         return journal_is_in_place(durable->writer, error);
 
@@ -256,7 +287,7 @@ static void append_part(void *context, const struct record *record)
 
 bool durable_core_checkpoint_if_due(struct durable_core *durable)
 {
-    if (!checkpoint_is_due(durable))
+    if (!has_journal(durable) || !checkpoint_is_due(durable))
         return false;
 
     int64_t began_cpu_us = cpu_us(durable);
@@ -281,7 +312,7 @@ bool durable_core_prune_if_due(struct durable_core *durable, struct error *error
     };
     struct journal_pruned pruned;
 
-    if (durable->now_ms < durable->prune_due_ms)
+    if (!has_journal(durable) || durable->now_ms < durable->prune_due_ms)
         return true;
     durable->prune_due_ms = durable->now_ms + PRUNE_INTERVAL_MS;
     if (!journal_prune(durable->writer, &retention, &pruned, error))

@@ -31,6 +31,7 @@ struct durable_core {
 MUST_CHECK bool durable_core_open(struct durable_core *durable, const struct loop_options *options,
                                   int64_t now_ms, struct error *error);
 void durable_core_close(struct durable_core *durable);
+void durable_core_close_journal(struct durable_core *durable);
 /* Ties a new journal to the cluster, and refuses that of another. The batch must be empty. */
 MUST_CHECK bool durable_core_adopt(struct durable_core *durable, const char *cluster,
                                    struct error *error);
@@ -42,6 +43,8 @@ MUST_CHECK bool durable_core_rebuild(struct durable_core *durable, struct error 
 
 /* Stamps the record, appends it to the batch and applies it. */
 void durable_core_record(struct durable_core *durable, const struct record *record);
+/* True if the journal is written in bulk, and the batch may stay open though a commit is due. */
+bool durable_core_put_off_commit(struct durable_core *durable);
 /* After a failure the batch is still open. */
 MUST_CHECK bool durable_core_commit(struct durable_core *durable, struct error *error);
 

@@ -396,7 +396,8 @@ static void commit_and_send(struct loop *loop)
 
     outbox_collect(&loop->outbox, durable->core, &loop->options, licence_of(loop), durable->now_ms);
     if (loop->outbox.writes.count || durable->now_ms >= durable->commit_due_ms)
-        outbox_empty(&loop->outbox, commit(loop) ? loop->cluster : NULL);
+        outbox_empty(&loop->outbox,
+                     durable_core_put_off_commit(durable) || commit(loop) ? loop->cluster : NULL);
 }
 
 static void work(struct loop *loop)
@@ -539,6 +540,11 @@ struct loop *loop_open(struct cluster *cluster, const struct loop_options *optio
         return loop;
     loop_close(loop);
     return NULL;
+}
+
+void loop_close_journal(struct loop *loop)
+{
+    durable_core_close_journal(&loop->durable);
 }
 
 void loop_close(struct loop *loop)

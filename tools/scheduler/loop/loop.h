@@ -21,9 +21,12 @@ typedef void loop_listener(void *context, const struct core *core, const struct 
 
 /* All that it points to must outlast the loop. */
 struct loop_options {
-    const char *journal_directory;
+    const char *journal_directory; /* NULL: records are applied, but kept nowhere. */
     bool journal_must_be_new;
-    bool journal_unsynced;    /* For journals that need not survive a loss of power. */
+    bool journal_unsynced; /* For journals that need not survive a loss of power. */
+    /* For a cluster that dies with the process, and so needs no write-ahead: invariants 2 and 3 do
+     * not hold, and the journal is written in large, lightly compressed commits. */
+    bool journal_in_bulk;
     bool set_aside_on_damage; /* Keep a damaged journal's file, start anew and record the gap. */
     int64_t retain_ms;        /* 0: for ever. */
     int64_t max_size_bytes;   /* 0: no limit. */
@@ -55,6 +58,8 @@ struct loop *loop_open(struct cluster *cluster, const struct loop_options *optio
                        struct error *error);
 /* Commits nothing, so before loop_finished() it amounts to a crash. */
 void loop_close(struct loop *loop);
+/* Closes only the journal, for a process that is about to exit. */
+void loop_close_journal(struct loop *loop);
 
 /* Waits for events or for something to fall due, and does all there is to do, with one cycle at
  * most. It fails for what cannot be waited out: another cluster's journal, damage, a stop with an
