@@ -2,9 +2,9 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/extender_client.h"
+#include "core/plugins/declarations.h"
 #include "core/plugins/extender/reply.h"
 #include "core/plugins/extender/session.h"
-#include "core/plugins/declarations.h"
 
 #define TIMEOUT "extender.httpTimeout"
 #define IGNORABLE "extender.ignorable"

@@ -1,8 +1,8 @@
 #include "core/plugins/queues/reservations.h"
 
 #include "core/base/text.h"
-#include "core/plugins/queues/rows.h"
 #include "core/plugins/declarations.h"
+#include "core/plugins/queues/rows.h"
 
 /* The rows are by dimension, and NULL until a job of the queue reserves. */
 struct queue_promises {
