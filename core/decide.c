@@ -5,6 +5,9 @@
 #include "core/cycle/trial.h"
 #include "core/cycle/vector.h"
 #include "core/model/phase.h"
+#include "core/plan/history.h"
+#include "core/plan/hold.h"
+#include "core/plan/terminating.h"
 #include "core/search/searcher.h"
 #include "core/state/status.h"
 
@@ -169,6 +172,8 @@ static void run_actions(struct cycle *cycle, const struct policies *policies)
 {
     const struct observer *observer = cycle->request->observer;
 
+    terminating_open(cycle);
+    holds_restore(cycle);
     repair_gangs(cycle);
     ARRAY_EACH (action, &policies->sequence) {
         if (observer && observer->proceeds && !observer->proceeds(observer->context, cycle))
@@ -180,6 +185,8 @@ static void run_actions(struct cycle *cycle, const struct policies *policies)
     }
     cycle->action = NULL;
     withdraw_split_gangs(cycle);
+    terminating_set_alarm(cycle);
+    history_record(cycle);
 }
 
 void core_decide(struct core *core, const struct cycle_request *request, struct buffer *verdict)

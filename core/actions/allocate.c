@@ -2,14 +2,16 @@
  *
  * A job's first turn lasts until it is ready. After that a turn is one task, so queues and jobs
  * are ranked anew between tasks. */
+#include "core/actions/jam.h"
 #include "core/actions/lineup.h"
 #include "core/plan/hold.h"
+#include "core/plan/redeem.h"
 #include "core/plan/turn.h"
 
 /* An evicting action that runs first promises even room that is idle, and would do so for ever. */
 static bool is_promised_for_nothing(const struct task *task)
 {
-    return task->at.status == TASK_PIPELINED && !task->at.nominate;
+    return task->at.status == TASK_PIPELINED && !task->at.held;
 }
 
 static bool has_work(struct cycle *cycle, struct job *job)
@@ -42,11 +44,12 @@ static bool give_turn(struct cycle *cycle, struct job *job, struct turns **turns
     return has_more;
 }
 
-static void allocate_run(struct cycle *cycle)
+static void give_turns(struct cycle *cycle)
 {
     struct lineup lineup = lineup_create(cycle, has_work, RANKS_HOLD);
     struct turns **turns = ARENA_ARRAY(cycle->arena, struct turns *,
                                        lineup.queues.count ? cycle->model->jobs.count : 0);
+    struct ARRAY_OF(const struct turns *) failed = {0};
     struct reason why;
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
@@ -61,9 +64,23 @@ static void allocate_run(struct cycle *cycle)
         struct job *job = lineup_take(&lineup, queue);
         if (give_turn(cycle, job, &turns[job->slot]))
             lineup_put_back(&lineup, job);
+        else if (turns[job->slot] && turns[job->slot]->may_try_again)
+            ARENA_PUSH(cycle->arena, &failed, turns[job->slot]);
         heap_push(&lineup.queues, queue);
     }
+    /* Second tries come last, so that they take nothing that Volcano would have given away. */
+    ARRAY_EACH (first, &failed)
+        if (!queue_is_overused(cycle, (*first)->job->queue, &why))
+            take_second_turn(cycle, *first);
     tell_line_served(cycle);
+}
+
+static void allocate_run(struct cycle *cycle)
+{
+    redeem_holds(cycle);
+    jam_break(cycle);
+    give_turns(cycle);
+    jam_note(cycle);
     cycle->has_allocated = true;
 }
 

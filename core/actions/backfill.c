@@ -1,19 +1,15 @@
 /* backfill.c - places the tasks that request nothing. */
 #include "core/actions/lineup.h"
-#include "core/plan/hold.h"
 #include "core/plan/turn.h"
-
-/* A promise of room means nothing to a task that needs none. */
-static bool is_promised_needlessly(const struct task *task)
-{
-    return task->at.status == TASK_PIPELINED && task->pod.shape->best_effort;
-}
 
 static bool has_best_effort_tasks(struct cycle *cycle, struct job *job)
 {
-    withdraw_promises(cycle, job, is_promised_needlessly);
-    return job->members.pending_best_effort && job_is_eligible(cycle, job) &&
-           job_is_next_in_queue(cycle, job);
+    bool any = job->members.pending_best_effort;
+
+    for (uint32_t i = 0; !any && job->members.by_status[TASK_PIPELINED] && i < job->tasks.count;
+         i++)
+        any = task_is_promised_a_slot(job->tasks.items[i]);
+    return any && job_is_eligible(cycle, job);
 }
 
 static void backfill_run(struct cycle *cycle)

@@ -147,7 +147,7 @@ static void review_admitted(struct cycle *cycle, struct job *job)
     /* Another scheduler admitted it, so its time starts now. */
     if (job->stamp.type != STAMP_ENQUEUED && members->total == members->by_status[TASK_PENDING])
         cycle_set_phase(cycle, job, DECISION_STAMP, PHASE_INQUEUE);
-    if (!job_may_dequeue(job, &why))
+    if (job->held || !job_may_dequeue(job, &why))
         return;
     tell_dequeued(cycle, job);
     job->sent_back = true;

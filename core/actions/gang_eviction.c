@@ -4,7 +4,6 @@
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
-#include "core/plan/hold.h"
 #include "core/plan/victims_bundles.h"
 
 struct gang_settings {
@@ -56,16 +55,6 @@ static bool is_within_limit(const struct domain_list *domains, uint32_t index, i
     return index < limit || domains->items[index]->tier == domains->items[limit - 1]->tier;
 }
 
-static bool job_awaits_its_victims(struct cycle *cycle, struct job *job)
-{
-    struct heap tasks = task_heap(cycle, job, task_is_ungated);
-
-    ARRAY_EACH (task, &tasks)
-        if (task_awaits_its_victims(cycle, *task))
-            return true;
-    return false;
-}
-
 static void evict_for_gang(struct cycle *cycle, enum eviction type, struct job *job)
 {
     const struct gang_settings *settings = policy_action(job_policy(job), cycle->action)->state;
@@ -78,7 +67,6 @@ static void evict_for_gang(struct cycle *cycle, enum eviction type, struct job *
     struct parts parts = parts_create(cycle, job, may_evict_others);
     struct tally least = measure_need(&asked, &parts);
     if (!parts.count || (tree->fault && job_has_topology(job)) ||
-        job_awaits_its_victims(cycle, job) ||
         (type == EVICTION_GANG_RECLAIM && !job_may_reclaim(cycle, job, &least)))
         return;
 
@@ -87,8 +75,6 @@ static void evict_for_gang(struct cycle *cycle, enum eviction type, struct job *
 
     struct domain_list domains = domains_to_try(cycle, job, &query);
     bool planned = false;
-    ARRAY_EACH (domain, &domains)
-        planned = planned || resume_plan_in_domain(&asked, &parts, *domain);
     for (uint32_t i = 0;
          !planned && i < domains.count && is_within_limit(&domains, i, settings->most_domains); i++)
         planned = plan_in_domain(&asked, &parts, &least, domains.items[i]);

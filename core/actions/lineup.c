@@ -1,5 +1,7 @@
 #include "core/actions/lineup.h"
 
+#include "core/plan/history.h"
+
 struct job_line {
     struct job_list sorted;
     uint32_t next; /* The first of them that is left. */
@@ -131,8 +133,12 @@ bool job_is_next_in_queue(struct cycle *cycle, struct job *job)
 
 bool job_is_claimant(struct cycle *cycle, struct job *job)
 {
-    return job->members.by_status[TASK_PENDING] && job_is_eligible(cycle, job) &&
-           job_is_starving(job) && job_is_next_in_queue(cycle, job);
+    /* The end of a promise is put on record before the job evicts again. */
+    if (!job->members.by_status[TASK_PENDING] || !job_is_eligible(cycle, job) ||
+        !job_is_starving(job) || (job->why && job->why->code == REASON_PROMISE_EXPIRED))
+        return false;
+    history_recall(cycle, job);
+    return true;
 }
 
 const struct argument ERROR_CACHE_ARGUMENTS[] = {{"predicateErrorCacheEnable", ARGUMENT_BOOLEAN},

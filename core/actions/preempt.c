@@ -55,8 +55,11 @@ static void preempt_run(struct cycle *cycle)
         struct job_list claimants = {0};
 
         for (struct job *job; (job = lineup_take(&lineup, queue));) {
+            uint32_t mark = trial_mark(cycle);
+
             ARENA_PUSH(cycle->arena, &claimants, job);
-            evict_for_job(&between, job, search_for_room);
+            evictor_plan(&between, job, search_for_room);
+            settle_evictions(cycle, job, mark);
         }
         ARRAY_EACH (job, &claimants)
             preempt_within(&within, *job);

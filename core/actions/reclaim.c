@@ -2,11 +2,22 @@
 #include "core/actions/lineup.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
+#include "core/plan/commit.h"
+#include "core/plan/fit.h"
 #include "core/plan/victims_in_order.h"
+
+/* Which free room a pod takes before it looks for victims. */
+enum free_room {
+    FREE_ROOM_NONE,   /* As in Volcano, which looks only at nodes that have candidates. */
+    FREE_ROOM_VACANT, /* Idle nodes, and nodes on which this cycle has evicted. */
+    FREE_ROOM_ANY,
+};
 
 struct reclaimer {
     struct evictor evictor;      /* First, so that a search can find the rest. */
     const struct domain *domain; /* To which the claimant keeps; NULL if it may start anywhere. */
+    enum free_room free_room;
+    bool took_free_room;
 };
 
 static const struct node_list *nodes_to_try(const struct reclaimer *reclaimer)
@@ -18,17 +29,107 @@ static const struct node_list *nodes_to_try(const struct reclaimer *reclaimer)
                                                   : &cycle->columns->nodes);
 }
 
+static bool take_if_vacant(void *found, struct node *node)
+{
+    bool in_use = false;
+    bool freed = false;
+
+    ARRAY_EACH (entry, &node->tasks) {
+        const struct task *task = *entry;
+
+        in_use |= task_is_in_cycle(task) && status_holds(task->at.status);
+        freed |= task->at.status == TASK_RELEASING && !task->pod.terminating && !task->evicted_ms;
+    }
+    if (freed || !in_use)
+        *(struct node **)found = node;
+    return freed || !in_use;
+}
+
+static bool take_free_room(const struct reclaimer *reclaimer, const struct node_list *nodes)
+{
+    struct cycle *cycle = reclaimer->evictor.cycle;
+    struct task *task = reclaimer->evictor.claimant;
+    struct node *node = NULL;
+    struct reason why;
+
+    if (reclaimer->free_room == FREE_ROOM_NONE || !task_is_allocatable(cycle, task, &why))
+        return false;
+    if (reclaimer->free_room == FREE_ROOM_ANY)
+        node = task_find_node(cycle, task, nodes, FIT_EVENTUALLY, NULL);
+    else
+        search_by_name(cycle, &(struct search){task, SEARCH_ROOM, nodes}, take_if_vacant, &node);
+    return node && trial_pipeline(cycle, task, node);
+}
+
 static bool search_for_room(struct evictor *evictor)
 {
+    struct reclaimer *reclaimer = (struct reclaimer *)evictor;
+    struct cycle *cycle = evictor->cycle;
     struct task *task = evictor->claimant;
     struct tally request = {0};
 
-    tally_add(evictor->cycle->arena, &request, task_request(task), 1);
-    return job_may_reclaim(evictor->cycle, task->job, &request) &&
-           search_by_name(
-               evictor->cycle,
-               &(struct search){task, SEARCH_EVICTION, nodes_to_try((struct reclaimer *)evictor)},
-               evict_in_order, evictor);
+    tally_add(cycle->arena, &request, task_request(task), 1);
+    if (!job_may_reclaim(cycle, task->job, &request))
+        return false;
+
+    const struct node_list *nodes = nodes_to_try(reclaimer);
+    if (take_free_room(reclaimer, nodes)) {
+        reclaimer->took_free_room = true;
+        return true;
+    }
+    return search_by_name(cycle, &(struct search){task, SEARCH_EVICTION, nodes}, evict_in_order,
+                          evictor);
+}
+
+#define NO_PLAN UINT32_MAX
+
+/* Leaves a plan on trial, and returns how many pods it evicts. */
+static uint32_t plan(struct reclaimer *reclaimer, struct job *job, enum free_room free_room)
+{
+    struct cycle *cycle = reclaimer->evictor.cycle;
+    uint32_t mark = trial_mark(cycle);
+    uint32_t evictions = 0;
+
+    reclaimer->took_free_room = false;
+    reclaimer->free_room = free_room;
+    reclaimer->evictor.variant = free_room;
+    evictor_plan(&reclaimer->evictor, job, search_for_room);
+    for (uint32_t i = mark; i < trial_mark(cycle); i++)
+        evictions += step_evicts(&cycle->steps.items[i]);
+    return trial_mark(cycle) > mark && job_is_pipelined(job) ? evictions : NO_PLAN;
+}
+
+/* Volcano's plan stands unless one that takes vacant room first evicts fewer pods. If neither
+ * starts the job, any free room will do. A job that then needs no eviction is left to allocate. */
+static enum free_room choose_plan(struct reclaimer *reclaimer, struct job *job, uint32_t with_any)
+{
+    struct cycle *cycle = reclaimer->evictor.cycle;
+    uint32_t mark = trial_mark(cycle);
+    uint32_t usual = plan(reclaimer, job, FREE_ROOM_NONE);
+
+    trial_undo(cycle, mark);
+
+    uint32_t with_vacant = plan(reclaimer, job, FREE_ROOM_VACANT);
+    trial_undo(cycle, mark);
+    if (usual != NO_PLAN)
+        return with_vacant < usual ? FREE_ROOM_VACANT : FREE_ROOM_NONE;
+    if (!with_any || !with_vacant)
+        return FREE_ROOM_NONE;
+    return with_vacant < with_any ? FREE_ROOM_VACANT : FREE_ROOM_ANY;
+}
+
+static void reclaim_in_domain(struct reclaimer *reclaimer, struct job *job)
+{
+    struct cycle *cycle = reclaimer->evictor.cycle;
+    uint32_t mark = trial_mark(cycle);
+    uint32_t with_any = plan(reclaimer, job, FREE_ROOM_ANY);
+
+    /* Otherwise there was no free room, and all three plans are the same. */
+    if (reclaimer->took_free_room) {
+        trial_undo(cycle, mark);
+        plan(reclaimer, job, choose_plan(reclaimer, job, with_any));
+    }
+    settle_evictions(cycle, job, mark);
 }
 
 /* The domains to which a job with a limit could still be tied, the widest that it may span. */
@@ -58,7 +159,7 @@ static void reclaim_for_job(struct reclaimer *reclaimer, struct job *job)
 
     do {
         reclaimer->domain = domains.count ? domains.items[next] : NULL;
-        evict_for_job(&reclaimer->evictor, job, search_for_room);
+        reclaim_in_domain(reclaimer, job);
     } while (trial_mark(cycle) == mark && ++next < domains.count);
 }
 

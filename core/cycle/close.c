@@ -51,6 +51,8 @@ static void record_promises(struct cycle *cycle)
         const struct task *task = step->task;
         bool nominate = task->at.nominate && !same_node(task->nominated, task->at.node);
 
+        if (task->at.held && !task->at.nominate)
+            continue; /* It is given a node anew in each cycle. */
         if ((!nominate || cycle->settings->dry_run) && same_node(task->promised, task->at.node))
             continue;
 
@@ -61,17 +63,27 @@ static void record_promises(struct cycle *cycle)
     }
 }
 
+/* A nomination that outlived its promise would let the pod jump the line later. One that waits for
+ * an overdue pod stays, so that the room still goes to the claimant if that pod does go. */
+static bool has_stale_nomination(const struct cycle *cycle, const struct task *task)
+{
+    return task->nominated && task->at.status == TASK_PENDING && !task->job->held &&
+           !task->job->overdue_node && !cycle->settings->dry_run;
+}
+
 static void record_broken_promises(struct cycle *cycle, const struct job *job)
 {
     struct task_list tasks = {0};
 
     ARRAY_EACH (task, &job->tasks)
-        if ((*task)->promised && (*task)->at.status != TASK_PIPELINED &&
-            (*task)->at.status != TASK_BINDING)
+        if (has_stale_nomination(cycle, *task) ||
+            ((*task)->promised && (*task)->at.status != TASK_PIPELINED &&
+             (*task)->at.status != TASK_BINDING))
             ARENA_PUSH(cycle->arena, &tasks, *task);
     ARRAY_SORT(&tasks, task_name_order);
     ARRAY_EACH (task, &tasks)
-        cycle_decide(cycle, DECISION_UNPIPELINE, job, *task);
+        cycle_decide(cycle, DECISION_UNPIPELINE, job, *task)->nominate =
+            has_stale_nomination(cycle, *task);
 }
 
 /* Reasons. */
@@ -115,6 +127,8 @@ static struct reason final_reason(struct cycle *cycle, const struct job *job, bo
     if ((!has_unbound && job->phase != PHASE_INQUEUE) || !job_is_valid(job, &reason) ||
         !has_unbound)
         return reason;
+    if (job->why && job->why->code == REASON_PROMISE_EXPIRED)
+        return *job->why;
     if (count[TASK_PIPELINED] && job_is_pipelined(job))
         return (struct reason){.code = REASON_AWAITING_ROOM};
     if (job->why)
@@ -179,7 +193,7 @@ static void conclude_jobs(struct cycle *cycle)
 
         if (next_phase(*job) != (*job)->phase)
             cycle_set_phase(cycle, *job, DECISION_PHASE, next_phase(*job));
-        if ((*job)->promised_count)
+        if ((*job)->promised_count || (*job)->nominated_count)
             record_broken_promises(cycle, *job);
         record_reason(cycle, *job, was_pending);
     }

@@ -31,8 +31,12 @@ struct cycle {
 
     const struct action *action; /* The one that is running. */
     bool has_allocated;          /* The allocate action has run. */
-    bool asks_outside;           /* Some plugin asks a service outside. */
-    bool view_follows;           /* The pod view follows trials, as some plugin needs. */
+    /* While set, quota hooks refuse only what would pass a queue's capability, and not what merely
+     * passes its share: the pod was granted its share before, or shares have jammed. */
+    bool waives_shares;
+    struct task_list terminating; /* On usable nodes, when the cycle opened. */
+    bool asks_outside;            /* Some plugin asks a service outside. */
+    bool view_follows;            /* The pod view follows trials, as some plugin needs. */
     struct ARRAY_OF(struct step) steps;
     struct ARRAY_OF(struct phase_step) phase_steps;
     uint64_t last_step_serial;

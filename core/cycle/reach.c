@@ -140,3 +140,11 @@ const struct node_list *nodes_in_reach_among(struct cycle *cycle, struct task *t
             ARENA_PUSH(cycle->arena, nodes, *node);
     return nodes;
 }
+
+bool node_is_in_reach(struct cycle *cycle, struct task *task, struct node *node)
+{
+    const struct node_list *nodes =
+        nodes_in_reach_among(cycle, task, &(struct node_list){&node, 1, 1});
+
+    return !nodes || nodes->count;
+}

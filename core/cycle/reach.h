@@ -24,5 +24,7 @@ const struct node_list *nodes_in_reach(struct cycle *cycle, struct task *task);
 /* The same, looking only among the given nodes. NULL if the job has no limits to keep. */
 const struct node_list *nodes_in_reach_among(struct cycle *cycle, struct task *task,
                                              const struct node_list *among);
+/* Whether this node is one of them. */
+bool node_is_in_reach(struct cycle *cycle, struct task *task, struct node *node);
 
 #endif

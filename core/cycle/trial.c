@@ -28,7 +28,7 @@ static bool step(struct cycle *cycle, struct task *task, struct position to,
     return move(cycle, task, to);
 }
 
-static bool place(struct cycle *cycle, struct task *task, struct position to)
+bool trial_place(struct cycle *cycle, struct task *task, struct position to)
 {
     uint32_t mark = trial_mark(cycle);
 
@@ -44,12 +44,14 @@ static bool place(struct cycle *cycle, struct task *task, struct position to)
 
 bool trial_allocate(struct cycle *cycle, struct task *task, struct node *node)
 {
-    return place(cycle, task, (struct position){TASK_ALLOCATED, node, cycle->view_follows, false});
+    return trial_place(cycle, task,
+                       (struct position){TASK_ALLOCATED, node, .in_view = cycle->view_follows});
 }
 
 bool trial_pipeline(struct cycle *cycle, struct task *task, struct node *node)
 {
-    return place(cycle, task, (struct position){TASK_PIPELINED, node, cycle->view_follows, false});
+    return trial_place(cycle, task,
+                       (struct position){TASK_PIPELINED, node, .in_view = cycle->view_follows});
 }
 
 void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant)
@@ -58,7 +60,7 @@ void trial_evict(struct cycle *cycle, struct task *victim, struct task *claimant
     TRACE(evicting, cycle, victim, claimant);
     step(cycle, victim,
          (struct position){TASK_RELEASING, victim->at.node,
-                           victim->at.in_view && !cycle->view_follows, false},
+                           .in_view = victim->at.in_view && !cycle->view_follows},
          claimant);
 }
 
@@ -66,6 +68,14 @@ void trial_reprieve(struct cycle *cycle, struct task *victim, struct position be
 {
     ASSERT(victim->at.status == TASK_RELEASING && status_holds(before.status));
     step(cycle, victim, before, NULL);
+}
+
+void trial_reconsider(struct cycle *cycle, struct task *terminating, bool in_view, bool overdue)
+{
+    ASSERT(terminating->at.status == TASK_RELEASING);
+    step(cycle, terminating,
+         (struct position){TASK_RELEASING, terminating->at.node, in_view, .overdue = overdue},
+         NULL);
 }
 
 void trial_mark_binding(struct cycle *cycle, struct task *task)
@@ -113,7 +123,7 @@ bool trial_redo(struct cycle *cycle, const struct step_list *placements)
     uint32_t mark = trial_mark(cycle);
 
     ARRAY_EACH (placement, placements)
-        if (!place(cycle, placement->task, placement->after)) {
+        if (!trial_place(cycle, placement->task, placement->after)) {
             trial_undo(cycle, mark);
             return false;
         }
@@ -133,8 +143,10 @@ PREFETCHING void steps_prefetch(const struct step *steps, uint32_t end)
     memory_prefetch(task->role, sizeof(struct role));
     memory_prefetch(task->sub_job, sizeof(struct sub_job));
     task = steps[end - 4].task;
-    memory_prefetch(task->job->charged.values, 1);
-    memory_prefetch(task->job->pending.values, 1);
+    if (task->job) {
+        memory_prefetch(task->job->charged.values, 1);
+        memory_prefetch(task->job->pending.values, 1);
+    }
     if (task->at.node) {
         memory_prefetch(task->at.node->used.values, 1);
         memory_prefetch(task->at.node->tasks.items, 1);

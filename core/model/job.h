@@ -143,6 +143,7 @@ struct job {
         struct role *) roles;     /* Those of minTaskMember by name, then the others by name. */
     struct sub_job_list sub_jobs; /* By id. */
     int32_t promised_count;
+    int32_t nominated_count;
 
     struct wait_reason *wait_reason; /* NULL if it is not waiting. */
 
@@ -159,6 +160,10 @@ struct job {
     bool sent_back;     /* Dequeued in this cycle, and so not admitted again in it. */
     struct reason *why; /* What has held it up in this cycle, or NULL. */
     struct reach reach;
+    bool held; /* Room is held for it: see plan/hold.h. */
+    const struct node
+        *overdue_node; /* Where a pod that it was promised the room of has not gone. */
+    const struct eviction_history *history; /* NULL unless it has been evicted: plan/history.h. */
 
     bool awaits_report; /* It is in model.unreported. */
     uint32_t report_slot;

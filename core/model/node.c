@@ -47,7 +47,7 @@ void node_count(struct model *model, struct task *task, int times)
         if (node->index != NOT_LISTED)
             tally_add(NULL, &model->columns.used, &shape->request, times);
     }
-    if (task->at.status == TASK_RELEASING)
+    if (task->at.status == TASK_RELEASING && !task->at.overdue)
         tally_add(NULL, &node->releasing, &shape->request, times);
     if (task->at.status == TASK_RELEASING || task->at.status == TASK_PIPELINED)
         model->tasks_in_transit += (size_t)times;

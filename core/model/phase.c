@@ -14,6 +14,14 @@ static int32_t scheduled(const struct members *members)
            members->releasing_on_node;
 }
 
+static int32_t unscheduled(const struct members *members)
+{
+    const int32_t *count = members->by_status;
+
+    return count[TASK_PENDING] + count[TASK_ALLOCATED] + count[TASK_PIPELINED] +
+           count[TASK_BINDING];
+}
+
 bool job_is_short(const struct job *job)
 {
     const struct members *members = &job->members;
@@ -28,11 +36,15 @@ bool job_is_short(const struct job *job)
 enum phase job_next_phase(const struct job *job, bool under_gang)
 {
     const struct members *members = &job->members;
+    bool is_done = scheduled(members) == finished(members) && !unscheduled(members);
 
     if (under_gang && members->by_status[TASK_RUNNING] && job_is_short(job))
         return PHASE_UNKNOWN;
     if (scheduled(members) >= job->group.minimum)
-        return scheduled(members) == finished(members) ? PHASE_COMPLETED : PHASE_RUNNING;
+        return is_done ? PHASE_COMPLETED : PHASE_RUNNING;
+    /* Its finished pods are being cleaned up. If it queued again, it would hold quota for ever. */
+    if (job->phase == PHASE_COMPLETED && is_done)
+        return PHASE_COMPLETED;
     /* Binds in flight are no reason to queue again. */
     if (job->phase == PHASE_INQUEUE ||
         (!job_is_pending(job) &&

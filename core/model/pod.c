@@ -136,6 +136,8 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
         .created_ms = doc_time_ms(doc_get(metadata, "creationTimestamp"), 0),
         .started_ms = doc_time_ms(doc_get(status, "startTime"), TIME_NEVER),
         .run_limit_ms = run_limit_ms(annotations, spec),
+        .deleted_ms = doc_time_ms(doc_get(metadata, "deletionTimestamp"), TIME_NEVER),
+        .grace_ms = doc_int32(doc_get(spec, "terminationGracePeriodSeconds"), 30) * SECOND_MS,
         .cooling_until_ms = cooling_until_ms(metadata, status),
         .index = index_of(stored->object.name),
         .priority = priority_of(annotations, spec),

@@ -117,7 +117,9 @@ void roster_review(struct model *model)
             resolve(model, job, previous);
         previous = job;
         job->why = NULL;
-        job->sent_back = false;
+        job->sent_back = job->held = false;
+        job->overdue_node = NULL;
+        job->history = NULL;
         job->rests = can_rest(job);
         if (job->rests)
             count_resting(job, 1);

@@ -56,6 +56,13 @@ int task_name_order(const void *left, const void *right)
                         &(*(const struct task *const *)right)->stored);
 }
 
+void task_nominate(struct task *task, const char *node_name)
+{
+    if (task->job)
+        task->job->nominated_count += (node_name != NULL) - (task->nominated != NULL);
+    task->nominated = node_name;
+}
+
 void task_promise(struct model *model, struct task *task, const char *node_name)
 {
     if (task->job) {
@@ -78,11 +85,12 @@ static void enter(struct model *model, struct task *task, const struct doc *doc)
     const char *group = task->stored->object.group;
 
     task->pod = pod_read(model, task->stored, doc);
-    task->nominated = task->pod.nominated;
+    task->evicted_ms = 0;
     task->unconfirmed = false;
     task->at = task_observed_position(model, task);
     if (*group)
         job_join(model, task, task->pod.namespace, group);
+    task_nominate(task, task->pod.nominated);
     if (task->pod.status != TASK_PENDING)
         task_promise(model, task, NULL);
     count(model, task, 1);
@@ -103,6 +111,7 @@ void task_update(struct model *model, struct stored *stored, const struct doc *p
 
     if (task) {
         count(model, task, -1);
+        task_nominate(task, NULL);
         if (task->job)
             job_leave(model, task);
     }

@@ -35,7 +35,9 @@ struct position {
     /* The pod view is what predicates and nodeorder see: every unfinished pod on a node, the
      * terminating too, but not one evicted in this very cycle. */
     bool in_view;
-    bool nominate; /* Pipelined by a plan that the next cycle must follow. */
+    bool held;     /* Pipelined as part of a promise, which outlasts the cycle. */
+    bool nominate; /* Held, and the pod's nominatedNodeName is to say where. */
+    bool overdue;  /* Releasing for so long that nobody may count on its room. */
 };
 
 /* What the pod's document says. Texts are atoms, or NULL where there is none. */
@@ -55,8 +57,10 @@ struct pod {
     const char *gang; /* The annotation tephra/decision. */
     enum task_status status;
     int64_t created_ms;
-    int64_t started_ms;       /* TIME_NEVER if it has not. */
-    int64_t run_limit_ms;     /* The longest that it says it will run; 0 if it does not say. */
+    int64_t started_ms;   /* TIME_NEVER if it has not. */
+    int64_t run_limit_ms; /* The longest that it says it will run; 0 if it does not say. */
+    int64_t deleted_ms;   /* Its deletionTimestamp: when its grace period ends. Or TIME_NEVER. */
+    int64_t grace_ms;
     int64_t cooling_until_ms; /* The end of cdp's protection; 0 if it has none. */
     int64_t index;            /* From its name; -1 if that has none. */
     int32_t priority;         /* As a task. */
@@ -81,8 +85,9 @@ struct task {
     struct sub_job *sub_job;
     uint32_t job_slot;
     uint32_t node_slot;
-    const char *nominated; /* With any open intent. */
+    const char *nominated; /* With any open intent. Changed only by task_nominate(). */
     char *promised;        /* The node of its last recorded `pipeline`, or NULL. */
+    int64_t evicted_ms;    /* When its open eviction was decided; 0 if it has none. */
     bool unconfirmed;      /* Binding by an intent of an earlier term, which may yet land. */
 
     /* For its PodScheduled condition; no decision reads these. */
@@ -139,7 +144,8 @@ struct position task_observed_position(struct model *model, const struct task *t
 /* By namespace and name, for ARRAY_SORT of a task_list. */
 int task_name_order(const void *left, const void *right);
 
-/* NULL for no node. */
+/* Each takes NULL for no node. A nomination is borrowed. */
+void task_nominate(struct task *task, const char *node_name);
 void task_promise(struct model *model, struct task *task, const char *node_name);
 
 /* For the model alone. The pod's document is NULL when it has gone. */

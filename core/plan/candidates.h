@@ -21,6 +21,10 @@ enum objection {
     OBJECTION_PRIORITY,
     OBJECTION_NOT_RUNNING,
     OBJECTION_REQUESTS_MORE,
+    OBJECTION_HOLDS_ROOM,
+    OBJECTION_SLOW_TO_GO,
+    OBJECTION_HISTORY,
+    OBJECTION_ROLE_MINIMUM,
     OBJECTION_COUNT,
 };
 
@@ -34,5 +38,8 @@ static inline bool eviction_reclaims(enum eviction type)
 
 /* The request's candidates are not read. */
 enum objection victim_objection(const struct victim_request *asked, const struct task *task);
+/* Several pods that may each go may not all go. Drops from a list in victim order those that their
+ * role needs once the earlier ones are evicted. */
+void keep_role_minimums(struct task_list *candidates);
 
 #endif

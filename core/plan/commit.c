@@ -79,7 +79,7 @@ bool commit_steps(struct cycle *cycle, uint32_t mark, struct job *job)
     int64_t evictions = 0;
 
     for (uint32_t i = mark; i < end; i++)
-        evictions += cycle->steps.items[i].after.status == TASK_RELEASING;
+        evictions += step_evicts(&cycle->steps.items[i]);
     if (evictions && cycle->settings->max_evictions_per_minute > 0 &&
         !take_evictions(cycle, evictions, job)) {
         trial_undo(cycle, mark);
@@ -88,7 +88,7 @@ bool commit_steps(struct cycle *cycle, uint32_t mark, struct job *job)
     for (uint32_t i = mark; i < end; i++) {
         const struct step taken = cycle->steps.items[i];
 
-        if (taken.after.status == TASK_RELEASING)
+        if (step_evicts(&taken))
             record_eviction(cycle, taken.task, taken.claimant);
         else if (taken.task->at.status == TASK_ALLOCATED)
             commit_bind(cycle, taken.task);
@@ -133,9 +133,8 @@ void settle_evictions(struct cycle *cycle, struct job *job, uint32_t mark)
 {
     if (mark == trial_mark(cycle))
         return;
-    nominate_all(cycle, mark);
-    if (job_is_pipelined(job) && backfill_can_complete(cycle, job))
-        commit_steps(cycle, mark, job);
-    else
+    if (!verify_plan(cycle, job))
         trial_undo(cycle, mark);
+    else if (commit_steps(cycle, mark, job))
+        hold_plan(cycle, job, mark);
 }

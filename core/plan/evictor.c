@@ -3,12 +3,8 @@
 #include <string.h>
 
 #include "core/cycle/hooks.h"
-#include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 #include "core/plan/candidates.h"
-#include "core/plan/commit.h"
-#include "core/plan/fit.h"
-#include "core/plan/hold.h"
 
 /* Victims on one node. */
 
@@ -49,15 +45,24 @@ bool evictor_find_victims(struct evictor *evictor, const struct node *node)
                                    .within_job = evictor->within_job};
 
     victims->count = 0;
-    ARRAY_EACH (task, &node->tasks)
-        if (!victim_objection(&asked, *task))
+    evictor->may_lift = false;
+    ARRAY_EACH (task, &node->tasks) {
+        enum objection objection = victim_objection(&asked, *task);
+
+        if (!objection)
             ARRAY_PUSH(victims, *task);
+        evictor->may_lift |= objection == OBJECTION_ROLE_MINIMUM;
+    }
     if ((evictor->needs_candidates && !victims->count) || !would_make_room(evictor, node))
         return false;
     if (!victims->count)
         return true;
     sort_pointers(victims->items, victims->count, by_name, NULL);
     sort_pointers(victims->items, victims->count, evictor_victim_order, evictor);
+
+    uint32_t count = victims->count;
+    keep_role_minimums(victims);
+    evictor->may_lift |= victims->count < count;
     asked.candidates = *victims;
     choose_victims(evictor->cycle, &asked);
     victims->count = asked.candidates.count;
@@ -82,7 +87,7 @@ static bool can_share_results(const struct evictor *evictor)
     const struct job *job = evictor->claimant->job;
 
     if (evictor->type != EVICTION_PREEMPT || evictor->cycle->request->plain ||
-        members_holding(&job->members))
+        members_holding(&job->members) || job->history || job->overdue_node)
         return false;
 
     /* Evictions elsewhere can leave gang's tier without victims, and a later one may allow more. */
@@ -125,7 +130,8 @@ bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node
         return false;
     if (evictor_find_victims(evictor, node))
         return true;
-    *known = shortfall_at(evictor, node, mark);
+    if (!evictor->may_lift)
+        *known = shortfall_at(evictor, node, mark);
     return false;
 }
 
@@ -152,8 +158,8 @@ static bool has_likes(const struct evictor *evictor)
     const struct members *members = &task->job->members;
 
     if (evictor->cycle->request->plain || members_holding(members) ||
-        members->by_status[TASK_PIPELINED] || task->pod.wants_queue_gate ||
-        job_has_topology(task->job) || search_is_particular(task))
+        members->by_status[TASK_PIPELINED] || task->pod.wants_queue_gate || task->job->history ||
+        task->job->overdue_node || job_has_topology(task->job) || search_is_particular(task))
         return false;
     ARRAY_EACH (policy, &evictor->cycle->policies)
         ARRAY_EACH (instance, &(*policy)->instances)
@@ -166,12 +172,13 @@ static bool has_likes(const struct evictor *evictor)
 static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 {
     const struct task *task = evictor->claimant;
-    const struct likeness likeness = {trial_state_at(evictor->cycle, trial_mark(evictor->cycle)),
-                                      task->pod.shape->shared.serial,
-                                      task->job->priority,
-                                      task->pod.priority,
-                                      task->job->queue->index,
-                                      (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable)};
+    const struct likeness likeness = {
+        trial_state_at(evictor->cycle, trial_mark(evictor->cycle)),
+        task->pod.shape->shared.serial,
+        task->job->priority,
+        task->pod.priority,
+        task->job->queue->index,
+        (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable + 4 * evictor->variant)};
     uint64_t hash = hash_bytes(&likeness, sizeof(likeness), 0);
     bool shared = has_likes(evictor);
 
@@ -189,18 +196,12 @@ static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 
 bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search)
 {
-    struct cycle *cycle = evictor->cycle;
-    struct node *nominated = task_nominated_node(cycle, task);
     struct reason why;
 
     evictor->claimant = task;
     evictor->shares_results = can_share_results(evictor);
-    if (task->pod.never_preempts || !task_passes_pre_filter(cycle, task, &why))
-        return false;
-    if (nominated && node_is_within(nodes_in_reach(cycle, task), nominated) &&
-        task_fits(cycle, task, nominated, FIT_EVENTUALLY))
-        return trial_pipeline(cycle, task, nominated);
-    return !task_awaits_its_victims(cycle, task) && search_unless_hopeless(evictor, search);
+    return !task->pod.never_preempts && task_passes_pre_filter(evictor->cycle, task, &why) &&
+           search_unless_hopeless(evictor, search);
 }
 
 void evictor_deinit(struct evictor *evictor)
@@ -210,13 +211,10 @@ void evictor_deinit(struct evictor *evictor)
     free(evictor->shortfalls);
 }
 
-void evict_for_job(struct evictor *evictor, struct job *job, room_search *search)
+void evictor_plan(struct evictor *evictor, struct job *job, room_search *search)
 {
-    struct cycle *cycle = evictor->cycle;
-    struct heap tasks = task_heap(cycle, job, task_is_ungated);
-    uint32_t mark = trial_mark(cycle);
+    struct heap tasks = task_heap(evictor->cycle, job, task_is_ungated);
 
     while (tasks.count && job_is_starving(job))
         evictor_attempt(evictor, heap_pop(&tasks), search);
-    settle_evictions(cycle, job, mark);
 }

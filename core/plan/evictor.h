@@ -17,8 +17,10 @@ struct evictor {
     enum eviction type;
     bool within_job;
     bool needs_candidates; /* A node without any is skipped, even if it has room. */
+    uint8_t variant; /* Of the search, if the action has several: their failures are kept apart. */
     struct task *claimant;
     bool shares_results;
+    bool may_lift; /* On the last node, an objection may be lifted by evictions elsewhere. */
     struct task_list victims;            /* Scratch. */
     struct victim_shortfall *shortfalls; /* By node: for whom it had too few victims. */
     struct table hopeless;               /* Searches that have failed, and in what state. */
@@ -27,8 +29,8 @@ struct evictor {
 /* Tries to pipeline the task, on trial, by running `search` for it. A search that has failed for a
  * task with the same needs is not run again until something changes. */
 bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search);
-/* One trial: attempts the job's tasks while it starves, and settles the result. */
-void evict_for_job(struct evictor *evictor, struct job *job, room_search *search);
+/* Attempts the job's tasks while it starves. The result is on trial: see settle_evictions(). */
+void evictor_plan(struct evictor *evictor, struct job *job, room_search *search);
 void evictor_deinit(struct evictor *evictor);
 
 /* For strategies. */

@@ -22,12 +22,13 @@ bool node_is_within(const struct node_list *within, const struct node *node)
 }
 
 struct node *task_find_node(struct cycle *cycle, struct task *task, const struct node_list *within,
-                            struct reason *why)
+                            unsigned flags, struct reason *why)
 {
-    struct node *nominated = task_nominated_node(cycle, task);
+    struct node *node = task_nominated_node(cycle, task);
 
-    if (nominated && node_is_within(within, nominated) &&
-        task_fits(cycle, task, nominated, FIT_WITHOUT_QUOTA))
-        return nominated;
-    return search_best(cycle, &(struct search){task, SEARCH_ROOM, within}, why);
+    if (node && node_is_within(within, node) &&
+        task_fits(cycle, task, node, flags | FIT_WITHOUT_QUOTA))
+        return node;
+    node = search_best(cycle, &(struct search){task, SEARCH_ROOM, within}, why);
+    return node && (!(flags & FIT_NOW) || node_has_idle_room(cycle, task, node)) ? node : NULL;
 }

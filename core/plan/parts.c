@@ -67,7 +67,7 @@ struct part part_copy(struct cycle *cycle, const struct part *part)
     struct part copy = *part;
 
     copy.work.tasks = heap_copy(&part->work.tasks, cycle->arena);
-    copy.work.failed_roles = (__typeof__(copy.work.failed_roles)){0};
+    copy.work.failed = (struct task_list){0};
     return copy;
 }
 

@@ -5,12 +5,26 @@
 #include "core/cycle/trial.h"
 #include "core/plan/fit.h"
 
-static bool has_failed(const struct work *work, const struct role *role)
+/* A pod that failed stands for the others of its role, if they are like it. Beyond a few kinds of
+ * failed pod, trying is cheaper than comparing. */
+enum {
+    FAILED_KINDS_LIMIT = 32
+};
+
+static bool one_like_it_failed(const struct work *work, const struct task *task)
 {
-    ARRAY_EACH (failed, &work->failed_roles)
-        if (*failed == role)
+    ARRAY_EACH (failed, &work->failed)
+        if ((*failed)->role == task->role && tasks_are_alike(*failed, task))
             return true;
     return false;
+}
+
+static bool is_first_of_its_role(const struct work *work, struct task *const *failed)
+{
+    for (struct task *const *earlier = work->failed.items; earlier < failed; earlier++)
+        if ((*earlier)->role == (*failed)->role)
+            return false;
+    return true;
 }
 
 /* Whether the tasks that are left could still make the job ready, after one has found no node. */
@@ -24,11 +38,13 @@ static bool is_worth_going_on(const struct work *work, const struct sub_job *sub
         return false;
     if (job->group.sub_policies.count)
         return true;
-    ARRAY_EACH (role, &work->failed_roles) {
-        if (job_counts_roles(job) &&
-            members_count(&(*role)->members, COUNTED_READY) < (*role)->minimum)
+    ARRAY_EACH (failed, &work->failed) {
+        const struct role *role = (*failed)->role;
+
+        if (job_counts_roles(job) && members_count(&role->members, COUNTED_READY) < role->minimum)
             return false;
-        hopeful -= (*role)->members.by_status[TASK_PENDING];
+        if (is_first_of_its_role(work, failed))
+            hopeful -= role->members.by_status[TASK_PENDING];
     }
     return job_counts_roles(job) || hopeful >= job->group.minimum;
 }
@@ -54,7 +70,7 @@ static bool is_allowed(struct cycle *cycle, const struct work *work, struct task
     }
     if (task->pod.gated)
         open_queue_gate(cycle, task);
-    return !task->pod.gated && !(*task->role->name && has_failed(work, task->role));
+    return !task->pod.gated && !(*task->role->name && one_like_it_failed(work, task));
 }
 
 static void refuse_placement(struct cycle *cycle, struct task *task)
@@ -80,14 +96,15 @@ static void place_each(struct cycle *cycle, struct work *work, struct sub_job *s
         if (!is_allowed(cycle, work, task))
             continue;
 
-        struct node *node = task_passes_pre_filter(cycle, task, &why)
-                                ? task_find_node(cycle, task, within,
-                                                 cycle_wants_reason(cycle, task->job) ? &why : NULL)
-                                : NULL;
+        struct node *node =
+            task_passes_pre_filter(cycle, task, &why)
+                ? task_find_node(cycle, task, within, work->starts_now ? FIT_NOW : FIT_EVENTUALLY,
+                                 cycle_wants_reason(cycle, task->job) ? &why : NULL)
+                : NULL;
         if (!node) {
             cycle_refuse(cycle, work->job, task, &why);
-            if (!has_failed(work, task->role))
-                ARENA_PUSH(cycle->arena, &work->failed_roles, task->role);
+            if (work->failed.count < FAILED_KINDS_LIMIT && !one_like_it_failed(work, task))
+                ARENA_PUSH(cycle->arena, &work->failed, task);
             if (!is_worth_going_on(work, sub_job))
                 return;
         } else if (!(node_has_idle_room(cycle, task, node) ? trial_allocate(cycle, task, node)

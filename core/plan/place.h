@@ -8,8 +8,9 @@
 struct work {
     struct job *job;
     struct heap tasks;
-    struct ARRAY_OF(const struct role *) failed_roles;
+    struct task_list failed; /* Those that found no node, one of each kind. */
     bool ignores_quota;
+    bool starts_now; /* Room that is yet to be freed is of no use. */
 };
 
 /* Places tasks on trial until the sub-job is ready or there is no use in going on. `within` is

@@ -10,6 +10,7 @@
 #include "core/cycle/hooks.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
+#include "core/plan/second_try.h"
 
 struct turn {
     struct cycle *cycle;
@@ -17,9 +18,12 @@ struct turn {
     const struct domains *domains;
     bool exhaustive; /* Try every domain, as a check on the shortcut, unless that would ask an
                         extender new questions. */
-    /* The second try, without which an elastic job larger than any domain would never start, nor a
+    /* The second pass, without which an elastic job larger than any domain would never start, nor a
      * job whose minResources is more than the room that was made for its pods. */
     bool settles_for_minimum;
+    /* A sub-job that fails in a domain gets a second try there. */
+    bool searches;
+    bool search_may_help;
     /* The failed trial that placed the most, the first by name of equals. */
     const struct domain *nearest;
     struct reason nearest_reason;
@@ -89,16 +93,25 @@ static bool try_part(struct turn *turn, const struct part *part, struct solution
 {
     struct cycle *cycle = turn->cycle;
     struct job *job = turn->job;
+    const struct node_list *within =
+        solution->domain == turn->domains->root ? NULL : &solution->domain->nodes;
     struct part *copy = ARENA_NEW(cycle->arena, struct part);
     uint32_t mark = trial_mark(cycle);
 
     *copy = part_copy(cycle, part);
     job->why = NULL;
-    place_tasks(cycle, &copy->work, part->sub_job,
-                solution->domain == turn->domains->root ? NULL : &solution->domain->nodes);
+    place_tasks(cycle, &copy->work, part->sub_job, within);
 
     bool solved = trial_mark(cycle) > mark && (sub_job_is_ready(job, part->sub_job) ||
                                                sub_job_is_pipelined(job, part->sub_job));
+    if (!solved && second_try_may_help(&copy->work, trial_mark(cycle) - mark)) {
+        turn->search_may_help = true;
+        if (turn->searches) {
+            trial_undo(cycle, mark);
+            *copy = part_copy(cycle, part);
+            solved = second_try(cycle, &copy->work, part->sub_job, within);
+        }
+    }
     if (solved) {
         solution->steps = trial_save(cycle, mark);
         solution->parts = (struct parts){copy, 1};
@@ -282,7 +295,8 @@ static const struct solution *solve(struct turn *turn, const struct parts *parts
     return best;
 }
 
-const struct domain *place_in_domains(struct cycle *cycle, struct job *job, struct parts *parts)
+const struct domain *place_in_domains(struct cycle *cycle, struct job *job, struct parts *parts,
+                                      bool *search_may_help)
 {
     struct turn turn = {cycle, job, domains_get(cycle->model),
                         .exhaustive = cycle->request->plain && !cycle->asks_outside};
@@ -293,6 +307,7 @@ const struct domain *place_in_domains(struct cycle *cycle, struct job *job, stru
         turn.settles_for_minimum = true;
         best = solve(&turn, parts);
     }
+    *search_may_help = !best && turn.search_may_help;
 
     job->why = earlier;
     if (!best) {
@@ -305,4 +320,19 @@ const struct domain *place_in_domains(struct cycle *cycle, struct job *job, stru
         return NULL;
     *parts = best->parts;
     return best->domain;
+}
+
+bool search_in_domains(struct cycle *cycle, struct job *job, const struct parts *parts)
+{
+    struct turn turn = {cycle,
+                        job,
+                        domains_get(cycle->model),
+                        .exhaustive = cycle->request->plain && !cycle->asks_outside,
+                        .settles_for_minimum = true,
+                        .searches = true};
+    struct reason *earlier = job->why;
+    const struct solution *best = solve(&turn, parts);
+
+    job->why = earlier;
+    return best && trial_redo(cycle, &best->steps);
 }

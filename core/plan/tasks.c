@@ -63,3 +63,28 @@ bool task_needs_no_room(const struct task *task)
 {
     return task->pod.shape->best_effort && !task->pod.gated;
 }
+
+static bool have_same_claims(const struct mounts *left, const struct mounts *right)
+{
+    bool same = left->count == right->count;
+
+    for (uint32_t i = 0; same && i < left->count; i++)
+        same = left->items[i].claim == right->items[i].claim;
+    return same;
+}
+
+bool tasks_are_alike(const struct task *left, const struct task *right)
+{
+    return left->pod.shape == right->pod.shape && left->pod.inter_pod == right->pod.inter_pod &&
+           have_same_claims(&left->pod.mounts, &right->pod.mounts);
+}
+
+bool task_is_promised_a_slot(const struct task *task)
+{
+    return task->at.status == TASK_PIPELINED && task->pod.shape->best_effort;
+}
+
+bool task_is_held(const struct task *task)
+{
+    return task->at.held;
+}

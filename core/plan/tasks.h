@@ -12,6 +12,11 @@ bool task_is_ungated(const struct task *task);
 bool task_needs_room(const struct task *task);
 /* Whether backfill does. */
 bool task_needs_no_room(const struct task *task);
+/* Pipelined, although it needs no room but a pod slot. */
+bool task_is_promised_a_slot(const struct task *task);
+bool task_is_held(const struct task *task);
+/* Whether they fare alike on every node. */
+bool tasks_are_alike(const struct task *left, const struct task *right);
 
 /* By name. */
 struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test);

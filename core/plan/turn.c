@@ -5,6 +5,8 @@
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
 #include "core/plan/place_domains.h"
+#include "core/plan/second_try.h"
+#include "core/plan/verify.h"
 
 struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota)
 {
@@ -37,7 +39,7 @@ static bool take_domain_turn(struct cycle *cycle, struct turns *turns)
     struct job *job = turns->job;
     struct parts left = turns->parts;
     uint32_t mark = trial_mark(cycle);
-    const struct domain *domain = place_in_domains(cycle, job, &left);
+    const struct domain *domain = place_in_domains(cycle, job, &left, &turns->may_try_again);
 
     if (!domain || !settle_turn(cycle, job, mark))
         return false;
@@ -46,37 +48,102 @@ static bool take_domain_turn(struct cycle *cycle, struct turns *turns)
     return true;
 }
 
+static bool take_plain_turn(struct cycle *cycle, struct turns *turns)
+{
+    struct job *job = turns->job;
+    struct part *part = &turns->parts.items[0];
+    uint32_t mark = trial_mark(cycle);
+
+    place_tasks(cycle, &part->work, part->sub_job, NULL);
+    turns->may_try_again = second_try_may_help(&part->work, trial_mark(cycle) - mark);
+    return settle_turn(cycle, job, mark);
+}
+
 bool take_turn(struct cycle *cycle, struct turns *turns)
 {
-    uint32_t mark = trial_mark(cycle);
-    bool committed;
-
     if (!turns->parts.count || lacks_tree(cycle, turns->job))
         return false;
-    if (turns->by_domain) {
-        committed = take_domain_turn(cycle, turns);
-    } else {
-        place_tasks(cycle, &turns->parts.items[0].work, turns->parts.items[0].sub_job, NULL);
-        committed = settle_turn(cycle, turns->job, mark);
-    }
+
+    bool committed =
+        turns->by_domain ? take_domain_turn(cycle, turns) : take_plain_turn(cycle, turns);
     ARRAY_EACH (part, &turns->parts)
         if (committed && part->work.tasks.count)
             return true;
     return false;
 }
 
+static bool is_placed_for_this_cycle(const struct task *task)
+{
+    return task->at.status == TASK_ALLOCATED ||
+           (task->at.status == TASK_PIPELINED && !task->at.held);
+}
+
+/* The first turn's reason stands if this one fails too. */
+void take_second_turn(struct cycle *cycle, const struct turns *first)
+{
+    struct job *job = first->job;
+    uint32_t mark = trial_mark(cycle);
+
+    if (!first->may_try_again || job_has_minimums(job, COUNTED_PIPELINED))
+        return;
+    nominees_withdraw(cycle, job, is_placed_for_this_cycle);
+
+    struct turns *turns = turns_create(cycle, job, false);
+    struct part *part = turns->parts.items;
+    uint32_t withdrawn = trial_mark(cycle);
+    bool placed = turns->parts.count &&
+                  (turns->by_domain ? search_in_domains(cycle, job, &turns->parts)
+                                    : second_try(cycle, &part->work, part->sub_job, NULL));
+    if (!placed || !settle_turn(cycle, job, withdrawn))
+        trial_undo(cycle, mark);
+}
+
+bool start_beyond_share(struct cycle *cycle, struct job *job)
+{
+    struct turns *turns = turns_create(cycle, job, false);
+    int32_t binding = job->members.by_status[TASK_BINDING];
+    uint32_t mark = trial_mark(cycle);
+    struct reason *why = job->why;
+
+    ASSERT(!cycle->waives_shares);
+    ARRAY_EACH (part, &turns->parts)
+        part->work.starts_now = true;
+    cycle->waives_shares = true;
+    take_turn(cycle, turns);
+    take_second_turn(cycle, turns);
+    cycle->waives_shares = false;
+    job->why = why;
+    if (job->members.by_status[TASK_BINDING] > binding)
+        return true;
+    trial_undo(cycle, mark);
+    return false;
+}
+
+/* A pod that was promised a slot may take any that is idle, and keeps the promise if it cannot. */
 void backfill_job(struct cycle *cycle, struct job *job)
 {
-    struct heap tasks = task_heap(cycle, job, task_needs_no_room);
     uint32_t mark = trial_mark(cycle);
+    struct nominee_list promised = {0};
     bool placed = false;
 
+    if (job->members.by_status[TASK_PIPELINED])
+        promised = nominees_withdraw(cycle, job, task_is_promised_a_slot);
+
+    struct heap tasks = task_heap(cycle, job, task_needs_no_room);
+    uint32_t first = trial_mark(cycle);
     for (struct task *task; (task = heap_pop(&tasks));)
         placed |= place_best_effort(cycle, task);
-    if (!placed || !job_is_ready(job))
-        return;
-    if (job_is_gang(job) && !job_has_minimums(job, COUNTED_PLACED))
+    if (placed && job_is_ready(job)) {
+        if (job_is_gang(job) && !job_has_minimums(job, COUNTED_PLACED))
+            trial_undo(cycle, first);
+        else
+            bind_allocated(cycle, job);
+    }
+    if (job->held && !job_has_minimums(job, COUNTED_PLACED) && job_is_gang(job)) {
         trial_undo(cycle, mark);
-    else
-        bind_allocated(cycle, job);
+        return;
+    }
+    ARRAY_EACH (nominee, &promised)
+        if (nominee->at.held && nominee->task->at.status == TASK_PENDING)
+            trial_place(cycle, nominee->task, nominee->at);
 }

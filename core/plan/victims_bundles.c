@@ -8,12 +8,6 @@
 
 /* Placing. */
 
-static bool is_nominated_within(struct cycle *cycle, const struct task *task,
-                                const struct domain *domain)
-{
-    return domain_holds(domains_get(cycle->model), domain, task_nominated_node(cycle, task));
-}
-
 static bool place_task(struct cycle *cycle, struct task *task, const struct domain *domain)
 {
     struct reason why;
@@ -21,7 +15,8 @@ static bool place_task(struct cycle *cycle, struct task *task, const struct doma
     if (!task_is_allocatable(cycle, task, &why) || !task_passes_pre_filter(cycle, task, &why))
         return false;
 
-    struct node *node = task_find_node(cycle, task, domain->parent ? &domain->nodes : NULL, NULL);
+    struct node *node =
+        task_find_node(cycle, task, domain->parent ? &domain->nodes : NULL, FIT_EVENTUALLY, NULL);
     return node && trial_pipeline(cycle, task, node);
 }
 
@@ -230,19 +225,4 @@ bool plan_in_domain(const struct gang_request *asked, const struct parts *parts,
         spare_needless(cycle, &victims, &placements);
     trial_undo(cycle, mark);
     return placements.count && carry_out(cycle, &victims, &placements);
-}
-
-bool resume_plan_in_domain(const struct gang_request *asked, const struct parts *parts,
-                           const struct domain *domain)
-{
-    bool has_plan = false;
-
-    ARRAY_EACH (part, parts)
-        ARRAY_EACH (task, &part->work.tasks)
-            has_plan = has_plan || is_nominated_within(asked->cycle, *task, domain);
-    if (!has_plan)
-        return false;
-
-    struct step_list placements = find_placements(asked, parts, domain);
-    return placements.count && trial_redo(asked->cycle, &placements);
 }

@@ -10,8 +10,5 @@
  * that any plan must find room for. */
 bool plan_in_domain(const struct gang_request *asked, const struct parts *parts,
                     const struct tally *least, const struct domain *domain);
-/* The same with no eviction, for a job that has had room made for it in the domain before. */
-bool resume_plan_in_domain(const struct gang_request *asked, const struct parts *parts,
-                           const struct domain *domain);
 
 #endif

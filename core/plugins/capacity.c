@@ -185,6 +185,7 @@ static bool capacity_pre_filter(struct instance *self, const struct task *task, 
            device_quota_allows_task(capacity->devices, task, why);
 }
 
+/* A job that has been evicted does not evict others for room that it could lose again. */
 static bool capacity_preemptive(struct instance *self, const struct job *job,
                                 const struct tally *request)
 {
@@ -192,7 +193,7 @@ static bool capacity_preemptive(struct instance *self, const struct job *job,
     const struct kin *kin = kin_of(self, job->queue);
 
     return kin_takes_jobs(kin) && queue_is_open(job->queue) &&
-           lending_may_reclaim(kin, request, capacity->levels);
+           lending_may_reclaim(kin, request, capacity->levels, job->history != NULL);
 }
 
 static bool capacity_victims(struct instance *self, const struct victim_request *asked,

@@ -10,6 +10,14 @@ static double weight_of(const struct account *account)
     return MAXIMUM(account->queue->weight, 0);
 }
 
+/* The most that any share can be, or ABSENT. A resource that is wholly guaranteed to others has no
+ * ceiling here, as in Volcano, but the queue's own capability still holds. */
+static double limit_of(const struct account *account, uint32_t dimension)
+{
+    return account->ceiling[dimension] != ABSENT ? account->ceiling[dimension]
+                                                 : account->capability[dimension];
+}
+
 /* Offers the queue a fraction of `rest`, and adds what it takes to `taken`. Returns whether a
  * further round could give it more. */
 static bool offer(const struct ledger *ledger, struct account *account, const double *rest,
@@ -22,10 +30,7 @@ static bool offer(const struct ledger *ledger, struct account *account, const do
         double before = account->deserved[dimension];
         double deserved = before + rest[dimension] * fraction;
         double request = to_real(account->request[dimension]);
-        /* A resource that is wholly guaranteed to others has no ceiling here, as in Volcano, but
-         * the queue's own capability still holds. */
-        double limit = account->ceiling[dimension] != ABSENT ? account->ceiling[dimension]
-                                                             : account->capability[dimension];
+        double limit = limit_of(account, dimension);
 
         if (limit != ABSENT)
             deserved = MINIMUM(deserved, limit);
@@ -144,6 +149,15 @@ static bool share_covers(const struct account *account, uint32_t dimension, int1
     return to_real(account->allocated[dimension] + more) <= account->deserved[dimension];
 }
 
+static bool limit_covers(const struct account *account, const struct amount *wanted)
+{
+    double limit = limit_of(account, wanted->dimension);
+
+    return account->queue->weight > 0 &&
+           (limit == ABSENT ||
+            to_real(account->allocated[wanted->dimension] + wanted->value) <= limit);
+}
+
 /* Names what keeps the share too small for `wanted`. */
 static struct reason refusal(const struct ledger *ledger, const struct account *account,
                              const struct amount *wanted)
@@ -200,6 +214,7 @@ static bool proportion_allocatable(struct instance *self, const struct task *tas
         return false;
     ARRAY_EACH (wanted, task_request(task)) {
         if (is_rationed(wanted) && !share_covers(account, wanted->dimension, wanted->value) &&
+            !(self->cycle->waives_shares && limit_covers(account, wanted)) &&
             !(ledger->loans && loans_allow(ledger->loans, account, wanted))) {
             *why = refusal(ledger, account, wanted);
             return false;

@@ -106,6 +106,7 @@ bool decision_is_intent(const struct decision *decision)
     case DECISION_UNGATE:
         return true;
     case DECISION_PIPELINE:
+    case DECISION_UNPIPELINE:
         return decision->nominate;
     default:
         return false;

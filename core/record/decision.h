@@ -51,7 +51,9 @@ struct decision {
     const char *beneficiary; /* evict: the pod that gains, as namespace/name. */
     const char *gang;        /* bind: the value of the annotation tephra/decision. */
     enum phase phase;
-    bool nominate; /* pipeline: an evicting action planned it, so nominatedNodeName is written. */
+    /* pipeline: an evicting action planned it, so nominatedNodeName is written. unpipeline: that
+     * field is cleared. */
+    bool nominate;
     struct reason reason;
     struct assignment assignment; /* Of a bind. */
 };

@@ -305,7 +305,8 @@ static const struct kept_field RESOURCE_QUOTA[] = {
     PLAIN_METADATA, STRUCT("status", ROWS(AMOUNTS("hard"), AMOUNTS("used"))), {0}};
 static const struct kept_field DISRUPTION_BUDGET[] = {
     PLAIN_METADATA, STRUCT("spec", ROWS(PRESENT("selector", SELECTOR))),
-    STRUCT("status", ROWS(INTEGER("disruptionsAllowed"), TEXT_MAP("disruptedPods"))), {0}};
+    STRUCT("status", ROWS(INTEGER("disruptionsAllowed"), INTEGER("currentHealthy"),
+                          TEXT_MAP("disruptedPods"))), {0}};
 static const struct kept_field LABEL_OWNER[] = {
     PLAIN_METADATA, STRUCT("spec", ROWS(TEXT_MAP("selector"))), {0}};
 static const struct kept_field SELECTOR_OWNER[] = {

@@ -29,6 +29,7 @@ const char *const REASON_NAMES[REASON_CODE_COUNT] = {
     [REASON_VOLUME] = "volume",
     [REASON_RESOURCE_CLAIM] = "resource-claim",
     [REASON_AWAITING_ROOM] = "awaiting-room",
+    [REASON_PROMISE_EXPIRED] = "promise-expired",
     [REASON_EVICTION_LIMIT] = "eviction-limit",
     [REASON_PARTLY_BOUND] = "partly-bound",
     [REASON_UNSUPPORTED] = "unsupported",
@@ -75,6 +76,8 @@ static const char *const SENTENCES[REASON_CODE_COUNT] = {
     [REASON_VOLUME] = "a volume is not ready{ (claim %o)}: %d",
     [REASON_RESOURCE_CLAIM] = "a resource claim is not ready{ (%o)}: %d",
     [REASON_AWAITING_ROOM] = "has been promised room that is not free yet",
+    [REASON_PROMISE_EXPIRED] =
+        "was promised room on %o, but a terminating pod there has not gone in time",
     [REASON_EVICTION_LIMIT] = "needs %n evictions, but %a are left of the %l allowed in a minute",
     [REASON_PARTLY_BOUND] = "only %a of the %n members that it needs are bound{: %d}",
     [REASON_UNSUPPORTED] = "a pod uses %o, which tephra does not implement",

@@ -27,6 +27,7 @@ enum reason_code {
     REASON_VOLUME,          /* object: the claim; detail: what is wrong with it. */
     REASON_RESOURCE_CLAIM,  /* Likewise, for a ResourceClaim. */
     REASON_AWAITING_ROOM,   /* Promised room that terminating pods still hold. */
+    REASON_PROMISE_EXPIRED, /* object: the node whose terminating pod is overdue. */
     REASON_EVICTION_LIMIT,  /* needed: evictions; available: those left this minute. */
     REASON_PARTLY_BOUND,    /* needed: the minimum; available: pods bound. */
     REASON_UNSUPPORTED,     /* object: the feature. */

@@ -8,7 +8,7 @@
 #include "core/base/array.h"
 
 /* Raise it with any change that can alter a decision. */
-#define RULES_REVISION 1
+#define RULES_REVISION 2
 
 enum sharding_mode {
     SHARDING_NONE,

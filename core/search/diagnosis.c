@@ -7,7 +7,7 @@ enum {
     DISTINCT_COMPLAINTS = 16
 };
 
-struct grievance {
+struct counted_complaint {
     const struct complaint *complaint;
     int64_t nodes;
 };
@@ -25,16 +25,28 @@ struct shortage {
     double total_free;
 };
 
+/* How near a node that fails a fixed filter is to taking the pod, as bits. The pod's own selector
+ * says which nodes it is meant for, so what refuses those is the real obstacle. */
+enum {
+    NEAR_HAS_ROOM = 1,
+    NEAR_LARGE_ENOUGH = 2,
+    NEAR_SELECTED = 4,
+    NEAREST = 7,
+};
+
 struct node_tally {
     struct shortage *shortages;
     uint32_t shortage_count;
-    struct grievance grievances[DISTINCT_COMPLAINTS]; /* Of nodes that have room. */
-    uint32_t grievance_count;
+    struct counted_complaint complaints[DISTINCT_COMPLAINTS]; /* Of nodes that have room. */
+    uint32_t complaint_count;
     int64_t suitable; /* Nodes that pass the fixed filters. */
     int64_t large_enough;
-    const struct complaint *blocker;    /* Of the first suitable node with room. */
-    const struct complaint *unsuitable; /* Of the first other node, preferring one with room. */
-    bool unsuitable_has_room;
+    const struct complaint *blocker; /* Of the first suitable node with room. */
+    const struct complaint
+        *unsuitable; /* Of the other node that comes nearest; the first of equals. */
+    unsigned nearness;
+    const struct complaint *large_unsuitable; /* The same, among those that are large enough. */
+    unsigned large_nearness;
 };
 
 const struct complaint *local_complaint(struct instance *self, const struct task *task,
@@ -51,34 +63,34 @@ const struct complaint *local_complaint(struct instance *self, const struct task
     return gravest;
 }
 
-static void note_grievance(struct node_tally *survey, const struct complaint *complaint)
+static void count_complaint(struct node_tally *tally, const struct complaint *complaint)
 {
     uint32_t at = 0;
 
-    while (at < survey->grievance_count && survey->grievances[at].complaint != complaint &&
-           !text_equal(survey->grievances[at].complaint->text, complaint->text))
+    while (at < tally->complaint_count && tally->complaints[at].complaint != complaint &&
+           !text_equal(tally->complaints[at].complaint->text, complaint->text))
         at++;
     if (at == DISTINCT_COMPLAINTS)
         return;
-    if (at == survey->grievance_count)
-        survey->grievances[survey->grievance_count++] = (struct grievance){complaint, 0};
-    survey->grievances[at].nodes++;
+    if (at == tally->complaint_count)
+        tally->complaints[tally->complaint_count++] = (struct counted_complaint){complaint, 0};
+    tally->complaints[at].nodes++;
 }
 
 /* Returns how many dimensions are short on the node. */
-static uint32_t survey_room(struct node_tally *survey, uint32_t index, bool suitable)
+static uint32_t tally_room(struct node_tally *tally, uint32_t index, bool suitable)
 {
     uint32_t short_count = 0;
     bool large_enough = true;
 
-    for (uint32_t i = 0; i < survey->shortage_count; i++) {
-        struct shortage *shortage = &survey->shortages[i];
+    for (uint32_t i = 0; i < tally->shortage_count; i++) {
+        struct shortage *shortage = &tally->shortages[i];
 
         if (shortage->free[index] < (double)shortage->amount.value && !short_count++)
             shortage->first_short_on++;
     }
-    for (uint32_t i = 0; suitable && i < survey->shortage_count; i++) {
-        struct shortage *shortage = &survey->shortages[i];
+    for (uint32_t i = 0; suitable && i < tally->shortage_count; i++) {
+        struct shortage *shortage = &tally->shortages[i];
         double free = shortage->free[index];
         bool is_short = free < (double)shortage->amount.value;
         bool too_small = shortage->allocatable[index] < (double)shortage->amount.value;
@@ -91,8 +103,8 @@ static uint32_t survey_room(struct node_tally *survey, uint32_t index, bool suit
             shortage->most_free = MAXIMUM(shortage->most_free, free);
         large_enough &= !too_small;
     }
-    survey->suitable += suitable;
-    survey->large_enough += suitable && large_enough;
+    tally->suitable += suitable;
+    tally->large_enough += suitable && large_enough;
     return short_count;
 }
 
@@ -107,34 +119,56 @@ static const struct complaint *any_local_complaint(const struct task *task, cons
     return NULL;
 }
 
+static void consider_unsuitable(const struct cycle *cycle, struct node_tally *tally,
+                                const struct task *task, const struct node *node, bool has_room)
+{
+    unsigned nearness = NEAR_LARGE_ENOUGH | (has_room ? NEAR_HAS_ROOM : 0);
+
+    if (tally->nearness == NEAREST)
+        return;
+    for (uint32_t i = 0; i < tally->shortage_count; i++)
+        if (tally->shortages[i].allocatable[node->index] < (double)tally->shortages[i].amount.value)
+            nearness = 0;
+    if (constraints_select(task->pod.shape->constraints, node->machine.labels, node->name))
+        nearness |= NEAR_SELECTED;
+    if (nearness & NEAR_LARGE_ENOUGH && nearness > tally->large_nearness) {
+        tally->large_nearness = nearness;
+        tally->large_unsuitable = fixed_complaint(cycle, task, node);
+    }
+    if (!tally->unsuitable || nearness > tally->nearness) {
+        tally->nearness = nearness;
+        tally->unsuitable = fixed_complaint(cycle, task, node);
+    }
+}
+
 static const char *name_of(const struct cycle *cycle, const struct shortage *shortage)
 {
     return cycle->model->dimensions.names.items[shortage->amount.dimension];
 }
 
-static struct doc histogram(const struct cycle *cycle, const struct node_tally *survey,
+static struct doc histogram(const struct cycle *cycle, const struct node_tally *tally,
                             struct arena *arena)
 {
     struct doc nodes = {0};
 
-    for (uint32_t i = 0; i < survey->shortage_count; i++)
-        if (survey->shortages[i].first_short_on)
+    for (uint32_t i = 0; i < tally->shortage_count; i++)
+        if (tally->shortages[i].first_short_on)
             doc_add(arena, &nodes,
-                    arena_printf(arena, "Insufficient %s", name_of(cycle, &survey->shortages[i])),
-                    doc_of_integer(survey->shortages[i].first_short_on));
-    for (uint32_t i = 0; i < survey->grievance_count; i++)
-        doc_put(arena, &nodes, survey->grievances[i].complaint->text,
-                doc_of_integer(survey->grievances[i].nodes));
+                    arena_printf(arena, "Insufficient %s", name_of(cycle, &tally->shortages[i])),
+                    doc_of_integer(tally->shortages[i].first_short_on));
+    for (uint32_t i = 0; i < tally->complaint_count; i++)
+        doc_put(arena, &nodes, tally->complaints[i].complaint->text,
+                doc_of_integer(tally->complaints[i].nodes));
     return nodes;
 }
 
-static struct reason blame_resource(const struct cycle *cycle, const struct node_tally *survey)
+static struct reason blame_resource(const struct cycle *cycle, const struct node_tally *tally)
 {
-    bool too_small = !survey->large_enough;
-    const struct shortage *worst = survey->shortages;
+    bool too_small = !tally->large_enough;
+    const struct shortage *worst = tally->shortages;
     const struct shortage *exhausted = NULL;
 
-    for (const struct shortage *at = worst; at < survey->shortages + survey->shortage_count; at++) {
+    for (const struct shortage *at = worst; at < tally->shortages + tally->shortage_count; at++) {
         if (too_small ? at->too_small_on > worst->too_small_on : at->short_on > worst->short_on)
             worst = at;
         if (!too_small && !exhausted && at->total_free < (double)at->amount.value)
@@ -153,34 +187,45 @@ static struct reason blame_resource(const struct cycle *cycle, const struct node
     };
 }
 
-static struct reason conclude(const struct cycle *cycle, const struct node_tally *survey)
+static struct reason conclude(const struct cycle *cycle, const struct node_tally *tally)
 {
-    const struct complaint *complaint = survey->blocker;
+    const struct complaint *complaint = tally->blocker;
 
     /* If no node that suits it could ever hold it, the way out is one that does not suit it yet. */
-    if (!survey->suitable || (!survey->large_enough && survey->unsuitable_has_room))
-        complaint = survey->unsuitable;
+    if (!tally->large_enough)
+        complaint = tally->suitable ? tally->large_unsuitable : tally->unsuitable;
     if (complaint)
         return (struct reason){REASON_FILTER, complaint->filter, .detail = complaint->text};
-    return survey->suitable ? blame_resource(cycle, survey)
-                            : (struct reason){.code = REASON_NO_NODES};
+    return tally->suitable ? blame_resource(cycle, tally)
+                           : (struct reason){.code = REASON_NO_NODES};
 }
 
-static struct node_tally begin_survey(struct cycle *cycle, const struct search *search)
+static const double *unpromised_idle(struct cycle *cycle, const struct column *column)
+{
+    uint32_t count = cycle->columns->nodes.count;
+    double *free = cycle->model->tasks_in_transit ? ARENA_ARRAY(cycle->arena, double, count) : NULL;
+
+    for (uint32_t i = 0; free && i < count; i++)
+        free[i] = MINIMUM(column->idle[i], column->future[i]);
+    return free ? free : column->idle;
+}
+
+static struct node_tally begin_tally(struct cycle *cycle, const struct search *search)
 {
     const struct amounts *request = task_request(search->task);
-    struct node_tally survey = {.shortages =
-                                    ARENA_ARRAY(cycle->arena, struct shortage, request->count)};
+    struct node_tally tally = {.shortages =
+                                   ARENA_ARRAY(cycle->arena, struct shortage, request->count)};
 
     ARRAY_EACH (amount, request) {
         const struct column *column = columns_get(cycle->columns, amount->dimension);
 
         if (search->mode == SEARCH_ROOM || amount->dimension == DIMENSION_PODS)
-            survey.shortages[survey.shortage_count++] = (struct shortage){
+            tally.shortages[tally.shortage_count++] = (struct shortage){
                 *amount, column->allocatable,
-                .free = search->mode == SEARCH_ROOM ? column->future : column->idle};
+                .free =
+                    search->mode == SEARCH_ROOM ? column->future : unpromised_idle(cycle, column)};
     }
-    return survey;
+    return tally;
 }
 
 struct reason diagnose(struct cycle *cycle, const struct search *search,
@@ -189,29 +234,29 @@ struct reason diagnose(struct cycle *cycle, const struct search *search,
 {
     const struct task *task = search->task;
     const struct node_list *nodes = search->within ? search->within : &cycle->columns->nodes;
-    struct node_tally survey = begin_survey(cycle, search);
+    struct node_tally tally = begin_tally(cycle, search);
     uint8_t *fixed = memory_copy(fixed_ranks(cycle, task), cycle->columns->padded_count);
 
     ARRAY_EACH (entry, nodes) {
         const struct node *node = *entry;
         uint32_t index = search->within ? node->index : (uint32_t)(entry - nodes->items);
-        bool has_room = !survey_room(&survey, index, fixed[index]);
+        bool has_room = !tally_room(&tally, index, fixed[index]);
         const struct complaint *complaint = NULL;
 
         if (fixed[index] && has_room) {
             complaint = ranking->ranks[index] ? complaints[index] : any_local_complaint(task, node);
-            survey.blocker = survey.blocker ? survey.blocker : complaint;
-        } else if (!fixed[index] && (has_room || !survey.unsuitable)) {
-            complaint = fixed_complaint(cycle, task, node);
-            survey.unsuitable = survey.unsuitable_has_room ? survey.unsuitable : complaint;
-            survey.unsuitable_has_room |= has_room;
+            tally.blocker = tally.blocker ? tally.blocker : complaint;
+        } else if (!fixed[index]) {
+            complaint = has_room ? fixed_complaint(cycle, task, node) : NULL;
+            if (!tally.large_enough)
+                consider_unsuitable(cycle, &tally, task, node, has_room);
         }
         if (has_room && complaint)
-            note_grievance(&survey, complaint);
+            count_complaint(&tally, complaint);
     }
     free(fixed);
 
-    struct reason reason = conclude(cycle, &survey);
-    reason.nodes = histogram(cycle, &survey, cycle->arena);
+    struct reason reason = conclude(cycle, &tally);
+    reason.nodes = histogram(cycle, &tally, cycle->arena);
     return reason_copy(arena, &reason);
 }

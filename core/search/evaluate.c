@@ -107,8 +107,10 @@ void evaluate_ranks(struct cycle *cycle, const struct task *task, enum search_mo
         memcpy(ranks, fixed + span.first, span.count);
     for (uint32_t i = 0; span.indexes && i < span.count; i++)
         ranks[i] = fixed[span.indexes[i]];
-    if (mode == SEARCH_FILTERS)
+    if (mode == SEARCH_FILTERS) { /* The slot must be idle, and promised to nobody. */
         demote_short(cycle, &(struct amounts){&one_pod, 1}, true, RANK_IDLE, span, ranks);
+        demote_short(cycle, &(struct amounts){&one_pod, 1}, false, RANK_IDLE, span, ranks);
+    }
     if (mode == SEARCH_ROOM)
         demote_short(cycle, task_request(task), false, RANK_IDLE, span, ranks);
     /* While nothing is being freed or promised, future room is idle room. */

@@ -69,20 +69,23 @@ struct intent_list intents_sorted(const struct intents *intents, struct arena *a
 static void overlay_task(struct model *model, struct task *task)
 {
     const struct intent *bind = NULL;
-    bool evicted = false;
+    const char *nominated = task->pod.nominated;
+    const struct intent *eviction = NULL;
 
-    task->nominated = task->pod.nominated;
     for (const struct intent *intent = task->stored->intents; intent; intent = intent->next) {
         if (intent->type == DECISION_BIND)
             bind = intent;
-        else if (intent->type == DECISION_PIPELINE)
-            task->nominated = intent->node;
-        evicted |= intent->type == DECISION_EVICT;
+        else if (intent->type == DECISION_EVICT)
+            eviction = intent;
+        else if (intent->type == DECISION_PIPELINE || intent->type == DECISION_UNPIPELINE)
+            nominated = intent->type == DECISION_PIPELINE ? intent->node : NULL;
     }
+    task_nominate(task, nominated);
+    task->evicted_ms = eviction ? eviction->time_ms : 0;
 
     struct position position = bind ? position_of(TASK_BINDING, node_get(model, bind->node))
                                     : task_observed_position(model, task);
-    if (evicted)
+    if (eviction)
         position.status = TASK_RELEASING;
     task->unconfirmed = bind && bind->stale;
     if (position.status != task->at.status || position.node != task->at.node)
@@ -151,6 +154,8 @@ static enum outcome pod_outcome(const struct task *task, const struct intent *in
     case DECISION_PIPELINE:
         return pod->nominated && text_equal(pod->nominated, intent->node) ? OUTCOME_APPLIED
                                                                           : unless_waiting;
+    case DECISION_UNPIPELINE:
+        return pod->nominated ? unless_waiting : OUTCOME_APPLIED;
     default:
         return pod->queue_gated ? unless_waiting : OUTCOME_APPLIED;
     }

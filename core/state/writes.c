@@ -44,7 +44,10 @@ static struct write *nominate_write(const struct intent *intent)
 {
     struct write *write = write_about(WRITE_STATUS, intent->object);
 
-    set_text(write, "status.nominatedNodeName", intent->node);
+    if (intent->type == DECISION_PIPELINE)
+        set_text(write, "status.nominatedNodeName", intent->node);
+    else
+        *doc_open(&write->arena, &write->changes, "status.nominatedNodeName") = (struct doc){0};
     return write;
 }
 
@@ -114,6 +117,7 @@ static struct write *write_for(const struct intent *intent, const struct decisio
     case DECISION_EVICT:
         return evict_write(intent, decision);
     case DECISION_PIPELINE:
+    case DECISION_UNPIPELINE:
         return nominate_write(intent);
     case DECISION_UNGATE:
         return ungate_write(intent);

@@ -10,7 +10,27 @@ static bool deserves_part_of(const struct account *account, const struct tally *
     return false;
 }
 
-bool lending_may_reclaim(const struct kin *kin, const struct tally *request, int64_t levels)
+/* A scalar that is deserved as 0 counts; cpu or memory of 0 was merely left out. */
+static bool declares(const struct account *account, uint32_t dimension)
+{
+    double deserved = account->deserved[dimension];
+
+    return dimension <= DIMENSION_MEMORY ? deserved >= NEGLIGIBLE : deserved != ABSENT;
+}
+
+static bool would_borrow(const struct account *account, const struct tally *request)
+{
+    for (uint32_t dimension = 0; dimension < request->width; dimension++)
+        if (dimension != DIMENSION_PODS && request->values[dimension] > 0 &&
+            declares(account, dimension) &&
+            to_real(account->allocated[dimension] + request->values[dimension]) >
+                account->deserved[dimension])
+            return true;
+    return false;
+}
+
+bool lending_may_reclaim(const struct kin *kin, const struct tally *request, int64_t levels,
+                         bool strictly)
 {
     const struct account *own = kin->account;
 
@@ -20,7 +40,8 @@ bool lending_may_reclaim(const struct kin *kin, const struct tally *request, int
                 own->ceiling[dimension])
             return false;
     for (int64_t level = 0; kin && level <= levels; level++, kin = kin_inner_parent(kin))
-        if (deserves_part_of(kin->account, request))
+        if (deserves_part_of(kin->account, request) &&
+            !(strictly && would_borrow(kin->account, request)))
             return true;
     return false;
 }
@@ -56,18 +77,12 @@ static bool has_stake_in(const struct kin *kin, const struct amounts *request)
     return false;
 }
 
-/* A scalar that is deserved as 0 counts; cpu or memory of 0 was merely left out. */
 static bool is_over_in(const struct kin *kin, const struct amounts *request)
 {
-    ARRAY_EACH (amount, request) {
-        double deserved = kin->account->deserved[amount->dimension];
-        bool declared =
-            amount->dimension <= DIMENSION_MEMORY ? deserved >= NEGLIGIBLE : deserved != ABSENT;
-
-        if (is_rationed(amount) && declared &&
-            to_real(still_held(kin, amount->dimension)) > deserved)
+    ARRAY_EACH (amount, request)
+        if (is_rationed(amount) && declares(kin->account, amount->dimension) &&
+            to_real(still_held(kin, amount->dimension)) > kin->account->deserved[amount->dimension])
             return true;
-    }
     return false;
 }
 

@@ -1,0 +1,122 @@
+#include "core/actions/jam.h"
+
+#include "core/actions/lineup.h"
+#include "core/base/timestamp.h"
+#include "core/plan/turn.h"
+
+static const char SINCE_KEY[] = "jam-since";
+/* Long enough for a burst of submissions to settle the shares, and within a minute. */
+#define PATIENCE_MS (45 * SECOND_MS)
+
+static uint32_t dominant_dimension(const struct cycle *cycle, const struct job *job)
+{
+    uint32_t dominant = NO_DIMENSION;
+    double largest = 0;
+
+    ARRAY_EACH (dimension, &cycle->model->dimensions.order) {
+        double total = tally_real(&cycle->columns->total, *dimension);
+        double wanted =
+            to_real(tally_get(&job->pending, *dimension) + tally_get(&job->charged, *dimension));
+
+        if (*dimension != DIMENSION_PODS && total > 0 && wanted > 0 && wanted / total >= largest) {
+            largest = wanted / total;
+            dominant = *dimension;
+        }
+    }
+    return dominant;
+}
+
+/* A shadow's binds never take effect. */
+static bool is_started(const struct cycle *cycle, const struct task *task)
+{
+    return status_holds(task->at.status) && task->at.status != TASK_ALLOCATED &&
+           !(task->at.status == TASK_BINDING && cycle->settings->dry_run);
+}
+
+static bool anyone_holds(const struct cycle *cycle, uint32_t dimension)
+{
+    ARRAY_EACH (queue, &cycle->queues)
+        if (!cycle->request->plain && tally_get(&(*queue)->resting_held, dimension) > 0)
+            return true;
+    ARRAY_EACH (job, cycle_active_jobs(cycle)) {
+        if (!(*job)->queue || tally_get(&(*job)->charged, dimension) <= 0)
+            continue;
+        ARRAY_EACH (task, &(*job)->tasks)
+            if (is_started(cycle, *task) && amounts_get(task_request(*task), dimension) > 0)
+                return true;
+    }
+    return false;
+}
+
+/* By dimension: 0 until it has been asked, then one of these. */
+enum {
+    DIMENSION_IN_USE = 1,
+    DIMENSION_UNUSED,
+};
+
+static bool cluster_is_empty_for(const struct cycle *cycle, const struct job *job, uint8_t *known)
+{
+    uint32_t dimension = dominant_dimension(cycle, job);
+
+    if (dimension == NO_DIMENSION)
+        return false;
+    if (!known[dimension])
+        known[dimension] = anyone_holds(cycle, dimension) ? DIMENSION_IN_USE : DIMENSION_UNUSED;
+    return known[dimension] == DIMENSION_UNUSED;
+}
+
+static uint8_t *nothing_known(struct cycle *cycle)
+{
+    return ARENA_ARRAY(cycle->arena, uint8_t, cycle->model->dimensions.names.count);
+}
+
+static int oldest_first(const void *context, const void *left, const void *right)
+{
+    (void)context;
+    return COMPARE(((const struct job *)left)->group.created_ms,
+                   ((const struct job *)right)->group.created_ms);
+}
+
+static int64_t due_ms(const struct cycle *cycle)
+{
+    return doc_integer(cycle_recall(cycle, SINCE_KEY), cycle->time_ms) + PATIENCE_MS;
+}
+
+void jam_break(struct cycle *cycle)
+{
+    struct job_list jobs = {0};
+
+    if (cycle->time_ms < due_ms(cycle))
+        return;
+
+    uint8_t *known = nothing_known(cycle);
+    ARRAY_EACH (job, &cycle->waiting)
+        if (!(*job)->held && cycle_serves(cycle, cycle->action, (*job)->queue) &&
+            job_is_eligible(cycle, *job) && cluster_is_empty_for(cycle, *job, known))
+            ARENA_PUSH(cycle->arena, &jobs, *job);
+    sort_pointers(jobs.items, jobs.count, oldest_first, NULL);
+    ARRAY_EACH (job, &jobs)
+        if (start_beyond_share(cycle, *job))
+            return;
+}
+
+static bool may_be_jammed(const struct job *job)
+{
+    return job->members.by_status[TASK_ALLOCATED] ||
+           (job->why && job->why->code == REASON_QUEUE_SHARE);
+}
+
+void jam_note(struct cycle *cycle)
+{
+    uint8_t *known = nothing_known(cycle);
+    struct doc since = doc_of_integer(due_ms(cycle) - PATIENCE_MS);
+
+    ARRAY_EACH (job, &cycle->waiting)
+        if (may_be_jammed(*job) && cluster_is_empty_for(cycle, *job, known)) {
+            cycle_remember(cycle, SINCE_KEY, &since);
+            cycle_wake_at(cycle, due_ms(cycle));
+            return;
+        }
+    if (cycle_recall(cycle, SINCE_KEY))
+        cycle_remember(cycle, SINCE_KEY, NULL);
+}
