@@ -59,7 +59,7 @@ static void mark_chain(struct journal_mark *mark, struct bytes encoded)
 void frame_restart(struct frame *frame)
 {
     /* One huge record must not hold its memory for ever. */
-    if (frame->raw.capacity > 8 * FRAME_RAW_BYTES)
+    if (frame->raw.capacity > 3 * FRAME_RAW_BYTES)
         frame_deinit(frame);
     buffer_clear(&frame->raw);
     frame->fingerprints.count = 0;

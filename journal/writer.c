@@ -92,8 +92,10 @@ void writer_witness(struct journal_writer *writer)
 
     off_t needed = (off_t)(root.page_count * root.page_bytes);
 
-    /* LMDB does not write pages that it added and freed again, which would look like truncation. */
-    if (status.st_size < needed && !ftruncate(descriptor, needed))
+    /* LMDB does not write pages that it added and freed again, which would look like truncation.
+     * The witness must not promise a size that a loss of power could take back. */
+    if (status.st_size < needed && !ftruncate(descriptor, needed) &&
+        (writer->unsynced || !fdatasync(descriptor)))
         status.st_size = needed;
     writer->state.info.file_bytes = (uint64_t)status.st_size;
     if (writer->witness >= 0)

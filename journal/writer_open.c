@@ -92,7 +92,9 @@ static bool open_witness(struct journal_writer *writer, struct error *error)
     if (writer->witness < 0)
         return folder_fail(error, errno, "open " FOLDER_WITNESS);
     writer_witness(writer);
-    return true;
+    /* Without a witness, a file whose last pages were never written would count as truncated. */
+    return writer->unsynced || (!fdatasync(writer->witness) && !fsync(writer->lock)) ||
+           folder_fail(error, errno, "sync " FOLDER_WITNESS);
 }
 
 static bool publish(struct journal_writer *writer, bool durably, struct error *error)

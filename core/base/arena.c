@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 /* Chunks start small, since many arenas hold one object, and double up to a limit. */
 enum {
     CHUNK_FIRST_BYTES = 256,
+    CHUNK_KEPT_BYTES = 64 << 10,
     CHUNK_LARGEST_BYTES = 1 << 20
 };
 
@@ -98,7 +100,11 @@ static void free_chunks(struct arena_chunk *chunk)
 
 void arena_reset(struct arena *arena)
 {
-    if (!arena->chunk || arena->chunk->size > CHUNK_LARGEST_BYTES) {
+    const struct arena_chunk *chunk = arena->chunk;
+    bool mostly_unused = chunk && !chunk->older && chunk->size > CHUNK_KEPT_BYTES && arena->used &&
+                         arena->used < chunk->size / 16;
+
+    if (!chunk || chunk->size > CHUNK_LARGEST_BYTES || mostly_unused) {
         arena_deinit(arena);
         return;
     }

@@ -23,7 +23,8 @@ char *arena_copy_text(struct arena *arena, const char *text) __attribute__((retu
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2)
     __attribute__((returns_nonnull));
 
-/* Forgets every allocation, but keeps one chunk for the next use. */
+/* Forgets every allocation, but keeps one chunk for the next use, unless that is large and this use
+ * needed little of it. */
 void arena_reset(struct arena *arena);
 void arena_deinit(struct arena *arena);
 

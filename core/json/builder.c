@@ -11,6 +11,7 @@
 #define SMALL_MAP_MEMBERS 32
 /* A stack that one large document has grown past this is not kept for the next. */
 #define KEPT_STACK_ENTRIES 1024
+#define KEPT_DOCUMENT_SIZE (16 << 10) /* Likewise its arena: in values and bytes of text. */
 
 void builder_init(struct builder *builder, const struct reading *reading, struct arena *arena,
                   struct error *error)
@@ -26,6 +27,9 @@ void builder_init(struct builder *builder, const struct reading *reading, struct
 
 void builder_restart(struct builder *builder)
 {
+    /* A quiet watch may have no next document for hours. */
+    if (builder->size.values + builder->size.text_bytes > KEPT_DOCUMENT_SIZE)
+        arena_deinit(&builder->own_arena);
     arena_reset(&builder->own_arena);
     builder->arena = builder->document_arena;
     if (builder->children.capacity > KEPT_STACK_ENTRIES)
