@@ -110,6 +110,16 @@ const struct doc *doc_find(const struct doc *list, const char *key, const char *
     return NULL;
 }
 
+/* Large maps come from the API server, which sorts them, so the same place is tried first. */
+static const struct doc *counterpart(const struct doc *left, const struct doc *right,
+                                     uint32_t index)
+{
+    const char *key = left->members[index].key;
+
+    return text_equal(key, right->members[index].key) ? &right->members[index].value
+                                                      : doc_get(right, key);
+}
+
 static bool children_equal(const struct doc *left, const struct doc *right)
 {
     if (left->count != right->count)
@@ -117,7 +127,7 @@ static bool children_equal(const struct doc *left, const struct doc *right)
     for (uint32_t i = 0; i < left->count; i++) {
         bool equal = left->type == DOC_LIST
                          ? doc_equal(&left->items[i], &right->items[i])
-                         : doc_equal(&left->members[i].value, doc_get(right, left->members[i].key));
+                         : doc_equal(&left->members[i].value, counterpart(left, right, i));
         if (!equal)
             return false;
     }

@@ -52,50 +52,58 @@ struct demands demands_read(struct arena *arena, const struct doc *map)
     return demands;
 }
 
-/* Demands that are being added up. Beyond a few, an index keeps that linear in their number. */
-struct sums {
-    struct demands demands;
-    struct table index; /* Of struct place. */
-};
-
-struct place {
-    const char *resource;
-    uint32_t number;
-};
-
-static int128 *sum_of(struct arena *arena, struct sums *sums, const char *resource)
+/* The slot that has the resource, or else the free one where it belongs. */
+static uint32_t *slot_of(const struct demand_sums *sums, const char *resource)
 {
-    struct demands *demands = &sums->demands;
+    uint32_t mask = sums->slot_count - 1;
+    uint32_t at = (uint32_t)hash_text(resource, 0) & mask;
+
+    while (sums->slots[at] &&
+           !text_equal(sums->demands.items[sums->slots[at] - 1].resource, resource))
+        at = (at + 1) & mask;
+    return &sums->slots[at];
+}
+
+const struct demand *demand_sums_find(struct arena *arena, struct demand_sums *sums,
+                                      const char *resource)
+{
+    const struct demands *demands = &sums->demands;
 
     if (demands->count <= UNINDEXED_LIMIT)
-        return milli_of(arena, demands, resource);
-    for (uint32_t i = (uint32_t)sums->index.count; i < demands->count; i++)
-        table_insert_named(&sums->index,
-                           arena_copy(arena, &(struct place){demands->items[i].resource, i},
-                                      sizeof(struct place)));
+        return find(demands, resource);
+    if (sums->slot_count < 2 * demands->count) {
+        for (sums->slot_count = 1; sums->slot_count < 4 * demands->count;)
+            sums->slot_count *= 2;
+        sums->slots = ARENA_ARRAY(arena, uint32_t, sums->slot_count);
+        sums->indexed = 0;
+    }
+    for (; sums->indexed < demands->count; sums->indexed++)
+        *slot_of(sums, demands->items[sums->indexed].resource) = sums->indexed + 1;
 
-    const struct place *place = table_find_named(&sums->index, resource);
-    if (!place)
-        ARENA_PUSH(arena, demands, {.resource = resource});
-    return &demands->items[place ? place->number : demands->count - 1].quantity.milli;
+    uint32_t number = *slot_of(sums, resource);
+    return number ? &demands->items[number - 1] : NULL;
 }
 
-static struct demands sums_finish(struct sums *sums)
+int128 *demand_sums_open(struct arena *arena, struct demand_sums *sums, const char *resource)
 {
-    table_deinit(&sums->index);
-    return sums->demands;
+    struct demands *demands = &sums->demands;
+    const struct demand *found = demand_sums_find(arena, sums, resource);
+
+    if (!found)
+        ARENA_PUSH(arena, demands, {.resource = resource});
+    return &demands->items[found ? found - demands->items : demands->count - 1].quantity.milli;
 }
 
-static void add_all(struct arena *arena, struct sums *total, struct demands part)
+static void add_all(struct arena *arena, struct demand_sums *total, struct demands part)
 {
     ARRAY_EACH (demand, &part)
-        *sum_of(arena, total, demand->resource) += demand->quantity.milli;
+        *demand_sums_open(arena, total, demand->resource) += demand->quantity.milli;
 }
 
-static void raise_to(struct arena *arena, struct sums *total, struct demands floor)
+static void raise_to(struct arena *arena, struct demand_sums *total, struct demands floor)
 {
     ARRAY_EACH (demand, &floor) {
-        int128 *milli = sum_of(arena, total, demand->resource);
+        int128 *milli = demand_sums_open(arena, total, demand->resource);
 
         *milli = MAXIMUM(*milli, demand->quantity.milli);
     }
@@ -131,8 +139,8 @@ static struct demands container_request(struct arena *arena, const struct doc *p
                                         unsigned rules)
 {
     const struct doc *status = find_status(statuses, doc_text(doc_get(container, "name")));
-    struct sums request = {.demands =
-                               demands_read(arena, doc_path(container, amounts_path(rules)))};
+    struct demand_sums request = {
+        .demands = demands_read(arena, doc_path(container, amounts_path(rules)))};
 
     if ((rules & REQUEST_RESIZED) && doc_get(status, "resources")) {
         if (resize_is_infeasible(pod))
@@ -143,15 +151,15 @@ static struct demands container_request(struct arena *arena, const struct doc *p
     for (size_t i = 0; (rules & REQUEST_STAND_INS) && i < COUNT_OF(STAND_INS); i++)
         if (!find(&request.demands, STAND_INS[i].resource))
             ARENA_PUSH(arena, &request.demands, STAND_INS[i]);
-    return sums_finish(&request);
+    return request.demands;
 }
 
 /* An init container runs beside the sidecars before it. Of a resource that it does not name, the
  * total at the end is at least as much, so only its own resources can set a peak. */
-static void add_containers(struct arena *arena, struct sums *running, const struct doc *pod,
+static void add_containers(struct arena *arena, struct demand_sums *running, const struct doc *pod,
                            unsigned rules)
 {
-    struct sums peak = {0};
+    struct demand_sums peak = {0};
 
     DOC_EACH_ITEM (container, doc_path(pod, "spec.initContainers")) {
         bool sidecar = container_is_sidecar(container);
@@ -163,20 +171,20 @@ static void add_containers(struct arena *arena, struct sums *running, const stru
             continue;
         }
         ARRAY_EACH (demand, &request)
-            demand->quantity.milli += *sum_of(arena, running, demand->resource);
+            demand->quantity.milli += *demand_sums_open(arena, running, demand->resource);
         raise_to(arena, &peak, request);
     }
     DOC_EACH_ITEM (container, doc_path(pod, "spec.containers"))
         add_all(arena, running,
                 container_request(arena, pod, container, doc_path(pod, "status.containerStatuses"),
                                   rules));
-    raise_to(arena, running, sums_finish(&peak));
+    raise_to(arena, running, peak.demands);
 }
 
 struct demands pod_request(struct arena *arena, const struct doc *pod, unsigned rules)
 {
     const struct doc *spec = doc_get(pod, "spec");
-    struct sums request = {0};
+    struct demand_sums request = {0};
     struct demands pod_level =
         demands_read(arena, rules & REQUEST_POD_LEVEL ? doc_path(spec, amounts_path(rules)) : NULL);
 
@@ -184,9 +192,9 @@ struct demands pod_request(struct arena *arena, const struct doc *pod, unsigned 
     ARRAY_EACH (demand, &pod_level)
         if (text_equal(demand->resource, "cpu") || text_equal(demand->resource, "memory") ||
             text_starts_with(demand->resource, "hugepages-"))
-            *sum_of(arena, &request, demand->resource) = demand->quantity.milli;
+            *demand_sums_open(arena, &request, demand->resource) = demand->quantity.milli;
     add_all(arena, &request, demands_read(arena, doc_get(spec, "overhead")));
-    return sums_finish(&request);
+    return request.demands;
 }
 
 unsigned request_rules(const struct settings *settings)

@@ -12,6 +12,21 @@ struct demand {
 
 struct demands ARRAY_OF(struct demand);
 
+/* Demands that are being added up, with an index that keeps that linear in their number. Zeroed, or
+ * with only `demands` set, it is ready. All of it lives in one arena. */
+struct demand_sums {
+    struct demands demands;
+    uint32_t *slots; /* A hash table of positions in `demands`, from 1. */
+    uint32_t slot_count;
+    uint32_t indexed;
+};
+
+/* NULL if it is absent. */
+const struct demand *demand_sums_find(struct arena *arena, struct demand_sums *sums,
+                                      const char *resource);
+/* The resource's thousandths, to be changed before the next call. It is added as 0 if need be. */
+int128 *demand_sums_open(struct arena *arena, struct demand_sums *sums, const char *resource);
+
 enum request_rule {
     REQUEST_RESIZED = 1,   /* Count what a resize in progress holds. */
     REQUEST_POD_LEVEL = 2, /* spec.resources replaces the containers' total. */

@@ -78,7 +78,7 @@ static void create_group(struct world *world, struct arena *arena, const struct 
     struct doc owner = pod->owner ? stored_read(pod->owner, arena) : DOC_EMPTY_MAP;
     struct doc group = object_named(arena, pod->namespace, name);
     int64_t minimum = minimum_members(&owner);
-    struct amount_list resources = {0};
+    struct demand_sums resources = {0};
 
     if (controller_get(document))
         field_copy(arena, &group, "metadata.ownerReferences",

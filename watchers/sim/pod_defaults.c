@@ -18,14 +18,31 @@ static void default_request(struct arena *arena, struct doc *resources, const ch
         doc_put(arena, doc_open(arena, resources, "requests"), resource, amount);
 }
 
+static void default_requests_to_limits(struct arena *arena, struct doc *resources)
+{
+    const struct doc *limits = doc_get(resources, "limits");
+
+    if (!doc_count(limits))
+        return;
+
+    struct demand_sums given = {0};
+    DOC_EACH_MEMBER (request, doc_get(resources, "requests"))
+        if (request->value.type != DOC_NULL)
+            demand_sums_open(arena, &given, request->key);
+
+    /* A request that is null counts as absent, and is replaced. */
+    bool has_nulls = given.demands.count < doc_count(doc_get(resources, "requests"));
+    DOC_EACH_MEMBER (limit, limits)
+        if (!demand_sums_find(arena, &given, limit->key))
+            (has_nulls ? doc_put : doc_add)(arena, doc_open(arena, resources, "requests"),
+                                            limit->key, limit->value);
+}
+
 static void default_containers(struct arena *arena, struct doc *containers, bool host_network)
 {
     EDIT_EACH_ITEM(container, containers)
     {
-        struct doc *resources = doc_edit(container, "resources");
-
-        DOC_EACH_MEMBER (limit, doc_get(resources, "limits"))
-            default_request(arena, resources, limit->key, limit->value);
+        default_requests_to_limits(arena, doc_edit(container, "resources"));
         EDIT_EACH_ITEM(port, doc_edit(container, "ports"))
         {
             field_default(arena, port, "protocol", doc_of_text("TCP"));
@@ -42,12 +59,11 @@ static void default_pod_level_requests(struct arena *arena, struct doc *spec)
     if (!doc_count(doc_get(resources, "limits")))
         return;
 
-    struct amount_list totals = amounts_of_containers(arena, spec, "requests");
-    ARRAY_EACH (total, &totals)
+    struct demand_sums totals = amounts_of_containers(arena, spec, "requests");
+    ARRAY_EACH (total, &totals.demands)
         if (text_equal(total->resource, "cpu") || text_equal(total->resource, "memory"))
             default_request(arena, resources, total->resource, amount_to_doc(arena, total));
-    DOC_EACH_MEMBER (limit, doc_get(resources, "limits"))
-        default_request(arena, resources, limit->key, limit->value);
+    default_requests_to_limits(arena, resources);
 }
 
 static bool tolerates_eviction_for(const struct doc *tolerations, const char *key)

@@ -65,19 +65,36 @@ static bool is_extended(const char *resource)
 }
 
 static bool check_request(const struct admission_check *check, const struct doc_member *request,
-                          const struct doc *limit)
+                          const struct demand *limit)
 {
     int128 milli = amount_milli(&request->value);
     const char *fault = NULL;
 
-    if (limit && milli > amount_milli(limit))
+    if (limit && milli > limit->quantity.milli)
         fault = "is above its limit";
     else if (is_extended(request->key) && !limit)
         fault = "needs a limit, as every extended resource does";
-    else if (is_extended(request->key) && milli != amount_milli(limit))
+    else if (is_extended(request->key) && milli != limit->quantity.milli)
         fault = "must equal its limit, as for every extended resource";
     return !fault || error_set(at(check, &request->value), ERROR_INPUT, "the request for %s %s",
                                request->key, fault);
+}
+
+static bool check_requests(const struct admission_check *check, const struct doc *requests,
+                           const struct doc *limits)
+{
+    struct arena arena = {0};
+    struct demand_sums given = {0};
+    bool valid = true;
+
+    DOC_EACH_MEMBER (limit, limits)
+        if (limit->value.type != DOC_NULL)
+            *demand_sums_open(&arena, &given, limit->key) = amount_milli(&limit->value);
+    DOC_EACH_MEMBER (request, requests)
+        valid =
+            valid && check_request(check, request, demand_sums_find(&arena, &given, request->key));
+    arena_deinit(&arena);
+    return valid;
 }
 
 static bool check_resources(const struct admission_check *check, const struct doc *resources)
@@ -87,9 +104,8 @@ static bool check_resources(const struct admission_check *check, const struct do
 
     if (!check_amounts(check, requests) || !check_amounts(check, limits))
         return false;
-    DOC_EACH_MEMBER (request, requests)
-        if (!check_request(check, request, doc_get(limits, request->key)))
-            return false;
+    if (!check_requests(check, requests, limits))
+        return false;
     DOC_EACH_MEMBER (limit, limits)
         if (is_extended(limit->key) && amount_milli(&limit->value) % 1000)
             return error_set(at(check, &limit->value), ERROR_INPUT,

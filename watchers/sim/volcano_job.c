@@ -83,7 +83,7 @@ static int priority_order(const void *left, const void *right)
     return COMPARE(first->position, second->position);
 }
 
-static int64_t count_pods(const struct volcano_job *job, struct amount_list *total,
+static int64_t count_pods(const struct volcano_job *job, struct demand_sums *total,
                           const struct volcano_task *task, int64_t count, int64_t left)
 {
     count = MAXIMUM(MINIMUM(count, left), 0);
@@ -94,7 +94,7 @@ static int64_t count_pods(const struct volcano_job *job, struct amount_list *tot
 static struct doc minimum_resources(struct volcano_job *job)
 {
     int64_t left = field_integer(job->spec, "minAvailable", 0);
-    struct amount_list total = {0};
+    struct demand_sums total = {0};
     int64_t minimums = 0;
 
     ARRAY_SORT(&job->tasks, priority_order);
