@@ -41,7 +41,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 foreach(package lmdb yaml-0.1 libuv libcurl yajl libzstd libxxhash libcrypto
-                libmicrohttpd re2)
+                libmicrohttpd gnutls re2)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 # It has no pkg-config file.
@@ -80,10 +80,11 @@ tephra_library(replay replay USES tephra_core tephra_journal)
 tephra_library(watchers watchers
                USES tephra_core tephra_conf PkgConfig::libuv PkgConfig::libcurl Threads::Threads)
 tephra_library(tools tools EXCEPT "^tools/main\\.c$"
-               USES tephra_replay tephra_watchers PkgConfig::libmicrohttpd)
+               USES tephra_replay tephra_watchers PkgConfig::libmicrohttpd PkgConfig::gnutls)
 
 # The report's page is built in: each file becomes a list of bytes that page.c includes.
-foreach(name page.html page.css common.js charts.js groups.js page.js)
+foreach(name page.html page.css common.js charts.js groups.js incidents.js page.js panel.js
+             start.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tools/cli/report/${name})
   file(READ tools/cli/report/${name} digits HEX)
   string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")

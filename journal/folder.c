@@ -15,6 +15,8 @@
 #include "journal/upkeep.h"
 #include "journal/writer.h"
 
+#include "journal/store.h"
+
 #define BALLAST_BYTES (2 << 20)
 
 struct path folder_path(const char *directory, const char *name)
@@ -103,6 +105,9 @@ bool folder_lock(const char *directory, int *descriptor, struct error *error)
 
 bool journal_has_writer(const char *directory)
 {
+    if (source_named(directory))
+        return source_has_writer(source_named(directory));
+
     const int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct flock lock = {.l_type = F_WRLCK};
 

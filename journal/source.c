@@ -9,6 +9,7 @@
 #include "journal/codec.h"
 #include "journal/internal.h"
 
+#define WRITER_REQUEST "writer" /* It has a reply, which is empty, if there is one. */
 #define TRAILER_BYTES 16
 
 static struct journal_source *mounted;
@@ -35,6 +36,15 @@ const struct journal_source *source_named(const char *name)
     while (source && !text_equal(source->name, name))
         source = source->next;
     return source;
+}
+
+bool source_has_writer(const struct journal_source *source)
+{
+    struct buffer reply = {0};
+    const bool has_writer = source->fetch(source->context, WRITER_REQUEST, &reply);
+
+    buffer_deinit(&reply);
+    return has_writer;
 }
 
 bool source_get(const struct journal_source *source, struct blob_name *name, struct buffer *out,
@@ -74,6 +84,9 @@ bool journal_fetch(struct journal_reader *reader, const char *request, struct bu
     unsigned char trailer[TRAILER_BYTES];
     struct blob_name name;
 
+    buffer_clear(reply);
+    if (text_equal(request, WRITER_REQUEST))
+        return journal_has_writer(reader->directory);
     if (!parse_request(request, &name) || !store_get(reader->store, &name, reply))
         return false;
     codec_store_big_endian(trailer, name.number, 8);

@@ -71,6 +71,7 @@ uint64_t store_cost_bytes(size_t size);
 
 /* In source.c: what a mounted store is made of. */
 const struct journal_source *source_named(const char *name);
+bool source_has_writer(const struct journal_source *source);
 MUST_CHECK bool source_get(const struct journal_source *source, struct blob_name *name,
                            struct buffer *out, uint64_t *transaction);
 

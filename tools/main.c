@@ -1,8 +1,11 @@
-/* main.c - the tephra program. */
+/* main.c - the tephra program. It is also kubectl-tephra, and the worker of `serve` and `ui`. */
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "core/base/text.h"
+#include "tools/api/remote.h"
+#include "tools/api/worker.h"
 #include "tools/cli/command.h"
 
 /* Otherwise a journal could be opened as descriptor 1, and be overwritten by our own output.
@@ -34,5 +37,9 @@ int main(int count, char **arguments)
     /* A limit on file sizes is then an error to report, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     memory_on_exhaustion(exit_for_lack_of_memory);
-    return (int)command_main(&words);
+    if (count && text_equal(basename(arguments[0]), "kubectl-tephra"))
+        return (int)plugin_main(&words);
+    if (count && text_equal(arguments[0], WORKER_NAME))
+        return (int)worker_main(&words);
+    return (int)command_main(&words, NULL);
 }

@@ -108,6 +108,16 @@ static void add_up(struct holdings_probe *audit, const struct queue *queue)
     }
 }
 
+/* A queue that is given a share of some resources only is not held to one of the others. */
+static double borrowed_by(const struct cycle *cycle, const struct balance *balance,
+                          uint32_t dimension)
+{
+    ARRAY_EACH (other, &cycle->model->dimensions.order)
+        if (balance->deserved[dimension] <= 0 && balance->deserved[*other] > 0)
+            return 0;
+    return tally_real(&balance->allocated, dimension) - balance->deserved[dimension];
+}
+
 static void add_share_row(struct arena *arena, const struct holdings_probe *audit,
                           const struct queue *queue, uint32_t dimension, struct doc *rows)
 {
@@ -131,6 +141,9 @@ static void add_share_row(struct arena *arena, const struct holdings_probe *audi
         put_amount(arena, row, "capability", cycle, dimension, (double)capability);
     if (balance->deserved) {
         put_amount(arena, row, "deserved", cycle, dimension, balance->deserved[dimension]);
+        if (queue->parent_name && borrowed_by(cycle, balance, dimension) > 0)
+            put_amount(arena, row, "borrowed", cycle, dimension,
+                       borrowed_by(cycle, balance, dimension));
         doc_put(arena, row, "share", doc_of_real(balance->share));
     }
 }

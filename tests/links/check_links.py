@@ -20,11 +20,13 @@ MAY_USE: dict[str, set[str]] = {
     "replay": {"core/base", "core", "journal"},
     "watchers": {"core/base", "core", "conf", "libuv", "libcurl"},
     "tools": {"core/base", "core", "conf", "journal", "replay", "watchers", "msgpack-c", "xxHash",
-              "libyaml", "yajl", "LMDB", "zstd", "OpenSSL", "libuv", "libcurl", "libmicrohttpd"},
+              "libyaml", "yajl", "LMDB", "zstd", "OpenSSL", "libuv", "libcurl", "libmicrohttpd",
+              "GnuTLS"},
 }
 
 # A library's name: how its headers begin, and how its symbols do.
 LIBRARIES = {
+    "GnuTLS": ("gnutls/", "gnutls_"),
     "LMDB": ("lmdb", "mdb_"),
     "OpenSSL": ("openssl/", "EVP_|SHA|OPENSSL_|CRYPTO_|RAND_|BIO_|PEM_|X509|SSL_|ERR_|HMAC"),
     "RE2": ("re2/", "_Z|__cxa_|__gxx_|_Unwind_|DW.ref.|__dso_handle"),  # With the runtime of C++.

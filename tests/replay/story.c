@@ -260,7 +260,7 @@ int story_command(struct story *story, const char *line, const char **output)
     story_commit(story);
     capture_begin(stdout);
 
-    const enum exit_status status = command_main(&words);
+    const enum exit_status status = command_main(&words, NULL);
 
     *output = capture_end();
     return (int)status;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
+#include "tools/api/remote.h"
 #include "tools/cli/catalog.h"
 #include "tools/cli/help.h"
 #include "tools/cli/scheduler_flags.h"
@@ -134,6 +135,9 @@ static bool choose_journal(const struct command *command, struct invocation *cal
 
     if (!command->journal)
         return true;
+    if (call->remote)
+        return !call->journals.count ||
+               error_set(error, ERROR_USAGE, "kubectl asks the cluster; for --journal, run tephra");
     if (!call->journals.count && inherited && *inherited)
         ARENA_PUSH(call->arena, &call->journals, inherited);
     if (text_list_has(&call->journals, ""))
@@ -182,13 +186,31 @@ static bool wants_version(const struct text_list *words)
            (words->count == 1 && text_equal(words->items[0], "version"));
 }
 
+static bool find_answer(const struct command *command, struct invocation *call, struct doc *answer,
+                        struct error *error)
+{
+    if (!command->answer)
+        return error_set(error, ERROR_USAGE, "\"%s\" needs a journal at hand", command->name);
+    return call->remote ? remote_answer(command, call, answer, error)
+                        : command->answer(call, answer, error);
+}
+
+bool command_answer(const struct command *command, const struct text_list *words,
+                    const struct remote *remote, struct arena *arena, struct doc *answer,
+                    struct error *error)
+{
+    struct invocation call = {.arena = arena, .remote = remote};
+
+    return prepare(command, words, &call, error) && find_answer(command, &call, answer, error);
+}
+
 static bool run(const struct command *command, struct invocation *call, struct error *error)
 {
     struct doc answer = {0};
 
     if (command->run)
         return command->run(call, error);
-    return command->answer(call, &answer, error) && command->print(call, &answer, error);
+    return find_answer(command, call, &answer, error) && command->print(call, &answer, error);
 }
 
 static bool serve(struct command_request *request, struct invocation *call, struct error *error)
@@ -237,11 +259,11 @@ static bool flush_output(void)
     return false;
 }
 
-enum exit_status command_main(const struct text_list *words)
+enum exit_status command_main(const struct text_list *words, const struct remote *remote)
 {
     struct arena arena = {0};
     struct command_request request = {.words = *words};
-    struct invocation call = {.arena = &arena};
+    struct invocation call = {.arena = &arena, .remote = remote};
     struct error error = {0};
     enum exit_status status;
 

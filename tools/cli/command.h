@@ -54,9 +54,10 @@ struct invocation {
     void *options;       /* The command's own struct: zeroed, then filled by its flags. */
     struct scheduler_options *scheduler; /* Checked and complete; NULL unless declared. */
     struct text_list operands;
-    struct text_list given;    /* The names of the flags that were there. */
-    struct text_list journals; /* Every --journal, or else $TEPHRA_JOURNAL. */
-    const char *journal;       /* The first of them; NULL if there is none. */
+    struct text_list given;      /* The names of the flags that were there. */
+    struct text_list journals;   /* Every --journal, or else $TEPHRA_JOURNAL. */
+    const char *journal;         /* The first of them; NULL if there is none. */
+    const struct remote *remote; /* Under kubectl: whom to ask, in place of journals. */
     enum output_format output;
     int64_t now_ms;
     bool answer_is_no; /* Set it to exit with 1, with or without an error. */
@@ -98,7 +99,12 @@ extern const struct command *const COMMANDS[];
 
 bool invocation_has_flag(const struct invocation *call, const char *name);
 
-/* Finds the command that the words after the program's name ask for, and runs it. */
-enum exit_status command_main(const struct text_list *words);
+/* Finds the command that the words after the program's name ask for, and runs it. `remote`
+ * is NULL except under kubectl. */
+enum exit_status command_main(const struct text_list *words, const struct remote *remote);
+/* The document that a command with answer() gives for the words after its name. */
+MUST_CHECK bool command_answer(const struct command *command, const struct text_list *words,
+                               const struct remote *remote, struct arena *arena, struct doc *answer,
+                               struct error *error);
 
 #endif

@@ -15,6 +15,9 @@ add_custom_target(tephra_share ALL
                   DEPENDS ${share}/tephra.1.gz ${share}/tephra.bash ${share}/_tephra)
 
 install(TARGETS tephra)
+# Under this name it is a plugin of kubectl.
+file(CREATE_LINK tephra ${PROJECT_BINARY_DIR}/kubectl-tephra SYMBOLIC)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/kubectl-tephra TYPE BIN)
 install(FILES ${share}/tephra.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${share}/tephra.bash RENAME tephra
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
@@ -25,6 +28,7 @@ install(DIRECTORY docs TYPE DOC)
 # Not with the docs, which slim images leave out.
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tephra)
 install(FILES tools/deploy/scheduler.yaml tools/deploy/shadow.yaml tools/deploy/alerts.yaml
+        tools/deploy/serve.yaml
               tools/deploy/swap.yaml
         DESTINATION ${CMAKE_INSTALL_DATADIR}/tephra/deploy)
 

@@ -78,7 +78,7 @@ static bool find_answer(struct history *history, void *context, struct error *er
     return explain(history, answer->call->options, answer->call->arena, &answer->finding, error);
 }
 
-static bool explain_run(struct invocation *call, struct error *error)
+static bool explain_answer(struct invocation *call, struct doc *finding, struct error *error)
 {
     struct question *question = call->options;
     struct answer answer = {.call = call};
@@ -86,10 +86,20 @@ static bool explain_run(struct invocation *call, struct error *error)
     if (!read_question(call, question, error) ||
         !history_run(&call->journals, call->now_ms, find_answer, &answer, error))
         return false;
+    *finding = answer.finding;
+    return true;
+}
+
+static bool explain_print(struct invocation *call, const struct doc *finding, struct error *error)
+{
+    enum topic topic;
+
+    if (!read_topic(call->arena, doc_text(doc_get(finding, "kind")), &topic, error))
+        return false;
     if (call->output == OUTPUT_JSON)
-        output_json(&answer.finding);
+        output_json(finding);
     else
-        finding_print(call->arena, question->topic, &answer.finding);
+        finding_print(call->arena, topic, finding);
     return true;
 }
 
@@ -115,5 +125,6 @@ const struct command explain_command = {
     .output = true,
     .flags = &table,
     .options_size = sizeof(struct question),
-    .run = explain_run,
+    .answer = explain_answer,
+    .print = explain_print,
 };

@@ -8,7 +8,12 @@ COMMAND(simulate)
 
 /* Asking why. */
 COMMAND(explain)
+COMMAND(jobs)
+COMMAND(queues)
+COMMAND(incidents)
 COMMAND(cycles)
+COMMAND(ui)
+COMMAND(serve)
 
 /* Reading history. */
 COMMAND(replay)

@@ -11,12 +11,18 @@ static const unsigned char HTML[] = {
 static const unsigned char STYLE[] = {
 #include "page.css.inc"
     0};
+/* The first script defines what the others use, and the last runs them. */
+/* clang-format off */
 static const unsigned char SCRIPT[] = {
-#include "charts.js.inc"
 #include "common.js.inc"
+#include "charts.js.inc"
 #include "groups.js.inc"
+#include "incidents.js.inc"
 #include "page.js.inc"
+#include "panel.js.inc"
+#include "start.js.inc"
     0};
+/* clang-format on */
 
 /* Appends the template up to a marker, and returns what follows that. */
 static const char *copy_until(struct buffer *out, const char *template, const char *marker)
@@ -44,8 +50,10 @@ static void append_data(struct buffer *out, const struct doc *report)
 
 void report_page_write(struct buffer *out, const struct doc *report)
 {
-    const char *rest = copy_until(out, (const char *)HTML, "@STYLE@");
+    const char *rest = copy_until(out, (const char *)HTML, "@CONNECT@");
 
+    buffer_append_text(out, report ? "'none'" : "'self'");
+    rest = copy_until(out, rest, "@STYLE@");
     buffer_append_text(out, (const char *)STYLE);
     rest = copy_until(out, rest, "@DATA@");
     append_data(out, report);

@@ -1,112 +1,122 @@
 
-// The page's sections.
+// The page's figures, charts and tables.
 
-const COLOURED_QUEUES = 8;
-const measures = [["CPU", "cores"], ["Memory", "GiB"], ["GPU", "GPUs"]]
-  .map(([name, unit], index) => ({name, unit, index, colour: `var(--c${index})`}))
-  .filter(({index}) => index < 2 || [report.capacity, ...report.queues].some(({hours}) => hours[index]));
-const total = (queues, index) => report.capacity.series[index].map((_, bucket) =>
-  sum(queues.map((queue) => queue.series[index][bucket])));
+const MEASURES = [
+  {name: "CPU", unit: "cores", width: 6}, {name: "Memory", unit: "GiB", width: 3.5}, {name: "GPU", unit: "GPUs", width: 1.5},
+].map((measure, index) => ({...measure, index, colour: `var(--c${index})`}));
+const measures = () => MEASURES.filter(({index}) =>
+  index < 2 || [report.capacity, ...report.queues].some(({hours}) => hours[index]));
 const part = (amount, whole) => whole ? amount / whole : 0;
 const queueName = (queue) => queue.name || "(no queue)";
+const queueColour = (queue) => queue.series ? `var(--c${report.queues.indexOf(queue)})` : "var(--rest)";
+const chartedQueues = () => report.queues.filter((queue) => queue.series);
+const usedHours = (index) => sum(report.queues.map((queue) => queue.hours[index]));
 
-// A queue keeps its colour whichever resource is shown.
-const weight = (queue) => sum(measures.map(({index}) => part(queue.hours[index], report.capacity.hours[index])));
-const queues = [...report.queues].sort((a, b) => weight(b) - weight(a))
-  .map((queue, rank) => ({...queue, colour: rank < COLOURED_QUEUES ? `var(--c${rank})` : "var(--rest)"}));
+// Worth a notice if it is an hour or more, a good part of the range, and jobs waited through most of it.
+function lullNotice() {
+  const {begin, end} = report.lull, bucket = (ms) => (ms - report.begin) / spanMs() * BUCKETS;
+  const backlog = report.backlog.slice(Math.floor(bucket(begin)), Math.ceil(bucket(end)));
+  return end - begin >= Math.max(HOUR, spanMs() / 4) && backlog.filter((jobs) => jobs >= 0.5).length > backlog.length * 0.8 &&
+    `No job finished for ${formatDuration(end - begin)}, from ${formatTime(begin)} to ${formatTime(end)}, while jobs waited.`;
+}
 
 function showSummary() {
-  const waits = groups.map((group) => group.waited).sort((a, b) => a - b);
-  const leftOut = report.groupCount - groups.length;
-  const median = waits[Math.ceil(report.groupCount / 2) - 1 - leftOut];
+  const leftOut = report.groupCount - report.groups.length;
+  const gaps = report.gaps ?? [];
   const notices = [
-    report.pruned && "Earlier records have been pruned.",
-    report.gaps && "History is missing within this range: tephra export --type gap says where.",
-    report.shadow && "This is a dry run's journal: binds and evictions were only proposed.",
-    leftOut && `The timeline leaves out the ${formatNumber(leftOut)} groups that waited least.`,
+    lullNotice(),
+    report.unreachable_journals && "Part of the history may be lacking: a replica is out of reach.",
+    ...gaps.slice(0, 3).map(({message}) => sentence(message)),
+    gaps.length > 3 && `There are ${counted(gaps.length - 3, "more gap")}. The charts show them in grey.`,
+    report.shadow && `This is a dry run's journal. Stages and charts show what the real scheduler did; reasons are ` +
+      `tephra's. It proposed ${counted(report.binds, "bind")} and ${counted(report.proposedEvictions, "eviction")}.`,
+    leftOut && `The list leaves out the ${counted(leftOut, "job")} that waited least.`,
   ];
   const tiles = [
-    ["Groups", formatNumber(report.groupCount)],
-    ["Binds", formatNumber(report.binds)],
-    ["Evictions", formatNumber(report.evictions)],
-    ["Median wait", median === undefined ? "–" : formatDuration(median)],
-    ...measures.map(({name, index}) => [`${name} requested`, formatPercent(
-      part(sum(queues.map((queue) => queue.hours[index])), report.capacity.hours[index]))]),
+    ["Jobs", formatNumber(report.groupCount)],
+    ["Finished", formatNumber(sum(report.finished))],
+    ...report.shadow ? [] : [["Pods bound", formatNumber(report.binds)], ["Pods evicted", formatNumber(sum(report.evicted))]],
+    ["Median wait", "medianWait" in report ? formatDuration(report.medianWait) : "–"],
+    ...measures().map(({name, index}) => [`${name} held`, formatPercent(part(usedHours(index), report.capacity.hours[index]))]),
   ];
-  byId("range").textContent =
-    `${formatTime(report.since)} to ${formatTime(report.until)} UTC (${formatDuration(spanMs)})`;
-  byId("notices").append(...notices.filter(Boolean).map((text) => element("p", "notice", text)));
-  byId("tiles").append(...tiles.map(([name, value]) =>
+  byId("range").textContent = `${report.namespace ? `Namespace ${report.namespace}, ` : ""}` +
+    `${formatTime(report.begin)} to ${formatTime(report.end)} UTC (${formatDuration(spanMs())})`;
+  byId("notices").replaceChildren(...notices.filter(Boolean).map((notice) => element("p", "notice", notice)));
+  byId("tiles").replaceChildren(...tiles.map(([name, value]) =>
     element("div", "", element("dt", "", name), element("dd", "", value))));
 }
 
+// Each line is thinner than the one under it, so lines that agree all stay in sight.
 function drawUtilisation() {
-  const layers = measures.map(({name, colour, index}) => ({
-    name, colour, line: true,
-    values: total(queues, index).map((used, bucket) => part(used, report.capacity.series[index][bucket])),
+  const queues = [...chartedQueues(), ...report.rest ? [report.rest] : []];
+  const layers = measures().map(({name, colour, width, index}) => ({
+    name, colour, width, line: true,
+    values: report.capacity.series[index].map((whole, bucket) =>
+      part(sum(queues.map((queue) => queue.series[index][bucket])), whole)),
   }));
   fillLegend("utilisation-legend", layers);
-  drawChart("utilisation", {title: "Utilisation over time", layers, format: formatPercent, least: 1});
+  drawChart("utilisation", {title: "What pods on nodes request, of what the nodes can allocate", layers,
+    format: formatPercent, least: 1,
+    peaked: layers[0].values.map((_, bucket) => Math.max(...layers.map(({values}) => values[bucket])))});
+}
+
+function drawCounts() {
+  const interval = `in each ${formatDuration(spanMs() / BUCKETS)}`;
+  const draw = (id, title, noun, colour, values) => drawChart(id, {title, layers: [{colour, values}], whole: true,
+    format: formatNumber, describe: (bucket) => counted(values[bucket], noun)});
+  byId("finished-unit").textContent = `jobs ${interval}`;
+  byId("evicted-unit").textContent = report.shadow ? "not on record in a dry run" : `pods ${interval}`;
+  draw("backlog", "Jobs that wait", "job", "var(--inqueue)", report.backlog);
+  draw("finished", "Jobs that finished", "job", "var(--c2)", report.finished);
+  draw("evicted", "Pods that were evicted", "pod", "var(--evicted)", report.evicted);
 }
 
 function drawShares() {
-  const {index, name, unit} = measures[byId("measure").selectedIndex];
-  const rest = queues.slice(COLOURED_QUEUES);
+  const {index, name, unit} = measures()[byId("measure").selectedIndex];
+  const charted = chartedQueues();
   const layers = [
-    ...queues.slice(0, COLOURED_QUEUES).map((queue) =>
-      ({name: queueName(queue), colour: queue.colour, values: queue.series[index]})),
-    ...rest.length ? [{name: `${rest.length} more`, colour: "var(--rest)", values: total(rest, index)}] : [],
-    {name: `allocatable ${unit}`, colour: "var(--ink)", values: report.capacity.series[index], line: true, dashed: true},
+    ...charted.map((queue) => ({name: queueName(queue), colour: queueColour(queue), values: queue.series[index]})),
+    ...report.rest ? [{name: `${report.queues.length - charted.length} more`, colour: "var(--rest)", values: report.rest.series[index]}] : [],
+    {name: `allocatable ${unit}`, colour: "var(--ink)", values: report.capacity.series[index], line: true, dashes: "4 4"},
   ];
-  const used = sum(queues.map((queue) => queue.hours[index]));
+  const used = usedHours(index);
   fillLegend("shares-legend", layers);
-  drawChart("shares", {title: `${name} by queue over time`, layers, format: formatNumber});
-  fillTable("queues", ["Queue", `>Hours (${unit})`, ">Of all used", ">Of allocatable", ">Lost to eviction"],
-    [...queues].sort((a, b) => b.hours[index] - a.hours[index]).map((queue) => [
-      element("span", "", swatch(queue.colour), queueName(queue)), formatNumber(queue.hours[index]),
+  drawChart("shares", {title: `${name} by queue`, layers, format: formatNumber, height: 210});
+  byId("queues").replaceChildren(...tableRows(["Queue", `>Hours (${unit})`, ">Of all used", ">Of allocatable", ">Lost to eviction"],
+    report.queues.toSorted((a, b) => b.hours[index] - a.hours[index]).map((queue) => [
+      element("span", "number", swatch(queueColour(queue)), queueName(queue)), formatNumber(queue.hours[index]),
       formatPercent(part(queue.hours[index], used)),
       formatPercent(part(queue.hours[index], report.capacity.hours[index])), formatNumber(queue.lost[index]),
-    ]), "No pod ran in this range.");
+    ]), "No pod ran in this range."));
 }
 
 function showReasons() {
-  const reasons = [...report.reasons].sort((a, b) => b.waited - a.waited);
+  const reasons = report.reasons.toSorted((a, b) => b.waited - a.waited);
   const meter = ({waited}) => {
     const bar = element("div");
     bar.style.width = `${100 * waited / reasons[0].waited}%`;
     return element("div", "meter", bar);
   };
-  fillTable("reasons", ["Reason", ">Waited in all", "", ">Groups", "The longest such wait"],
-    reasons.map((reason) => [reason.name, formatDuration(reason.waited), meter(reason),
+  const finder = ({name}) => {
+    const node = link(name, {find: name});
+    node.addEventListener("click", () => byId("find").focus());
+    return node;
+  };
+  byId("reasons").replaceChildren(...tableRows(["Reason", ">Waited in all", "", ">Jobs", "The longest such wait"],
+    reasons.map((reason) => [finder(reason), formatDuration(reason.waited), meter(reason),
                              formatNumber(reason.groups), element("span", "quiet", reason.example)]),
-    "No group was held back in this range.");
+    "No job was held back in this range."));
 }
 
 function drawCycles() {
-  const {count, medianUs, p99Us, maximumUs, slowestUs, slowestCycle} = report.cycles;
+  byId("cycle-section").hidden = !report.cycles;
+  if (!report.cycles) return;
+  const {count, medianUs, p99Us, slowestUs, slowestCycle} = report.cycles;
   byId("cycle-summary").textContent = `${formatNumber(count)} in all: median ${formatMicroseconds(medianUs)}, ` +
-    `99th percentile ${formatMicroseconds(p99Us)}, longest ${formatMicroseconds(maximumUs)}. ` +
-    "A bar is the longest of its interval.";
+    `99th percentile ${formatMicroseconds(p99Us)}. A bar is the longest of its interval.`;
   drawChart("cycles", {
-    title: "Cycle times", layers: [{colour: "var(--c0)", values: slowestUs}], format: formatMicroseconds,
-    describe: (bucket) => [slowestCycle[bucket]
-      ? `Cycle ${slowestCycle[bucket]}: ${formatMicroseconds(slowestUs[bucket])}` : "No cycle"],
+    title: "Cycle times", layers: [{colour: "var(--c0)", values: slowestUs}], format: formatMicroseconds, peakWord: "Slowest",
+    describe: (bucket) => slowestCycle[bucket]
+      ? `cycle ${slowestCycle[bucket]} took ${formatMicroseconds(slowestUs[bucket])}` : "no cycle",
   });
 }
-
-function drawToWidth() {
-  drawUtilisation();
-  drawShares();
-  drawGroupAxis();
-  drawCycles();
-}
-
-// GPUs are what a cluster that has any is short of.
-byId("measure").append(...measures.map(({name}) => element("option", "", name)));
-byId("measure").selectedIndex = measures.length > 2 ? 2 : 0;
-byId("measure").onchange = drawShares;
-showSummary();
-showReasons();
-showGroups();
-drawToWidth();
-addEventListener("resize", drawToWidth);
