@@ -9,7 +9,7 @@ enum {
     /* Compiling a pattern takes about as long as this many nodes, for each of its bytes. */
     PATTERN_BYTE_COST = 100,
     PATTERN_INSTRUCTION_COST = 20, /* Likewise, for each instruction that it compiles to. */
-    PATTERN_LIMIT_BYTES = 256 << 10,
+    PATTERN_LIMIT_BYTES = 64 << 10,
 };
 
 /* Charges for a pass, byte by byte, over every string among the arguments. */

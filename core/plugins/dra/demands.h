@@ -7,12 +7,13 @@
 #define TEPHRA_CORE_PLUGINS_DRA_DEMANDS_H
 
 #include "core/cycle/cycle.h"
-#include "core/plugins/dra/allocator.h"
+#include "core/plugins/dra/dead_ends.h"
 
 /* What outlasts a cycle. It never changes an answer. Zeroed, it is empty and ready. */
 struct dra_cache {
     struct dra_inventory inventory;
     struct dra_selectors selectors;
+    struct dra_dead_ends dead_ends;
 };
 
 struct dra_budget {

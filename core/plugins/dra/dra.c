@@ -104,6 +104,7 @@ void dra_close(struct cycle *cycle)
     dra_holdings_deinit(&dra->holdings);
     dra_demands_deinit(&dra->demands);
     dra_selectors_trim(&dra->cache->selectors);
+    dra_dead_ends_trim(&dra->cache->dead_ends);
     table_deinit(&dra->users);
     table_deinit(&dra->complaints);
     table_deinit(&dra->node_selectors);
@@ -115,6 +116,7 @@ void dra_cache_deinit(struct dra_cache *cache)
 {
     dra_inventory_deinit(&cache->inventory);
     dra_selectors_deinit(&cache->selectors);
+    dra_dead_ends_deinit(&cache->dead_ends);
 }
 
 uint64_t dra_evaluations(const struct cycle *cycle)
@@ -286,7 +288,10 @@ static bool run_search(struct dra *dra, struct dra_demand *demand, const struct 
     search->is_free = dra->is_free;
     search->step_limit = allowance + (*budget || !is_budgeted ? EXTRA_STEPS : 0);
 
-    bool found = dra_search_run(search);
+    uint64_t classes = dra->cycle->model->store.shelves[KIND_DEVICE_CLASS].revision;
+    bool found = dra->cycle->request->plain
+                     ? dra_search_run(search)
+                     : dra_dead_ends_search(&dra->cache->dead_ends, search, classes);
     if (!found && search->steps > allowance)
         *budget -= MINIMUM(*budget, search->steps - allowance);
     return found;

@@ -181,6 +181,25 @@ TEST(a_search_that_explodes_is_given_up_and_says_so)
     scenario_destroy(scenario);
 }
 
+TEST(a_search_that_failed_is_tried_again_when_its_devices_change)
+{
+    struct scenario *scenario = one_node(24);
+
+    given_claiming_gang(scenario, "hard", 1,
+                        "requests: [{name: a, exactly: {deviceClassName: d, count: 12}},"
+                        " {name: b, exactly: {deviceClassName: d, count: 12}}]",
+                        .priority = 0);
+    given_claiming_gang(scenario, "first", 1, WANTING(""), .priority = 1);
+    for (int cycle = 0; cycle < 3; cycle++) {
+        when_cycle_runs(scenario);
+        then_reason_has(scenario, "hard", "gave up trying to allocate devices");
+    }
+    when_deleted(scenario, KIND_POD, "first-0");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind hard-0 to n1\n");
+    scenario_destroy(scenario);
+}
+
 TEST(costly_selectors_use_up_only_their_own_namespaces_budget)
 {
     struct scenario *scenario = one_node(128);
