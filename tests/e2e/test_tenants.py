@@ -32,9 +32,11 @@ def tenant(cluster):
 
     namespace, queue = odd_objects.surroundings()
     cluster.call("POST", "/api/v1/namespaces", namespace, tolerate=[409])
-    cluster.create(queue, node("a", cpu=64), node("b", cpu=64))
+    cluster.create(queue, node("a", cpu=64), node("b", cpu=64), odd_objects.devices(["a", "b"]))
     yield clear
     clear()
+    for kind in ("DeviceClass", "ResourceSlice"):
+        cluster.delete(kind)
 
 
 def only_case(shape):
@@ -76,10 +78,10 @@ def test_a_canary_starts_beside_each_odd_object_whose_owner_is_told(cluster, sta
 def test_deep_objects_are_listed_watched_and_written(cluster, start, tenant, flags):
     deep_pod, deep_group = only_case("deep-pod").objects[1], only_case("deep-group").objects[0]
     cluster.create(deep_pod)
-    assert json.dumps(cluster.get("Pod", "odd-0", NAMESPACE)).count('{"f:a"') >= 70
+    assert json.dumps(cluster.get("Pod", "odd-w-0", NAMESPACE)).count('{"f:a"') >= 70
     scheduler = start(*flags).wait_ready()
     cluster.create(odd_objects.merged(deep_group, {"spec": {"minMember": 1}}))
-    cluster.wait_bound("odd-0")
+    cluster.wait_bound("odd-w-0")
     wait_until(lambda: cluster.get("PodGroup", "odd", NAMESPACE)["status"]["phase"] == "Running")
     assert not re.search("cannot (list|watch) pod", scheduler.log())
 
@@ -87,7 +89,7 @@ def test_deep_objects_are_listed_watched_and_written(cluster, start, tenant, fla
 def test_the_longest_string_costs_neither_the_lease_nor_the_watch(cluster, start, tenant):
     scheduler = start("--leader-elect=true").wait_ready()
     cluster.create(only_case("escapes").objects[:3])
-    wait_until(lambda: condition(cluster.get("Pod", "odd-0", NAMESPACE), "PodScheduled"))
+    wait_until(lambda: condition(cluster.get("Pod", "odd-w-0", NAMESPACE), "PodScheduled"))
     canary_is_bound(cluster, "canary")
     assert scheduler.metric("tephra_terms_total") == 1
     assert not re.search("cannot (list|watch) pod", scheduler.log())

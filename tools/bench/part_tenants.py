@@ -89,7 +89,7 @@ def measure(setting: Setting) -> Iterator[Measure]:
     rows: list[tuple[str, Cost, float]] = []
     with (staged(setting, workload(nodes), seeded=True) as stage,
           running(contenders(setting, TEPHRA)[0], stage) as scheduler):
-        stage.api.create(odd_objects.surroundings())
+        stage.api.create(odd_objects.surroundings(), odd_objects.devices(nodes))
         canary = Canary(stage, scheduler)
         canary.measure()  # The first cycles write every group's status.
         usual = [canary.measure()]

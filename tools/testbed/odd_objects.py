@@ -14,6 +14,7 @@ from kinds import Object, make
 
 NAMESPACE = "tenant"
 GROUP = "odd"
+DEVICE_CLASS, DEVICES_PER_NODE = "odd-devices", 8
 HOST = "kubernetes.io/hostname"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -72,6 +73,13 @@ def not_in(key: str, values: Names) -> Object:
 
 def anywhere(topology_key: str, label_selector: Object) -> Object:
     return {"topologyKey": topology_key, "labelSelector": label_selector, "namespaceSelector": {}}
+
+
+def device_requests(names: Names, *expressions: str) -> Object:
+    selectors = [{"cel": {"expression": expression}} for expression in expressions]
+    return spec(devices={"requests": [
+        {"name": name, "exactly": {"deviceClassName": DEVICE_CLASS, "selectors": selectors}}
+        for name in names]})
 
 
 SHAPES = {
@@ -133,6 +141,9 @@ SHAPES = {
         "volcano.sh/task-topology-affinity": ";" * 1024 * len(names)}}}, 16, 250),
     "claim": Shape("PersistentVolumeClaim", lambda names: spec(selector=selector(names)),
                    128, 40000),
+    "one-device-too-many": Shape("ResourceClaim", device_requests, None, DEVICES_PER_NODE + 1),
+    "device-selectors": Shape("ResourceClaim", lambda names: device_requests(
+        names[:4], *(f"!device.driver.matches('^[a-z]{{99}}{name}')" for name in names)), None, 32),
     "service": Shape("Service", lambda names: spec(selector=dict.fromkeys(names, "v")), 128, 40000),
     "many-services": Shape("Service", lambda _: spec(selector={"app": "canary"}), None, 1,
                            copies=300),
@@ -150,7 +161,14 @@ PLAIN_SPECS: dict[str, Object] = {
                               "resources": {"requests": {"storage": "1Gi"}}},
     "Service": {"clusterIP": "None"},
     "PodDisruptionBudget": {"minAvailable": 1},
+    "ResourceClaim": {},
     "ResourceQuota": {},
+}
+# How a pod comes to depend on an object of that kind.
+USES = {
+    "PersistentVolumeClaim": spec(volumes=[{"name": "v",
+                                            "persistentVolumeClaim": {"claimName": GROUP}}]),
+    "ResourceClaim": spec(resourceClaims=[{"name": "c", "resourceClaimName": GROUP}]),
 }
 
 
@@ -177,8 +195,8 @@ def objects_of(shape: Shape, count: int, node: str, rng: random.Random) -> list[
     first = build()
     too_large = spec(containers=[container(resources={"requests": {"cpu": "1000"}})])
     items = [plain("PodGroup", GROUP, first if shape.kind == "PodGroup" else {}),
-             plain("Pod", "odd-0", first if shape.kind == "Pod" else {}),
-             plain("Pod", "odd-1", too_large)]
+             plain("Pod", "odd-w-0", first if shape.kind == "Pod" else USES.get(shape.kind, {})),
+             plain("Pod", "odd-w-1", too_large)]
     if shape.kind == "Pod":
         items.append(plain("Pod", "bound", first, spec(nodeName=node),
                            {"metadata": {"annotations": {"scheduling.k8s.io/group-name": "none"}}}))
@@ -191,6 +209,14 @@ def surroundings() -> list[Object]:
     """The tenant's namespace and queue, which an administrator makes."""
     return [make("Namespace", NAMESPACE),
             make("Queue", NAMESPACE, spec={"weight": 1}, status={"state": "Open"})]
+
+
+def devices(nodes: Sequence[str]) -> list[Object]:
+    """What the claims ask for, which a driver publishes."""
+    listed = [{"name": f"d{index}"} for index in range(DEVICES_PER_NODE)]
+    return [make("DeviceClass", DEVICE_CLASS, spec={}), *(make("ResourceSlice", node, spec={
+        "driver": "example.com", "nodeName": node, "devices": listed,
+        "pool": {"name": node, "generation": 1, "resourceSliceCount": 1}}) for node in nodes)]
 
 
 def cases(seed: int, nodes: Sequence[str], names: Sequence[str] = (*SHAPES,),

@@ -1,5 +1,6 @@
 /* run.c - `tephra run`: schedules a real cluster. The main thread owns the core and the journal;
  * the cluster's thread runs the libuv loop, and with it everything set up here but the journal. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "core/base/table.h"
@@ -223,6 +224,8 @@ static bool run_run(struct invocation *call, struct error *error)
     struct scheduler_run run = {.options = options};
 
     choose_hash_secret();
+    /* malloc_trim() cannot shrink a heap of another thread's own, which one large event fills. */
+    mallopt(M_ARENA_MAX, 1);
 
     bool finished = kubeconfig_load(&run.connection, &request, error);
 
