@@ -28,7 +28,8 @@ void query_decide(struct query *query);
 /* Each adds its fields to a map. A group is named as NAMESPACE/NAME. */
 
 /* What stood in a group's way when the cycle refused it for that reason: `holders`, `shares`,
- * `nodes`, `domains` and `no_eviction`; and `reason` and `message` with the cycle's own amounts. */
+ * `nodes`, `claims`, `domains` and `no_eviction`; and `reason` and `message` with the cycle's own
+ * amounts. */
 void query_wait(struct query *query, const char *group, const struct reason *reason,
                 struct doc *map);
 /* Why a pod went to its node: `nodes`, `candidates`, `top` and `message`. */

@@ -19,10 +19,12 @@ static struct doc waiting_groups(struct arena *arena, const struct cycle *cycle,
     ARRAY_EACH (entry, &cycle->waiting) {
         const struct job *job = *entry;
 
-        if (!job->wait_reason || !queue_is_within(cycle, job->queue, queue))
+        if (!queue_is_within(cycle, job->queue, queue) ||
+            (!job->wait_reason && !job_is_pending(job) && !job->members.by_status[TASK_PENDING]))
             continue;
 
-        const enum reason_code code = job->wait_reason->reason.code;
+        const enum reason_code code =
+            job->wait_reason ? job->wait_reason->reason.code : REASON_NONE;
 
         ++*count;
         groups[code]++;
@@ -35,7 +37,10 @@ static struct doc waiting_groups(struct arena *arena, const struct cycle *cycle,
 
         struct doc *row = doc_push(arena, &rows, DOC_EMPTY_MAP);
 
-        put_reason(arena, row, &oldest[code]->wait_reason->reason);
+        if (code == REASON_NONE) /* As in a standby's journal. */
+            put_text(arena, row, "reason", "not-recorded");
+        else
+            put_reason(arena, row, &oldest[code]->wait_reason->reason);
         put_integer(arena, row, "groups", groups[code]);
         put_text(arena, row, "oldest", oldest[code]->id);
         put_integer(arena, row, "age_ms", cycle->time_ms - oldest[code]->group.created_ms);

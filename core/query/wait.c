@@ -56,6 +56,48 @@ static void add_holders(struct trace *trace, struct cycle *cycle, const struct j
     }
 }
 
+static const char *claim_state(struct cycle *cycle, const struct stored *claim)
+{
+    if (!claim)
+        return "it does not exist";
+
+    const struct doc doc = stored_unpack(claim, cycle->arena);
+    const char *volume = doc_text(doc_path(&doc, "spec.volumeName"));
+    const char *class = doc_text(doc_path(&doc, "spec.storageClassName"));
+
+    if (*volume)
+        return arena_printf(cycle->arena, "it is bound to volume %s%s", volume,
+                            store_find(&cycle->model->store, KIND_VOLUME, "", volume)
+                                ? ""
+                                : ", which does not exist");
+    if (!*class)
+        return "it has no volume yet, and no StorageClass";
+    return arena_printf(cycle->arena, "it has no volume yet, and is of StorageClass %s%s", class,
+                        store_find(&cycle->model->store, KIND_STORAGE_CLASS, "", class)
+                            ? ""
+                            : ", which does not exist");
+}
+
+/* A filter's complaint is the same for all pods, so it cannot name a claim. */
+static void add_claims(struct trace *trace, struct cycle *cycle, const struct task *task)
+{
+    const struct doc pod = stored_unpack(task->stored, cycle->arena);
+    struct doc rows = DOC_EMPTY_LIST;
+
+    DOC_EACH_ITEM (volume, doc_path(&pod, "spec.volumes")) {
+        const char *name = doc_get(volume, "ephemeral")
+                               ? arena_printf(cycle->arena, "%s-%s", task_name(task),
+                                              doc_text(doc_get(volume, "name")))
+                               : doc_text(doc_path(volume, "persistentVolumeClaim.claimName"));
+
+        if (*name)
+            put_text(trace->arena, row_for(trace->arena, &rows, "claim", name), "message",
+                     claim_state(cycle, store_find(&cycle->model->store, KIND_VOLUME_CLAIM,
+                                                   task->pod.namespace, name)));
+    }
+    put_list(trace->arena, trace->analysis, "claims", rows);
+}
+
 static void see_refusal(void *context, struct cycle *cycle, struct job *job, struct task *task,
                         const struct reason *reason)
 {
@@ -68,6 +110,8 @@ static void see_refusal(void *context, struct cycle *cycle, struct job *job, str
     add_holders(trace, cycle, job, reason);
     if (task && is_about_nodes(reason->code))
         doc_put(trace->arena, trace->analysis, "nodes", room_survey(trace->arena, cycle, task));
+    if (task && (reason->code == REASON_VOLUME || reason->code == REASON_FILTER))
+        add_claims(trace, cycle, task);
     if (reason->code == REASON_TOPOLOGY)
         room_add_untried_domains(trace->arena, cycle, job, reason->needed, &trace->domains);
 }

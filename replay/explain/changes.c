@@ -121,7 +121,7 @@ static bool trace_departed(struct diary *diary, struct error *error)
 {
     struct inquiry *inquiry = diary->inquiry;
     const struct subject subject = {diary->kind == KIND_NODE ? SUBJECT_NODE : SUBJECT_QUEUE, "",
-                                    inquiry->question->name};
+                                    .name = inquiry->question->name};
     const char *title = kind_info(diary->kind)->name;
 
     if (!subject_history(inquiry->history, &subject, 0, see_record, diary, error))

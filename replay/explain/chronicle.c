@@ -1,122 +1,10 @@
-#include "replay/explain/chronicle.h"
-
+/* chronicle.c - follows a subject's objects, and the decisions about them, record by record. */
 #include "replay/decide/what_if.h"
+#include "replay/explain/scribe.h"
 #include "replay/export/row.h"
 
-struct chronicle_member {
-    const char *name;
-    const char *uid;
-    bool accounted_for; /* It has finished, was evicted, or its deletion has been noted. */
-    bool gone;
-};
-
-struct scribe {
-    struct inquiry *inquiry;
-    struct arena *arena;
-    const struct subject *subject;
-    struct chronicle *chronicle;
-    uint64_t end;
-    struct instant now;
-    struct reason reason;    /* The group's. */
-    struct text_list groups; /* Those that a pod has been in. */
-    struct table members;
-    struct outcomes outcomes;
-    const char *crowd; /* What the last row says of each of its pods, if it is about pods. */
-};
-
-static bool is_about_pod(const struct scribe *scribe)
-{
-    return scribe->subject->type == SUBJECT_POD;
-}
-
-/* The timeline. */
-
-static struct doc *add_row(struct scribe *scribe, const char *event, const char *message)
-{
-    struct doc *row = doc_push(scribe->arena, &scribe->chronicle->timeline, DOC_EMPTY_MAP);
-
-    put_time(scribe->arena, row, "time", scribe->now.time_ms);
-    if (scribe->now.cycle)
-        put_integer(scribe->arena, row, "cycle", scribe->now.cycle);
-    put_text(scribe->arena, row, "event", event);
-    put_text(scribe->arena, row, "message", message);
-    scribe->crowd = NULL;
-    return row;
-}
-
-/* Pods to which the same happens one after another share a row, which names the first. */
-static void add_pod_row(struct scribe *scribe, const char *event, const char *pod,
-                        const char *particular, const char *common)
-{
-    struct arena *arena = scribe->arena;
-    struct doc *timeline = &scribe->chronicle->timeline;
-    struct doc *row = timeline->count ? &timeline->items[timeline->count - 1] : NULL;
-    const char *crowd = arena_printf(arena, "%s %" PRId64 "%s", event, scribe->now.cycle, common);
-
-    if (is_about_pod(scribe)) {
-        const char *message = arena_printf(arena, "%s%s", particular, common);
-
-        add_row(scribe, event, message + strspn(message, ", "));
-    } else if (row && scribe->crowd && text_equal(crowd, scribe->crowd) &&
-               scribe->now.time_ms - doc_time_ms(doc_get(row, "time"), 0) < MINUTE_MS) {
-        put_more(arena, row, "pods", 1);
-        put_text(arena, row, "message",
-                 arena_printf(arena, "%s and %" PRId64 " more%s", doc_text(doc_get(row, "pod")),
-                              doc_integer(doc_get(row, "pods"), 0) - 1, common));
-    } else {
-        row = add_row(scribe, event, arena_printf(arena, "%s%s%s", pod, particular, common));
-        put_text(arena, row, "pod", pod);
-        put_integer(arena, row, "pods", 1);
-        scribe->crowd = crowd;
-    }
-}
-
-/* Waits. */
-
-static void measure_wait(struct scribe *scribe, int64_t time_ms)
-{
-    struct chronicle *chronicle = scribe->chronicle;
-    struct wait *wait = &chronicle->waits.items[chronicle->waits.count - 1];
-
-    wait->duration_ms = MAXIMUM(time_ms - wait->begin.time_ms, 0);
-    put_integer(scribe->arena, &chronicle->timeline.items[wait->row], "duration_ms",
-                wait->duration_ms);
-}
-
-/* A new pod takes on its group's reason, which the very next cycle may find to be out of date. */
-static void drop_if_fleeting(struct scribe *scribe)
-{
-    struct chronicle *chronicle = scribe->chronicle;
-    const struct wait *wait = &chronicle->waits.items[chronicle->waits.count - 1];
-    struct doc *row = &chronicle->timeline.items[wait->row];
-
-    if (wait->begin.cycle || wait->duration_ms >= SECOND_MS)
-        return;
-    memmove(row, row + 1, (--chronicle->timeline.count - wait->row) * sizeof(*row));
-    chronicle->waits.count--;
-}
-
-/* A pod waits for its group's reason, but only while it has no node. */
-static void follow_wait(struct scribe *scribe)
-{
-    struct chronicle *chronicle = scribe->chronicle;
-    const bool waits = scribe->reason.code != REASON_NONE && chronicle->uid &&
-                       !chronicle->deleted.position && !chronicle->node;
-
-    if (chronicle->waiting) {
-        if (waits && reason_same(&chronicle->waits.items[chronicle->waits.count - 1].reason,
-                                 &scribe->reason))
-            return;
-        measure_wait(scribe, scribe->now.time_ms);
-        drop_if_fleeting(scribe);
-    }
-    chronicle->waiting = waits;
-    if (!waits)
-        return;
-    ARENA_PUSH(scribe->arena, &chronicle->waits,
-               {scribe->now, 0, scribe->reason, chronicle->timeline.count, chronicle->group});
-    put_reason(scribe->arena, add_row(scribe, "waiting", NULL), &scribe->reason);
-}
+/* An owner that makes a PodGroup this soon after its last has gone is still the same job. */
+#define REPLACEMENT_MS (10 * MINUTE_MS)
 
 /* Objects. */
 
@@ -124,28 +12,86 @@ static void note_arrival(struct scribe *scribe, const struct history_entry *entr
                          const struct decoded_object *decoded, const char *message)
 {
     struct chronicle *chronicle = scribe->chronicle;
+    struct arena *arena = scribe->arena;
 
-    chronicle->uid = arena_copy_text(scribe->arena, decoded->uid);
-    chronicle->created_ms =
-        doc_time_ms(doc_path(&decoded->doc, "metadata.creationTimestamp"), scribe->now.time_ms);
-    chronicle->appeared = scribe->now;
-    chronicle->inherited = entry->inherited;
+    if (!chronicle->uid || is_about_pod(scribe)) {
+        chronicle->created_ms = scribe->arrival_ms;
+        chronicle->appeared = scribe->now;
+        chronicle->inherited = entry->inherited;
+    }
+    chronicle->first_created_ms = chronicle->uid ? chronicle->first_created_ms : scribe->arrival_ms;
+    chronicle->uid = arena_copy_text(arena, decoded->uid);
     chronicle->deleted = (struct instant){0};
     chronicle->deleted_how = chronicle->node = NULL;
-    if (entry->inherited || scribe->now.time_ms - chronicle->created_ms > MINUTE_MS)
-        add_row(
-            scribe, "first-seen",
-            arena_printf(scribe->arena, "created at %s", time_format(chronicle->created_ms).text));
+    chronicle->preempted = false;
+    if (entry->inherited || scribe->now.time_ms - scribe->arrival_ms > MINUTE_MS)
+        scribe_add_row(scribe, "first-seen",
+                       arena_printf(arena, "created at %s", time_format(scribe->arrival_ms).text));
     else
-        add_row(scribe, "created", message);
+        scribe_add_row(scribe, "created", message);
 }
 
-static void start_afresh(struct scribe *scribe)
+static struct chronicle_group *find_group(const struct scribe *scribe, const char *name)
+{
+    for (uint32_t index = scribe->groups.count; index-- > 0;)
+        if (text_equal(scribe->groups.items[index].name, name))
+            return &scribe->groups.items[index];
+    return NULL;
+}
+
+/* Whether a new PodGroup belongs to the job that the chronicle is about so far. A Job's is named
+ * after its UID, which settles it. Other owners replace theirs at once, if at all. */
+static bool goes_on(const struct scribe *scribe, const struct history_entry *entry,
+                    const struct decoded_object *decoded)
+{
+    const struct chronicle *chronicle = scribe->chronicle;
+    const struct owner_list owners = group_owners(entry->arena, &decoded->doc);
+
+    if (!chronicle->uid || !owners.count)
+        return false;
+    if (!chronicle->deleted.position)
+        return true;
+    if (text_equal(owners.items->kind, "Job") &&
+        text_equal(owners.items->name, scribe->subject->name))
+        return text_equal(decoded->name, chronicle->group);
+    return scribe->now.time_ms - chronicle->deleted.time_ms < REPLACEMENT_MS ||
+           (scribe->subject->type == SUBJECT_JOB &&
+            !text_equal(owners.items->name, scribe->subject->name));
+}
+
+static void add_group(struct scribe *scribe, const struct history_entry *entry,
+                      const struct decoded_object *decoded)
+{
+    struct chronicle *chronicle = scribe->chronicle;
+    struct arena *arena = scribe->arena;
+    const char *needs =
+        counted(arena, doc_integer(doc_path(&decoded->doc, "spec.minMember"), 0), "member");
+
+    if (!goes_on(scribe, entry, decoded)) {
+        if (chronicle->uid)
+            inquiry_note(scribe->inquiry,
+                         "An earlier job had the same name; --at tells of that one.");
+        *chronicle = (struct chronicle){.confs = chronicle->confs, .pods = chronicle->pods};
+        scribe->pending_since_ms = 0;
+    }
+    note_arrival(scribe, entry, decoded,
+                 arena_printf(arena, "%sneeds %s",
+                              chronicle->groups ? "a new PodGroup, which " : "", needs));
+    chronicle->groups++;
+}
+
+/* Those that have gone are dropped, so that a job with thousands of restarts stays cheap. */
+static void remove_group(struct scribe *scribe, struct chronicle_group *group)
 {
     struct chronicle *chronicle = scribe->chronicle;
 
-    *chronicle = (struct chronicle){.confs = chronicle->confs, .pods = chronicle->pods};
-    scribe->reason = (struct reason){0};
+    memmove(group, group + 1,
+            (size_t)(scribe->groups.items + --scribe->groups.count - group) * sizeof(*group));
+    if (is_about_pod(scribe))
+        return;
+    scribe_add_row(scribe, "deleted", scribe->subject->type == SUBJECT_JOB ? "its PodGroup" : NULL);
+    if (!scribe->groups.count)
+        chronicle->deleted = scribe->now;
 }
 
 static void see_group(struct scribe *scribe, const struct history_entry *entry,
@@ -153,31 +99,37 @@ static void see_group(struct scribe *scribe, const struct history_entry *entry,
 {
     struct chronicle *chronicle = scribe->chronicle;
     struct arena *arena = scribe->arena;
-    const bool known = chronicle->uid && text_equal(chronicle->uid, decoded->uid);
+    struct chronicle_group *group = find_group(scribe, decoded->name);
+    const bool deleted = entry->record.object.change == OBJECT_DELETED;
     const char *queue = doc_text(doc_path(&decoded->doc, "spec.queue"));
 
-    if (entry->record.object.change == OBJECT_DELETED) {
-        if (known || is_about_pod(scribe))
-            scribe->reason = (struct reason){0};
-        if (known) {
-            chronicle->deleted = scribe->now;
-            add_row(scribe, "deleted", NULL);
-        }
-        return;
+    if (group && deleted == text_equal(group->uid, decoded->uid)) {
+        remove_group(scribe, group);
+        group = NULL;
     }
-    if (!known && !is_about_pod(scribe)) {
-        const int64_t minimum = doc_integer(doc_path(&decoded->doc, "spec.minMember"), 0);
+    if (!deleted && !group) {
+        if (!is_about_pod(scribe))
+            add_group(scribe, entry, decoded);
+        ARENA_PUSH(
+            arena, &scribe->groups,
+            {arena_copy_text(arena, decoded->name), .uid = arena_copy_text(arena, decoded->uid)});
+        group = &scribe->groups.items[scribe->groups.count - 1];
+    }
+    if (!deleted) {
+        group->phase = arena_copy_text(arena, doc_text(doc_path(&decoded->doc, "status.phase")));
+        if (*queue || !chronicle->queue)
+            chronicle->queue = arena_copy_text(arena, queue);
+    }
+    if (!is_about_pod(scribe) && scribe->groups.count) {
+        chronicle->group = scribe->groups.items[scribe->groups.count - 1].name;
+        chronicle->phase = scribe->groups.items[scribe->groups.count - 1].phase;
+    }
+}
 
-        start_afresh(scribe);
-        chronicle->group = arena_copy_text(arena, decoded->name);
-        note_arrival(scribe, entry, decoded,
-                     arena_printf(arena, "needs %s", counted(arena, minimum, "member")));
-    }
-    if (*queue || !chronicle->queue)
-        chronicle->queue = arena_copy_text(arena, queue);
-    if (!is_about_pod(scribe))
-        chronicle->phase =
-            arena_copy_text(arena, doc_text(doc_path(&decoded->doc, "status.phase")));
+static void set_pending(struct scribe *scribe, struct chronicle_member *member, bool pending)
+{
+    scribe->pending += pending - member->pending;
+    member->pending = pending;
 }
 
 static struct chronicle_member *admit_member(struct scribe *scribe,
@@ -195,12 +147,32 @@ static struct chronicle_member *admit_member(struct scribe *scribe,
         table_insert_named(&scribe->members, member);
     }
     scribe->chronicle->pods += member->gone;
-    *member = (struct chronicle_member){member->name,
-                                        .uid = arena_copy_text(scribe->arena, decoded->uid)};
+    member->uid = arena_copy_text(scribe->arena, decoded->uid);
+    member->accounted_for = member->gone = false;
+    set_pending(scribe, member, !doc_path(&decoded->doc, "spec.nodeName"));
     if (is_about_pod(scribe))
         note_arrival(scribe, entry, decoded,
                      scribe->chronicle->uid ? "again, under that name" : NULL);
     return member;
+}
+
+/* Another scheduler has bound it, so whatever reason this one last gave is out of date. */
+static void note_placement(struct scribe *scribe, struct chronicle_member *member,
+                           const struct doc *pod)
+{
+    struct chronicle_group *group = find_group(scribe, pod_group_name(pod));
+
+    set_pending(scribe, member, false);
+    if (is_about_pod(scribe))
+        return;
+    if (group && !scribe->pending)
+        group->reason = (struct reason){0};
+    if (!scribe->chronicle->started.position)
+        scribe->chronicle->started = scribe->now;
+    scribe_add_pod_row(
+        scribe, "placed", member->name,
+        arena_printf(scribe->arena, " on %s", doc_text(doc_path(pod, "spec.nodeName"))),
+        ", by no decision on record");
 }
 
 static void note_deletion(struct scribe *scribe, struct chronicle_member *member,
@@ -213,16 +185,26 @@ static void note_deletion(struct scribe *scribe, struct chronicle_member *member
 
     if (is_about_pod(scribe) && !chronicle->deleted.position)
         chronicle->deleted = scribe->now;
+    set_pending(scribe, member, false);
     if (member->accounted_for)
         return;
     member->accounted_for = true;
 
     const char *how = *cause ? arena_printf(scribe->arena, "not by this scheduler (%s)", cause)
                              : "not by this scheduler";
+    const bool preempted = pod_was_preempted(pod);
 
-    if (is_about_pod(scribe))
+    if (preempted)
+        how = "by a scheduler whose decision is not on record";
+    else if (!*cause && history_gap_at(scribe->inquiry->history, scribe->now.time_ms))
+        how = "while no journal given was leading";
+    chronicle->unrecorded_evictions += preempted;
+    if (is_about_pod(scribe)) {
         chronicle->deleted_how = how;
-    add_pod_row(scribe, "pod-deleted", member->name, "", arena_printf(scribe->arena, ", %s", how));
+        chronicle->preempted = preempted;
+    }
+    scribe_add_pod_row(scribe, preempted ? "evicted" : "pod-deleted", member->name, "",
+                       arena_printf(scribe->arena, ", %s", how));
 }
 
 static void follow_pod(struct scribe *scribe, const struct doc *pod)
@@ -237,7 +219,8 @@ static void follow_pod(struct scribe *scribe, const struct doc *pod)
     if (!*node)
         return;
     if (!chronicle->node || !text_equal(chronicle->node, node))
-        add_row(scribe, "placed", arena_printf(arena, "on %s, by no decision on record", node));
+        scribe_add_row(scribe, "placed",
+                       arena_printf(arena, "on %s, by no decision on record", node));
     chronicle->node = arena_copy_text(arena, node);
 }
 
@@ -255,13 +238,16 @@ static void see_pod(struct scribe *scribe, const struct history_entry *entry,
         return;
     }
     member = admit_member(scribe, entry, decoded);
+    if (member->pending && doc_path(&decoded->doc, "spec.nodeName"))
+        note_placement(scribe, member, &decoded->doc);
     if (is_about_pod(scribe))
         follow_pod(scribe, &decoded->doc);
     if (doc_path(&decoded->doc, "metadata.deletionTimestamp"))
         note_deletion(scribe, member, &decoded->doc);
     if (pod_has_finished(&decoded->doc) && !member->accounted_for) {
         member->accounted_for = true;
-        add_pod_row(
+        set_pending(scribe, member, false);
+        scribe_add_pod_row(
             scribe, "pod-finished", member->name, "",
             arena_printf(scribe->arena, ", %s", doc_text(doc_path(&decoded->doc, "status.phase"))));
     }
@@ -278,7 +264,7 @@ static void see_conf(struct scribe *scribe, const struct record *record)
     ARENA_PUSH(scribe->arena, &chronicle->confs,
                {scribe->now, record_copy(scribe->arena, record).config});
     if (count && chronicle->waiting)
-        add_row(scribe, "conf-changed", NULL);
+        scribe_add_row(scribe, "conf-changed", NULL);
 }
 
 /* Decisions. */
@@ -310,47 +296,75 @@ static const char *fate_remark(struct arena *arena, const struct fate *fate)
                         *fate->message ? ": " : "", fate->message);
 }
 
+static bool has_not_failed(const struct fate *fate)
+{
+    return fate->outcome == OUTCOME_APPLIED || fate->outcome == OUTCOME_PENDING;
+}
+
 static void see_past_decision(struct scribe *scribe, const struct decision *decision,
                               const struct fate *fate)
 {
     struct chronicle *chronicle = scribe->chronicle;
     struct arena *arena = scribe->arena;
     struct chronicle_member *member = table_find_named(&scribe->members, decision->name);
-    const bool stands = fate->outcome == OUTCOME_APPLIED || fate->outcome == OUTCOME_PENDING;
+    const bool stands = has_not_failed(fate);
     const char *remark = fate_remark(arena, fate);
 
     if (decision->type == DECISION_BIND) {
-        add_pod_row(scribe, "bound", decision->name, arena_printf(arena, " to %s", decision->node),
-                    remark);
+        scribe_add_pod_row(scribe, "bound", decision->name,
+                           arena_printf(arena, " to %s", decision->node), remark);
         if (stands)
             ARENA_PUSH(arena, &chronicle->binds, past_decision_of(scribe, decision, fate->outcome));
+        if (stands && member)
+            set_pending(scribe, member, false);
+        if (stands && !chronicle->started.position)
+            chronicle->started = scribe->now;
         if (stands && is_about_pod(scribe))
             chronicle->node = arena_copy_text(arena, decision->node);
         return;
     }
-    add_pod_row(scribe, "evicted", decision->name,
-                arena_printf(arena, " from %s%s%s", decision->node,
-                             *decision->beneficiary ? " for " : "", decision->beneficiary),
-                arena_printf(arena, ", %s%s", reason_sentence(arena, &decision->reason), remark));
+    scribe_add_pod_row(
+        scribe, "evicted", decision->name,
+        arena_printf(arena, " from %s%s%s", decision->node, *decision->beneficiary ? " for " : "",
+                     decision->beneficiary),
+        arena_printf(arena, ", %s%s", reason_sentence(arena, &decision->reason), remark));
     if (stands)
-        chronicle->eviction = past_decision_of(scribe, decision, fate->outcome);
+        ARENA_PUSH(arena, &chronicle->evictions, past_decision_of(scribe, decision, fate->outcome));
     if (stands && member)
         member->accounted_for = true;
+}
+
+static void see_eviction_for(struct scribe *scribe, const struct decision *decision,
+                             const struct fate *fate)
+{
+    struct arena *arena = scribe->arena;
+
+    scribe_add_pod_row(scribe, "evicted-for",
+                       object_key(arena, decision->namespace, decision->name),
+                       arena_printf(arena, " from %s", decision->node),
+                       arena_printf(arena, ", to make room for it%s", fate_remark(arena, fate)));
+    if (has_not_failed(fate))
+        ARENA_PUSH(arena, &scribe->chronicle->evictions_for,
+                   past_decision_of(scribe, decision, fate->outcome));
+}
+
+static bool gains(const struct scribe *scribe, const struct decision *decision)
+{
+    const char *name = name_within(decision->beneficiary, scribe->subject->namespace);
+    const struct chronicle_member *member = name ? table_find_named(&scribe->members, name) : NULL;
+
+    return member && !member->gone;
 }
 
 static bool concerns(const struct scribe *scribe, const struct decision *decision)
 {
     const struct subject *subject = scribe->subject;
-    const char *group = scribe->chronicle->group;
 
     if (!text_equal(decision->namespace, subject->namespace))
         return false;
     if (is_about_pod(scribe) && decision_is_about_pod(decision))
         return text_equal(decision->name, subject->name);
-    /* A group may have had its reason since before the pod was made. */
-    if (is_about_pod(scribe) && !group)
-        return text_list_has(&scribe->groups, decision->name);
-    return group && text_equal(decision_group_name(decision), group);
+    return find_group(scribe, decision_group_name(decision));
 }
 
 static void see_group_decision(struct scribe *scribe, const struct decision *decision)
@@ -360,31 +374,35 @@ static void see_group_decision(struct scribe *scribe, const struct decision *dec
     if (*decision->queue)
         scribe->chronicle->queue = arena_copy_text(arena, decision->queue);
     if (decision->type == DECISION_UNSCHEDULABLE || decision->type == DECISION_SCHEDULABLE)
-        scribe->reason = reason_copy(arena, &decision->reason);
+        find_group(scribe, decision->name)->reason = reason_copy(arena, &decision->reason);
     else if (is_about_pod(scribe))
         return;
     else if (decision->type == DECISION_ENQUEUE)
-        add_row(scribe, "admitted", arena_printf(arena, "to queue %s", decision->queue));
+        scribe_add_row(scribe, "admitted", arena_printf(arena, "to queue %s", decision->queue));
     else if (decision->type == DECISION_DEQUEUE)
-        put_reason(arena, add_row(scribe, "dequeued", NULL), &decision->reason);
+        put_reason(arena, scribe_add_row(scribe, "dequeued", NULL), &decision->reason);
     else if (decision->type == DECISION_PHASE)
-        add_row(scribe, "phase", PHASE_NAMES[decision->phase]);
+        scribe_add_row(scribe, "phase", PHASE_NAMES[decision->phase]);
 }
 
 static bool see_cycle(struct scribe *scribe, const struct history_entry *entry, struct error *error)
 {
     for (uint32_t index = 0; index < entry->verdict.decisions.count; index++) {
         const struct decision *decision = &entry->verdict.decisions.items[index];
+        const bool own = concerns(scribe, decision);
+        const bool gained = decision->type == DECISION_EVICT && gains(scribe, decision);
 
-        if (!concerns(scribe, decision))
-            continue;
-        if (!decision_is_about_pod(decision))
+        if (own && !decision_is_about_pod(decision))
             see_group_decision(scribe, decision);
-        if (decision->type != DECISION_BIND && decision->type != DECISION_EVICT)
+        if (!(own || gained) ||
+            (decision->type != DECISION_BIND && decision->type != DECISION_EVICT))
             continue;
         if (!outcomes_resolve(&scribe->outcomes, entry, error))
             return false;
-        see_past_decision(scribe, decision, &scribe->outcomes.fates[index]);
+        if (own)
+            see_past_decision(scribe, decision, &scribe->outcomes.fates[index]);
+        if (gained)
+            see_eviction_for(scribe, decision, &scribe->outcomes.fates[index]);
     }
     return true;
 }
@@ -396,6 +414,10 @@ static bool see_object(struct scribe *scribe, const struct history_entry *entry,
 
     if (!object_decode(entry->arena, &entry->record.object, &decoded, error))
         return false;
+    if (entry->record.object.change == OBJECT_ADDED)
+        scribe->arrival_ms =
+            MINIMUM(scribe->now.time_ms,
+                    doc_time_ms(doc_path(&decoded.doc, "metadata.creationTimestamp"), TIME_NEVER));
     if (entry->record.object.kind == KIND_POD)
         see_pod(scribe, entry, &decoded);
     else
@@ -410,13 +432,21 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
     if (entry->position >= scribe->end && !entry->inherited)
         return true;
     scribe->now = (struct instant){entry->position, entry->record.time_ms, entry->verdict.cycle};
+    scribe->arrival_ms = scribe->now.time_ms;
     if (entry->record.type == RECORD_CONFIG)
         see_conf(scribe, &entry->record);
     if ((entry->record.type == RECORD_OBJECT && !see_object(scribe, entry, error)) ||
         !see_cycle(scribe, entry, error))
         return false;
-    follow_wait(scribe);
-    return true;
+    scribe_follow_wait(scribe);
+    return !scribe->occupancy || occupancy_see(scribe->occupancy, entry, error);
+}
+
+static void add_hours(void *context, const struct occupied_span *span)
+{
+    struct scribe *scribe = context;
+
+    account_add_span(scribe->arena, &scribe->chronicle->hours, span, span->end_ms - span->begin_ms);
 }
 
 bool chronicle_read(struct inquiry *inquiry, const struct subject *subject, uint64_t end,
@@ -425,15 +455,18 @@ bool chronicle_read(struct inquiry *inquiry, const struct subject *subject, uint
     struct scribe scribe = {inquiry, inquiry->arena, subject, chronicle, .end = end};
 
     *chronicle = (struct chronicle){0};
+    if (!is_about_pod(&scribe))
+        scribe.occupancy = occupancy_create(inquiry->history, add_hours, &scribe);
 
-    const bool ok =
-        (!is_about_pod(&scribe) ||
-         subject_groups(inquiry->history, subject, scribe.arena, &scribe.groups, error)) &&
-        subject_history(inquiry->history, subject, JOURNAL_CLASS(RECORD_CONFIG), see_record,
-                        &scribe, error);
+    const bool ok = subject_history(inquiry->history, subject,
+                                    JOURNAL_CLASS(RECORD_CONFIG) | JOURNAL_CLASS(RECORD_START),
+                                    see_record, &scribe, error);
 
-    if (chronicle->waiting)
-        measure_wait(&scribe, end_ms);
+    scribe_finish_wait(&scribe, end_ms);
+    if (scribe.occupancy) {
+        occupancy_finish(scribe.occupancy, end_ms);
+        occupancy_destroy(scribe.occupancy);
+    }
     outcomes_deinit(&scribe.outcomes);
     table_deinit(&scribe.members);
     return ok;

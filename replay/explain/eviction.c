@@ -2,6 +2,9 @@
 
 #include "replay/explain/retrial.h"
 
+/* The most evictions that are listed: a loop makes a million. */
+#define LISTED_LIMIT 100
+
 void past_decision_describe(struct arena *arena, const struct past_decision *past_decision,
                             struct doc *map)
 {
@@ -44,7 +47,8 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decisi
 
     if (parts.count != 2)
         return true;
-    if (!chronicle_read(inquiry, &(struct subject){SUBJECT_POD, parts.items[0], parts.items[1]},
+    if (!chronicle_read(inquiry,
+                        &(struct subject){SUBJECT_POD, parts.items[0], .name = parts.items[1]},
                         info->last + 1, info->end_ms, &chronicle, error))
         return false;
     ARRAY_EACH (past_decision, &chronicle.binds)
@@ -66,8 +70,8 @@ static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decisi
     return true;
 }
 
-bool eviction_analyse(struct inquiry *inquiry, const struct past_decision *eviction,
-                      struct error *error)
+static bool analyse(struct inquiry *inquiry, const struct past_decision *eviction,
+                    struct error *error)
 {
     const struct decision *decision = &eviction->decision;
     struct arena *arena = inquiry->arena;
@@ -83,4 +87,40 @@ bool eviction_analyse(struct inquiry *inquiry, const struct past_decision *evict
         return false;
     doc_put(arena, &inquiry->finding, "eviction", analysis);
     return true;
+}
+
+static void add_list(struct inquiry *inquiry, const char *field,
+                     const struct past_decisions *evictions, int64_t unrecorded)
+{
+    struct arena *arena = inquiry->arena;
+    struct doc totals = DOC_EMPTY_MAP;
+    struct doc rows = DOC_EMPTY_LIST;
+
+    if (!evictions->count && !unrecorded)
+        return;
+    for (uint32_t index = evictions->count - MINIMUM(evictions->count, LISTED_LIMIT);
+         index < evictions->count; index++) {
+        const struct past_decision *eviction = &evictions->items[index];
+        const struct decision *decision = &eviction->decision;
+        struct doc *row = doc_push(arena, &rows, DOC_EMPTY_MAP);
+
+        past_decision_describe(arena, eviction, row);
+        put_text(arena, row, "pod", object_key(arena, decision->namespace, decision->name));
+        put_text(arena, row, "queue", decision->queue);
+        put_text(arena, row, "for", decision->beneficiary);
+        put_reason(arena, row, &decision->reason);
+    }
+    put_integer(arena, &totals, "count", evictions->count + unrecorded);
+    put_list(arena, &totals, "latest", rows);
+    doc_put(arena, &inquiry->finding, field, totals);
+}
+
+bool evictions_analyse(struct inquiry *inquiry, const struct chronicle *chronicle,
+                       struct error *error)
+{
+    const struct past_decisions *own = &chronicle->evictions;
+
+    add_list(inquiry, "evictions", own, chronicle->unrecorded_evictions);
+    add_list(inquiry, "evictions_for", &chronicle->evictions_for, 0);
+    return !own->count || analyse(inquiry, &own->items[own->count - 1], error);
 }

@@ -7,8 +7,9 @@
 /* Sets the fields that a bind and an eviction share. */
 void past_decision_describe(struct arena *arena, const struct past_decision *past_decision,
                             struct doc *map);
-/* Sets `eviction`. */
-MUST_CHECK bool eviction_analyse(struct inquiry *inquiry, const struct past_decision *eviction,
-                                 struct error *error);
+/* Sets `evictions` and `evictions_for` if there were any, and `eviction` for the last of its own.
+ */
+MUST_CHECK bool evictions_analyse(struct inquiry *inquiry, const struct chronicle *chronicle,
+                                  struct error *error);
 
 #endif

@@ -52,7 +52,7 @@ bool explain(struct history *history, const struct question *question, struct ar
 
     if (!locate(&inquiry, error))
         return false;
-    inquiry.since_ms = inquiry.time_ms - 1;
+    inquiry.since_ms = inquiry.time_ms;
     put_text(arena, &inquiry.finding, "kind", TOPIC_NAMES[question->topic]);
     put_text(arena, &inquiry.finding, "namespace", question->namespace);
     put_text(arena, &inquiry.finding, "name", question->name);

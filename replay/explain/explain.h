@@ -29,9 +29,10 @@ extern const char *const TOPIC_NAMES[TOPIC_COUNT];
 
 struct question {
     enum topic topic;
-    const char *namespace; /* Empty unless it is about a pod, a group or a job. */
-    const char *name;      /* For a cycle, its number or "last". */
-    struct moment moment;  /* As of when. Here a cycle is included. */
+    const char *namespace;  /* Empty unless it is about a pod, a group or a job. */
+    const char *name;       /* For a cycle, its number or "last". */
+    const char *owner_kind; /* Of a job, such as deployment; NULL for any. */
+    struct moment moment;   /* As of when. Here a cycle is included. */
 };
 
 /* ERROR_NOT_FOUND if the journal knows of no such thing by then. */

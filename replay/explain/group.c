@@ -15,7 +15,7 @@ static void conclude(struct inquiry *inquiry, const char *state, const char *cla
 
 static const char *start_clause(struct arena *arena, const struct chronicle *chronicle)
 {
-    const int64_t time_ms = chronicle->binds.items[0].at.time_ms;
+    const int64_t time_ms = chronicle->started.time_ms;
 
     if (chronicle->inherited && !chronicle->waits.count)
         return arena_printf(arena, "had a pod bound at %s", time_format(time_ms).text);
@@ -27,7 +27,7 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
 {
     struct arena *arena = inquiry->arena;
     const char *phase = *chronicle->phase ? chronicle->phase : "Pending";
-    const char *start = chronicle->binds.count ? start_clause(arena, chronicle) : NULL;
+    const char *start = chronicle->started.position ? start_clause(arena, chronicle) : NULL;
 
     if (chronicle->waiting) {
         const int64_t since_ms = waiting_since_ms(chronicle);
@@ -46,26 +46,35 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
     } else if (start) {
         conclude(inquiry, "started", arena_printf(arena, "%s, and is %s", start, phase));
     } else {
+        const bool whole =
+            !history_gaps(inquiry->history, chronicle->created_ms, inquiry->time_ms, arena).count;
+
         conclude(inquiry, "idle",
-                 arena_printf(arena, "is %s with %s, and no cycle has held it up", phase,
-                              counted(arena, chronicle->pods, "pod")));
+                 arena_printf(
+                     arena, "is %s with %s, and %s", phase, counted(arena, chronicle->pods, "pod"),
+                     whole ? "no cycle has held it up" : "how that came about is not on record"));
     }
 }
 
+/* A job is looked for through the index, then as a PodGroup's own name, and last in every record.
+ */
 static bool read_group(struct inquiry *inquiry, struct chronicle *chronicle, struct error *error)
 {
     const struct question *question = inquiry->question;
-    struct subject subject = {SUBJECT_GROUP, question->namespace, question->name};
+    const struct subject attempts[] = {
+        {SUBJECT_JOB, question->namespace, question->name, question->owner_kind, false},
+        {SUBJECT_GROUP, question->namespace, question->name, NULL, false},
+        {SUBJECT_JOB, question->namespace, question->name, question->owner_kind, true}};
 
-    if (question->topic == TOPIC_JOB) {
-        const struct subject job = {SUBJECT_JOB, question->namespace, question->name};
-
-        if (!chronicle_read(inquiry, &job, inquiry->end, inquiry->time_ms, chronicle, error))
+    *chronicle = (struct chronicle){0};
+    for (size_t index = 0; index < COUNT_OF(attempts) && !chronicle->uid && !chronicle->pods;
+         index++)
+        if ((attempts[index].type == SUBJECT_JOB ? question->topic == TOPIC_JOB
+                                                 : !question->owner_kind) &&
+            !chronicle_read(inquiry, &attempts[index], inquiry->end, inquiry->time_ms, chronicle,
+                            error))
             return false;
-        if (chronicle->uid)
-            return true;
-    }
-    return chronicle_read(inquiry, &subject, inquiry->end, inquiry->time_ms, chronicle, error);
+    return true;
 }
 
 bool explain_group(struct inquiry *inquiry, struct error *error)
@@ -84,15 +93,16 @@ bool explain_group(struct inquiry *inquiry, struct error *error)
     }
     if (!chronicle.uid)
         return inquiry_not_found(inquiry, error);
-    inquiry->since_ms = chronicle.created_ms;
+    inquiry_span(inquiry, chronicle.created_ms, chronicle.deleted.time_ms);
     summarize(inquiry, &chronicle);
     put_text(arena, finding, "podgroup", chronicle.group);
     put_text(arena, finding, "queue", chronicle.queue);
     put_text(arena, finding, "phase", chronicle.phase);
+    put_integer(arena, finding, "podgroups", chronicle.groups);
+    account_describe(arena, &chronicle.hours, doc_put(arena, finding, "hours", DOC_EMPTY_MAP));
     waiting_add_totals(inquiry, &chronicle);
     put_list(arena, finding, "timeline", chronicle.timeline);
     return waiting_analyse(inquiry, &chronicle, NULL, error) &&
            overtakers_count(inquiry, &chronicle, error) &&
-           (!chronicle.eviction.at.position ||
-            eviction_analyse(inquiry, &chronicle.eviction, error));
+           evictions_analyse(inquiry, &chronicle, error);
 }

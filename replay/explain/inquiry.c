@@ -1,5 +1,11 @@
 #include "replay/explain/inquiry.h"
 
+void inquiry_span(struct inquiry *inquiry, int64_t since_ms, int64_t until_ms)
+{
+    inquiry->since_ms = since_ms;
+    inquiry->until_ms = until_ms;
+}
+
 void inquiry_note(struct inquiry *inquiry, const char *sentence)
 {
     DOC_EACH_ITEM (note, &inquiry->notes)

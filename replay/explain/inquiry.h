@@ -29,6 +29,8 @@ struct inquiry {
 typedef bool inquirer(struct inquiry *inquiry, struct error *error);
 inquirer explain_pod, explain_group, explain_queue, explain_node, explain_cycle;
 
+/* Says which time the subject has lived, so that the gaps in it are listed. 0: it still does. */
+void inquiry_span(struct inquiry *inquiry, int64_t since_ms, int64_t until_ms);
 /* Says what the finding lacks, and why. The same note is kept once. */
 void inquiry_note(struct inquiry *inquiry, const char *sentence);
 /* Sets ERROR_NOT_FOUND about the subject, and returns false. */

@@ -55,8 +55,8 @@ static bool see_record(void *context, const struct history_entry *entry, struct 
 
 static uint64_t end_of_race(const struct inquiry *inquiry, const struct chronicle *chronicle)
 {
-    if (chronicle->binds.count)
-        return chronicle->binds.items[0].at.position;
+    if (chronicle->started.position)
+        return chronicle->started.position;
     return chronicle->deleted.position ? chronicle->deleted.position : inquiry->end;
 }
 

@@ -49,11 +49,20 @@ static bool is_of_last_pod(const struct chronicle *chronicle,
            text_equal(past_decision->decision.uid, chronicle->uid);
 }
 
+/* Zeroed if there was none. */
+static const struct past_decision *last_eviction(const struct chronicle *chronicle)
+{
+    static const struct past_decision none;
+
+    return chronicle->evictions.count ? &chronicle->evictions.items[chronicle->evictions.count - 1]
+                                      : &none;
+}
+
 static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle,
                       const struct past_decision *bind)
 {
     struct arena *arena = inquiry->arena;
-    const struct past_decision *eviction = &chronicle->eviction;
+    const struct past_decision *eviction = last_eviction(chronicle);
     const struct time_text evicted = time_format(eviction->at.time_ms);
     const char *before =
         eviction->at.position
@@ -63,8 +72,9 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
     if (is_of_last_pod(chronicle, eviction))
         conclude(inquiry, "evicted", arena_printf(arena, "was evicted at %s", evicted.text));
     else if (chronicle->deleted_how)
-        conclude(inquiry, "deleted",
-                 arena_printf(arena, "%swas deleted at %s, %s", before,
+        conclude(inquiry, chronicle->preempted ? "evicted" : "deleted",
+                 arena_printf(arena, "%swas %s at %s, %s", before,
+                              chronicle->preempted ? "evicted" : "deleted",
                               time_format(chronicle->deleted.time_ms).text,
                               chronicle->deleted_how));
     else if (chronicle->waiting)
@@ -88,7 +98,7 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
 bool explain_pod(struct inquiry *inquiry, struct error *error)
 {
     const struct question *question = inquiry->question;
-    const struct subject subject = {SUBJECT_POD, question->namespace, question->name};
+    const struct subject subject = {SUBJECT_POD, question->namespace, .name = question->name};
     struct arena *arena = inquiry->arena;
     struct doc *finding = &inquiry->finding;
     struct chronicle chronicle;
@@ -100,10 +110,10 @@ bool explain_pod(struct inquiry *inquiry, struct error *error)
 
     const struct past_decision *bind =
         chronicle.binds.count ? &chronicle.binds.items[chronicle.binds.count - 1] : NULL;
-    const bool evicted = chronicle.eviction.at.position;
+    const bool evicted = chronicle.evictions.count;
 
     bind = is_of_last_pod(&chronicle, bind) ? bind : NULL;
-    inquiry->since_ms = chronicle.created_ms;
+    inquiry_span(inquiry, chronicle.first_created_ms, chronicle.deleted.time_ms);
     summarize(inquiry, &chronicle, bind);
     put_text(arena, finding, "podgroup", chronicle.group);
     put_text(arena, finding, "queue", chronicle.queue);
@@ -111,9 +121,9 @@ bool explain_pod(struct inquiry *inquiry, struct error *error)
     put_text(arena, finding, "node", chronicle.node);
     waiting_add_totals(inquiry, &chronicle);
     put_list(arena, finding, "timeline", chronicle.timeline);
-    if (evicted && !eviction_analyse(inquiry, &chronicle.eviction, error))
+    if (!evictions_analyse(inquiry, &chronicle, error))
         return false;
-    if (bind && !is_of_last_pod(&chronicle, &chronicle.eviction) &&
+    if (bind && !is_of_last_pod(&chronicle, last_eviction(&chronicle)) &&
         !analyse_placement(inquiry, bind, error))
         return false;
     return (evicted && !chronicle.waiting) ||

@@ -10,8 +10,8 @@ void waiting_add_totals(struct inquiry *inquiry, const struct chronicle *chronic
 
     put_integer(arena, &inquiry->finding, "waited_ms", 0);
     ARRAY_EACH (wait, &chronicle->waits) {
-        put_more(arena, row_for(arena, &totals, "reason", REASON_NAMES[wait->reason.code]),
-                 "duration_ms", wait->duration_ms);
+        put_more(arena, row_for(arena, &totals, "reason", wait_reason_name(wait)), "duration_ms",
+                 wait->duration_ms);
         put_more(arena, &inquiry->finding, "waited_ms", wait->duration_ms);
     }
     rows_rank(&totals, "duration_ms", UINT32_MAX);
@@ -62,6 +62,10 @@ static bool choose_viewpoint(struct inquiry *inquiry, const struct wait *wait, b
     if (!history_find_time(history, viewpoint->time_ms + 1, &viewpoint->end, error))
         return false;
     viewpoint->end = MAXIMUM(viewpoint->end, wait->begin.position + 1);
+    /* A wait may span a gap, and of that time no cycle tells. */
+    if (history_gap_at(history, viewpoint->time_ms))
+        *viewpoint =
+            (struct viewpoint){.end = wait->begin.position + 1, .time_ms = wait->begin.time_ms};
     return history_cycle_before(history, viewpoint->end, &viewpoint->cycle, error);
 }
 
@@ -112,12 +116,13 @@ bool waiting_analyse(struct inquiry *inquiry, const struct chronicle *chronicle,
 
     if (!wait)
         return true;
-    put_reason(arena, &analysis, &wait->reason);
+    wait_describe(arena, wait, &analysis);
     put_time(arena, &analysis, "since", wait->begin.time_ms);
     put_integer(arena, &analysis, "duration_ms", wait->duration_ms);
     doc_put(arena, &analysis, "ongoing", doc_of_boolean(chronicle->waiting));
-    if (!choose_viewpoint(inquiry, wait, chronicle->waiting, &viewpoint, error) ||
-        !examine(inquiry, chronicle, wait, pod, &viewpoint, &analysis, error))
+    if (wait->reason.code != REASON_NONE &&
+        !(choose_viewpoint(inquiry, wait, chronicle->waiting, &viewpoint, error) &&
+          examine(inquiry, chronicle, wait, pod, &viewpoint, &analysis, error)))
         return false;
     doc_put(arena, &inquiry->finding, "wait", analysis);
     return true;

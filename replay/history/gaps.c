@@ -14,9 +14,8 @@
 #define ECHO_MS (15 * SECOND_MS)
 
 const char *const GAP_CAUSE_NAMES[GAP_CAUSE_COUNT] = {
-    [GAP_BEFORE] = "before-journal", [GAP_PRUNED] = "pruned",
-    [GAP_UNRECORDED] = "unrecorded", [GAP_NOT_LEADING] = "not-leading",
-    [GAP_AFTER] = "after-journal",
+    [GAP_BEFORE] = "before-journal",   [GAP_PRUNED] = "pruned",    [GAP_UNRECORDED] = "unrecorded",
+    [GAP_NOT_LEADING] = "not-leading", [GAP_CLOCK] = "clock-jump", [GAP_AFTER] = "after-journal",
 };
 
 struct activity {
@@ -96,20 +95,28 @@ static bool is_harmless(const struct coverage *first, const struct coverage *lea
     return true;
 }
 
+void gaps_append(struct arena *arena, struct gap_list *gaps, struct gap gap)
+{
+    struct gap *last = gaps->count ? &gaps->items[gaps->count - 1] : NULL;
+
+    if (last && last->cause == gap.cause && last->until_ms + 1 >= gap.since_ms)
+        last->until_ms = MAXIMUM(last->until_ms, gap.until_ms);
+    else
+        ARENA_PUSH(arena, gaps, gap);
+}
+
 static void add_gap(struct history *history, const struct coverage *coverage, bool is_first)
 {
-    struct gap *last = history->gaps.count ? &history->gaps.items[history->gaps.count - 1] : NULL;
     const char *loss = coverage->term ? NULL : coverage[1].term->loss;
     const struct gap gap = {
-        coverage->term ? GAP_NOT_LEADING : GAP_UNRECORDED,
+        coverage->term                               ? GAP_NOT_LEADING
+        : loss && text_starts_with(loss, CLOCK_JUMP) ? GAP_CLOCK
+                                                     : GAP_UNRECORDED,
         is_first ? history->info.begin_ms : coverage->begin_ms - 1,
         MINIMUM(coverage->end_ms, coverage->term ? coverage->term->end_ms : TIME_NEVER),
         loss ? loss : ""};
 
-    if (last && last->cause == gap.cause && last->until_ms + 1 >= gap.since_ms)
-        last->until_ms = gap.until_ms;
-    else
-        ARENA_PUSH(&history->arena, &history->gaps, gap);
+    gaps_append(&history->arena, &history->gaps, gap);
 }
 
 bool history_find_gaps(struct history *history, const struct coverage_list *coverages,
@@ -195,6 +202,7 @@ struct doc gaps_describe(struct arena *arena, const struct gap_list *gaps)
         [GAP_PRUNED] = "history has been pruned",
         [GAP_UNRECORDED] = "nothing was recorded",
         [GAP_NOT_LEADING] = "this scheduler was not leading, so the decisions are not on record",
+        [GAP_CLOCK] = "no time passed",
         [GAP_AFTER] = "the journal does not reach that far",
     };
     struct doc rows = DOC_EMPTY_LIST;

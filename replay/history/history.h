@@ -61,6 +61,7 @@ enum gap_cause {
     GAP_PRUNED,      /* Retention has removed the records. */
     GAP_UNRECORDED,  /* No scheduler that has a journal here was running, or able to write. */
     GAP_NOT_LEADING, /* A standby saw the objects, but the decisions are not on record. */
+    GAP_CLOCK,       /* The clock skipped this time, which so never passed. */
     GAP_AFTER,       /* The newest journal has ended. */
     GAP_CAUSE_COUNT,
 };
@@ -81,6 +82,8 @@ struct gap_list ARRAY_OF(struct gap);
  * took under a minute and no pod was bound, evicted or ended unseen. */
 struct gap_list history_gaps(const struct history *history, int64_t since_ms, int64_t until_ms,
                              struct arena *arena);
+/* Appends a gap, or lengthens the last one if it has the same cause and reaches that far. */
+void gaps_append(struct arena *arena, struct gap_list *gaps, struct gap gap);
 /* The gap that the time lies in or ends; NULL if a leader's journal covers it. */
 const struct gap *history_gap_at(const struct history *history, int64_t time_ms);
 /* Rows of `cause`, `since`, `until` and `message`, which name no job. */

@@ -4,6 +4,11 @@
 
 #include "replay/history/history.h"
 
+/* How the reason of a gap record about the clock begins, and what it says if the records' own time
+ * jumps too. Otherwise they keep their time, and nothing is missing. */
+#define CLOCK_JUMP "the wall clock jumped"
+#define CLOCK_FOLLOWED "records follow it"
+
 /* A time in which one replica had whole lists, and either led or did not. */
 struct term {
     struct chain *chain;

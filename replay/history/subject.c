@@ -1,5 +1,7 @@
 #include "replay/history/subject.h"
 
+#include <strings.h>
+
 #include "core/base/table.h"
 #include "core/base/text.h"
 #include "core/write.h"
@@ -14,6 +16,13 @@ uint64_t subject_tag(const struct subject *subject)
 const char *object_key(struct arena *arena, const char *namespace, const char *name)
 {
     return arena_printf(arena, "%s/%s", namespace, name);
+}
+
+const char *name_within(const char *key, const char *namespace)
+{
+    return text_starts_with(key, namespace) && key[strlen(namespace)] == '/'
+               ? key + strlen(namespace) + 1
+               : NULL;
 }
 
 bool pod_has_finished(const struct doc *pod)
@@ -44,6 +53,83 @@ const char *group_job_name(const struct doc *group)
                                                      : "";
 }
 
+/* The name before its last dash, if `least` to `most` characters of a set follow that; else NULL.
+ */
+static const char *without_suffix(struct arena *arena, const char *name, const char *set,
+                                  size_t least, size_t most)
+{
+    const char *dash = strrchr(name, '-');
+    const size_t length = dash ? strlen(dash + 1) : 0;
+
+    if (!dash || dash == name || length < least || length > most || strspn(dash + 1, set) != length)
+        return NULL;
+    return arena_copy_span(arena, name, (size_t)(dash - name));
+}
+
+/* Its name is NULL if there is none to be told. */
+static struct owner owner_of(struct arena *arena, struct owner child)
+{
+    static const char random[] = "abcdefghijklmnopqrstuvwxyz0123456789";
+    static const char ray_infix[] = "-raycluster";
+
+    if (text_equal(child.kind, "ReplicaSet"))
+        return (struct owner){"Deployment", without_suffix(arena, child.name, random, 6, 10)};
+    if (text_equal(child.kind, "Job")) /* The minutes since 1970. */
+        return (struct owner){"CronJob", without_suffix(arena, child.name, "0123456789", 8, 8)};
+    if (!text_equal(child.kind, "RayCluster"))
+        return (struct owner){0};
+
+    const char *name = without_suffix(arena, child.name, random, 5, 5);
+    const char *dash = name ? strrchr(name, '-') : NULL;
+
+    if (dash && text_equal(dash, ray_infix))
+        name = arena_copy_span(arena, name, (size_t)(dash - name));
+    return (struct owner){"RayJob", name};
+}
+
+struct owner_list group_owners(struct arena *arena, const struct doc *group)
+{
+    enum {
+        OWNER_LIMIT = 8 /* Each costs a tag. */
+    };
+    struct owner_list owners = {0};
+
+    DOC_EACH_ITEM (reference, doc_path(group, "metadata.ownerReferences")) {
+        const struct owner direct = {doc_text(doc_get(reference, "kind")),
+                                     doc_text(doc_get(reference, "name"))};
+        const struct owner outer = owner_of(arena, direct);
+
+        if (owners.count >= OWNER_LIMIT)
+            break;
+        ARENA_PUSH(arena, &owners, direct);
+        if (outer.name)
+            ARENA_PUSH(arena, &owners, outer);
+    }
+    return owners;
+}
+
+/* A Job or a RayCluster may well be a user's own, with a name that only looks derived. */
+const char *group_known_name(struct arena *arena, const struct doc *group)
+{
+    const struct owner_list owners = group_owners(arena, group);
+
+    if (owners.count > 1 && (text_equal(owners.items[1].kind, "Deployment") ||
+                             strstr(owners.items[0].name, "-raycluster-")))
+        return owners.items[1].name;
+    return owners.count ? owners.items[0].name : doc_text(doc_path(group, "metadata.name"));
+}
+
+static bool is_owned_by(struct arena *arena, const struct doc *group, const struct subject *job)
+{
+    const struct owner_list owners = group_owners(arena, group);
+
+    ARRAY_EACH (owner, &owners)
+        if (text_equal(owner->name, job->name) &&
+            (!job->owner_kind || !strcasecmp(owner->kind, job->owner_kind)))
+            return true;
+    return false;
+}
+
 const char *decision_group_name(const struct decision *decision)
 {
     return decision_is_about_pod(decision) ? decision->podgroup : decision->name;
@@ -71,11 +157,12 @@ static bool note_group(void *context, const struct history_entry *entry, struct 
     if (!object_decode(entry->arena, &entry->record.object, &decoded, error))
         return false;
 
-    const char *name = kind == KIND_POD ? decoded.name : group_job_name(&decoded.doc);
+    const bool named = kind == KIND_POD ? text_equal(decoded.name, subject->name)
+                                        : is_owned_by(entry->arena, &decoded.doc, subject);
     const char *group = kind == KIND_POD ? pod_group_name(&decoded.doc) : decoded.name;
 
-    if (*group && text_equal(decoded.namespace, subject->namespace) &&
-        text_equal(name, subject->name) && !text_list_has(&search->groups, group))
+    if (*group && text_equal(decoded.namespace, subject->namespace) && named &&
+        !text_list_has(&search->groups, group))
         ARENA_PUSH(search->arena, &search->groups, arena_copy_text(search->arena, group));
     return true;
 }
@@ -85,7 +172,7 @@ bool subject_groups(struct history *history, const struct subject *subject, stru
 {
     const uint64_t tag = subject_tag(subject);
     const struct journal_range range = {
-        .classes = JOURNAL_CLASS(RECORD_OBJECT), .tags = &tag, .tag_count = 1};
+        .classes = JOURNAL_CLASS(RECORD_OBJECT), .tags = &tag, .tag_count = !subject->unindexed};
     struct subject_search search = {.subject = subject, .arena = arena};
     bool ok = true;
 
@@ -137,8 +224,7 @@ static bool is_about_object(struct subject_search *search, enum kind kind,
     }
 }
 
-static bool is_about_decision(const struct subject_search *search, const struct decision *decision,
-                              struct arena *scratch)
+static bool is_about_decision(const struct subject_search *search, const struct decision *decision)
 {
     const struct subject *subject = search->subject;
 
@@ -146,8 +232,12 @@ static bool is_about_decision(const struct subject_search *search, const struct 
         return text_equal(decision->node, subject->name);
     if (subject->type == SUBJECT_QUEUE)
         return text_equal(decision->queue, subject->name);
-    if (subject->type == SUBJECT_POD && *decision->beneficiary &&
-        text_equal(decision->beneficiary, object_key(scratch, subject->namespace, subject->name)))
+
+    const char *gainer = name_within(decision->beneficiary, subject->namespace);
+
+    if (gainer &&
+        (subject->type == SUBJECT_POD ? text_equal(gainer, subject->name)
+                                      : table_find_named(&search->members, gainer) != NULL))
         return true;
     if (subject->type == SUBJECT_POD && decision_is_about_pod(decision) &&
         !text_equal(decision->name, subject->name))
@@ -169,7 +259,7 @@ static bool visit_if_about(void *context, const struct history_entry *entry, str
         about |= is_about_object(search, record->object.kind, &decoded);
     }
     ARRAY_EACH (decision, &entry->verdict.decisions)
-        about = about || is_about_decision(search, decision, entry->arena);
+        about = about || is_about_decision(search, decision);
     return !about || search->visit(search->context, entry, error);
 }
 
@@ -183,8 +273,9 @@ static bool search_history(struct history *history, struct subject_search *searc
         return false;
     ARENA_PUSH(search->arena, &tags, subject_tag(subject));
     ARRAY_EACH (group, &search->groups)
-        ARENA_PUSH(search->arena, &tags,
-                   subject_tag(&(struct subject){SUBJECT_GROUP, subject->namespace, *group}));
+        ARENA_PUSH(
+            search->arena, &tags,
+            subject_tag(&(struct subject){SUBJECT_GROUP, subject->namespace, .name = *group}));
 
     const struct journal_range range = {.classes = TAGGED_CLASSES | search->also,
                                         .tags = tags.items,

@@ -9,9 +9,9 @@
 
 /* These numbers seed the tags on disk. */
 enum subject_type {
-    SUBJECT_GROUP = 1, /* The PodGroup, its pods, and the decisions about either. */
+    SUBJECT_GROUP = 1, /* The PodGroup, its pods, decisions about either, and evictions for it. */
     SUBJECT_POD,       /* The pod, its groups, decisions about either, and evictions for it. */
-    SUBJECT_JOB,       /* As for each PodGroup whose owner has that name. */
+    SUBJECT_JOB,       /* As for each PodGroup with an owner of that name. */
     SUBJECT_NODE,      /* The Node, and the decisions that name it. */
     SUBJECT_QUEUE,     /* The Queue, and the decisions about its groups. */
 };
@@ -20,7 +20,23 @@ struct subject {
     enum subject_type type;
     const char *namespace; /* Empty for a node or a queue. */
     const char *name;
+    const char *owner_kind; /* Of a job, in any case; NULL for any. */
+    bool unindexed; /* Look for a job in every record: the first release tagged only direct owners.
+                     */
 };
+
+struct owner {
+    const char *kind;
+    const char *name;
+};
+
+struct owner_list ARRAY_OF(struct owner);
+
+/* A PodGroup's owners, each followed by its own owner if the name gives that away: a ReplicaSet's
+ * Deployment, a Job's CronJob, a RayCluster's RayJob. */
+struct owner_list group_owners(struct arena *arena, const struct doc *group);
+/* The name that its user gave: the first owner's outermost, or else its own. */
+const char *group_known_name(struct arena *arena, const struct doc *group);
 
 uint64_t subject_tag(const struct subject *subject);
 
@@ -37,6 +53,8 @@ MUST_CHECK bool subject_history(struct history *history, const struct subject *s
 
 /* "namespace/name" */
 const char *object_key(struct arena *arena, const char *namespace, const char *name);
+/* The name in such a key, if it is in that namespace; else NULL. */
+const char *name_within(const char *key, const char *namespace);
 bool pod_has_finished(const struct doc *pod);
 /* By the condition that a scheduler sets before it evicts. */
 bool pod_was_preempted(const struct doc *pod);

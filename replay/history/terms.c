@@ -1,5 +1,6 @@
 /* terms.c - when one replica led and when it only watched, from its start, leader, synced and gap
  * records. A crash leaves no record, so a term that a start follows ends with the record before. */
+#include "core/base/text.h"
 #include "replay/history/internal.h"
 
 bool chain_each(const struct chain *chain, const struct journal_range *range, history_visit *visit,
@@ -91,6 +92,8 @@ static bool see_gap(struct term_reader *reader, const struct history_entry *entr
     const bool leading = reader->term.leading;
     const char *loss = arena_copy_text(reader->arena, entry->record.gap.reason);
 
+    if (text_starts_with(loss, CLOCK_JUMP) && !strstr(loss, CLOCK_FOLLOWED))
+        return true;
     if (!end_term_before(reader, entry->sequence, error))
         return false;
     if (!reader->chain->terms.count)

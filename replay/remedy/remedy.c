@@ -166,6 +166,21 @@ static void keep(struct experiment *experiment, struct doc remedy)
         doc_push(experiment->arena, &experiment->remedies, remedy);
 }
 
+/* The scarce resource comes first, and so is made smaller last: the others are dropped if it will
+ * do. */
+static void add_deserved_levers(struct experiment *experiment)
+{
+    const struct group_obstacle *first = &experiment->first;
+    struct lever lever = {LEVER_DESERVED, .name = first->queue, .resource = first->reason.resource};
+
+    if (*lever.resource)
+        add_lever(experiment, lever);
+    ARRAY_EACH (resource, &first->resources) {
+        lever.resource = *resource;
+        add_lever(experiment, lever);
+    }
+}
+
 #define LEVER_BIT(type) (1U << (type))
 
 static void try_sharing(struct experiment *experiment, unsigned types)
@@ -179,9 +194,7 @@ static void try_sharing(struct experiment *experiment, unsigned types)
     if (types & LEVER_BIT(LEVER_WEIGHT) && first->has_rivals)
         add_lever(experiment, (struct lever){LEVER_WEIGHT, .name = first->queue});
     if (types & LEVER_BIT(LEVER_DESERVED) && first->has_rivals)
-        ARRAY_EACH (resource, &first->resources)
-            add_lever(experiment,
-                      (struct lever){LEVER_DESERVED, .name = first->queue, .resource = *resource});
+        add_deserved_levers(experiment);
     if (types & LEVER_BIT(LEVER_PRIORITY))
         add_lever(experiment, (struct lever){LEVER_PRIORITY, experiment->play.namespace,
                                              .name = experiment->play.group});

@@ -12,7 +12,10 @@ struct daily {
     uint64_t first; /* The records that it covers. */
     uint64_t last;
     int64_t begin_ms; /* The time of the first. */
+    /* Before this time the totals lack the extended resources; TIME_NEVER if they all do. */
+    int64_t itemized_ms;
     struct accounts accounts;
+    struct gap_list gaps;
     struct doc runs; /* Still open after the last: [uid, queue, beginning] each. */
 };
 
@@ -22,7 +25,7 @@ void daily_pack(struct buffer *out, struct daily *daily);
 void daily_deinit(struct daily *daily);
 
 /* Hands the open runs to an occupancy that is to read on from record `last` + 1. */
-void daily_resume(struct daily *daily, struct occupancy *occupancy);
+void daily_resume(const struct daily *daily, struct occupancy *occupancy);
 /* A span_sink, whose context is the daily. */
 span_sink daily_add;
 

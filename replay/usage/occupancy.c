@@ -1,17 +1,33 @@
 #include "replay/usage/occupancy.h"
 
 #include "core/base/text.h"
+#include "core/base/timestamp.h"
 #include "core/query.h"
 #include "replay/history/outcomes.h"
 #include "replay/history/subject.h"
 
+/* A controller restarts a job this soon after the victim has gone... */
+#define RESTART_MS (2 * MINUTE_MS)
+/* ...and a victim that stays for longer than this has not caused what happens then. */
+#define LONGEST_GRACE_MS HOUR_MS
+
 const int64_t MEASURE_UNITS[MEASURE_COUNT] = {1000, INT64_C(1) << 30, 1000};
 
-/* Running pods keep theirs after its deletion, so that they are still charged to its queue. */
-struct occupying_group {
+/* The values of the labels that are followed; NULL where there is none. */
+struct label_values {
+    char *items[LABEL_KEY_LIMIT];
+};
+
+/* A PodGroup, or a namespace. Running pods keep their group after its deletion, so that they are
+ * still charged to its queue. */
+struct payer {
     char *key;
     char *queue; /* NULL until the PodGroup is seen: a list may bring its pods first. */
+    char *job;
+    struct label_values labels;
     size_t references;
+    int64_t evicted_ms;       /* When it last lost a pod to an eviction. */
+    int64_t restart_until_ms; /* Pods that go by then go because of that. */
 };
 
 /* A pod, or a node. */
@@ -20,11 +36,14 @@ struct holder {
     char *uid;
     char *namespace; /* Empty for a node. */
     char *podgroup;
-    struct occupying_group *group; /* Only while it runs. */
+    char *node;
+    struct payer *group; /* Only while it runs. */
+    struct label_values labels;
     int64_t amounts[MEASURE_COUNT];
+    struct extended_amounts extended; /* It owns the names. */
     int64_t begin_ms;
     bool running;
-    bool evicted;
+    bool lost;
 };
 
 struct carried {
@@ -37,44 +56,74 @@ struct occupancy {
     span_sink *sink;
     void *context;
     const struct history *history;
+    struct gap_list gaps;
+    const struct label_key *keys;
+    uint32_t key_count;
     struct outcomes outcomes;
     struct table holders;
-    struct table groups;
+    struct table payers;
     struct table carried;
-    struct arena arena; /* Holds what is carried, and the default queue. */
-    const char *default_queue;
-    struct settings settings; /* Only those that decide requests. */
+    struct arena arena; /* Holds the gaps, what is carried, and the default queue. */
+    struct arena scratch;
+    struct settings settings; /* Only the default queue, and those that decide requests. */
 };
 
 struct occupancy *occupancy_create(const struct history *history, span_sink *sink, void *context)
 {
-    const struct settings settings = settings_default();
     struct occupancy *occupancy = NEW(struct occupancy);
 
-    *occupancy = (struct occupancy){.sink = sink,
-                                    .context = context,
-                                    .history = history,
-                                    .default_queue = settings.default_queue,
-                                    .settings = settings};
+    *occupancy = (struct occupancy){sink, context, history, .settings = settings_default()};
+
+    const struct gap_list gaps = history_gaps(history, 0, 0, &occupancy->arena);
+
+    ARRAY_EACH (gap, &gaps)
+        if (gap->cause == GAP_CLOCK)
+            ARENA_PUSH(&occupancy->arena, &occupancy->gaps, *gap);
     return occupancy;
 }
 
-static void group_release(struct occupying_group *group)
+static void replace_text(char **text, const char *with)
 {
-    if (!group || --group->references)
+    if (*text && with && text_equal(*text, with))
         return;
-    free(group->key);
-    free(group->queue);
-    free(group);
+    free(*text);
+    *text = with ? memory_copy_text(with) : NULL;
+}
+
+static void labels_clear(struct label_values *labels)
+{
+    for (uint32_t index = 0; index < LABEL_KEY_LIMIT; index++)
+        replace_text(&labels->items[index], NULL);
+}
+
+static void payer_release(struct payer *payer)
+{
+    if (!payer || --payer->references)
+        return;
+    labels_clear(&payer->labels);
+    free(payer->key);
+    free(payer->queue);
+    free(payer->job);
+    free(payer);
+}
+
+static void extended_clear(struct extended_amounts *extended)
+{
+    ARRAY_EACH (amount, extended)
+        free((char *)amount->resource);
+    ARRAY_DEINIT(extended);
 }
 
 static void holder_destroy(struct holder *holder)
 {
-    group_release(holder->group);
+    payer_release(holder->group);
+    labels_clear(&holder->labels);
+    extended_clear(&holder->extended);
     free(holder->key);
     free(holder->uid);
     free(holder->namespace);
     free(holder->podgroup);
+    free(holder->node);
     free(holder);
 }
 
@@ -82,14 +131,23 @@ void occupancy_destroy(struct occupancy *occupancy)
 {
     TABLE_EACH (struct holder, holder, &occupancy->holders)
         holder_destroy(holder);
-    TABLE_EACH (struct occupying_group, group, &occupancy->groups)
-        group_release(group);
+    TABLE_EACH (struct payer, payer, &occupancy->payers)
+        payer_release(payer);
     table_deinit(&occupancy->holders);
-    table_deinit(&occupancy->groups);
+    table_deinit(&occupancy->payers);
     table_deinit(&occupancy->carried);
     outcomes_deinit(&occupancy->outcomes);
     arena_deinit(&occupancy->arena);
+    arena_deinit(&occupancy->scratch);
     free(occupancy);
+}
+
+void occupancy_follow_labels(struct occupancy *occupancy, const struct label_key *keys,
+                             uint32_t count)
+{
+    ASSERT(count <= LABEL_KEY_LIMIT);
+    occupancy->keys = keys;
+    occupancy->key_count = count;
 }
 
 void occupancy_carry(struct occupancy *occupancy, const char *uid, const char *queue,
@@ -103,167 +161,297 @@ void occupancy_carry(struct occupancy *occupancy, const char *uid, const char *q
         table_insert_named(&occupancy->carried, carried);
 }
 
-static struct occupying_group *group_open(struct occupancy *occupancy, const char *key)
+static const char *key_of(struct occupancy *occupancy, const char *namespace, const char *name)
 {
-    struct occupying_group *group = table_find_named(&occupancy->groups, key);
-
-    if (!group) {
-        group = NEW(struct occupying_group);
-        *group = (struct occupying_group){.key = memory_copy_text(key), .references = 1};
-        table_insert_named(&occupancy->groups, group);
-    }
-    return group;
+    return object_key(&occupancy->scratch, namespace, name);
 }
 
-static void emit(const struct occupancy *occupancy, const struct holder *holder,
-                 enum span_type type, int64_t end_ms, bool open)
+static struct payer *payer_open(struct occupancy *occupancy, const char *key)
+{
+    struct payer *payer = table_find_named(&occupancy->payers, key);
+
+    if (!payer) {
+        payer = NEW(struct payer);
+        *payer = (struct payer){.key = memory_copy_text(key), .references = 1};
+        table_insert_named(&occupancy->payers, payer);
+    }
+    return payer;
+}
+
+/* Labels. */
+
+static void read_labels(const struct occupancy *occupancy, const struct doc *object, bool is_node,
+                        struct label_values *labels)
+{
+    for (uint32_t index = 0; index < occupancy->key_count; index++) {
+        const struct label_key *key = &occupancy->keys[index];
+        const struct doc *value = doc_get(doc_path(object, "metadata.labels"), key->key);
+
+        replace_text(&labels->items[index],
+                     value && key->of_node == is_node ? doc_text(value) : NULL);
+    }
+}
+
+/* Fills in the values that the pod lacks. A list may bring a pod before its node or its group, so
+ * this is done at both ends of a run. */
+static void inherit_labels(struct occupancy *occupancy, struct holder *pod)
+{
+    if (!occupancy->key_count)
+        return;
+
+    const struct holder *node =
+        table_find_named(&occupancy->holders, key_of(occupancy, "", pod->node ? pod->node : ""));
+    const struct payer *namespace =
+        table_find_named(&occupancy->payers, key_of(occupancy, "", pod->namespace));
+    const struct label_values *sources[] = {node ? &node->labels : NULL,
+                                            pod->group ? &pod->group->labels : NULL,
+                                            namespace ? &namespace->labels : NULL};
+
+    for (uint32_t index = 0; index < occupancy->key_count; index++)
+        for (size_t source = 0; source < COUNT_OF(sources); source++)
+            if (!pod->labels.items[index] && sources[source])
+                replace_text(&pod->labels.items[index], sources[source]->items[index]);
+}
+
+/* Spans. */
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+/* The time that a clock has skipped did not pass, so a span is handed over in pieces around it. */
+static void emit(struct occupancy *occupancy, struct holder *holder, enum span_type type,
+                 int64_t end_ms, bool open)
 {
     struct occupied_span span = {
         .type = *holder->namespace ? type : SPAN_CAPACITY,
         .uid = holder->uid,
         .namespace = holder->namespace,
         .podgroup = holder->podgroup,
-        .queue = holder->group && holder->group->queue ? holder->group->queue : "",
+        .job = holder->group && holder->group->job ? holder->group->job : holder->podgroup,
+        .queue = holder->group ? or_empty(holder->group->queue) : "",
+        .extended = holder->extended,
         .begin_ms = holder->begin_ms,
-        .end_ms = MAXIMUM(end_ms, holder->begin_ms), /* Clocks can step back. */
-        .open = open,
     };
 
+    if (*holder->namespace)
+        inherit_labels(occupancy, holder);
+    for (uint32_t index = 0; index < LABEL_KEY_LIMIT; index++)
+        span.labels[index] = or_empty(holder->labels.items[index]);
     memcpy(span.amounts, holder->amounts, sizeof(span.amounts));
+    ARRAY_EACH (gap, &occupancy->gaps)
+        if (gap->since_ms >= span.begin_ms && gap->until_ms <= end_ms) {
+            span.end_ms = gap->since_ms;
+            occupancy->sink(occupancy->context, &span);
+            span.begin_ms = gap->until_ms;
+        }
+    span.end_ms = MAXIMUM(end_ms, span.begin_ms); /* Clocks can step back. */
+    span.open = open;
     occupancy->sink(occupancy->context, &span);
 }
 
-static void start(struct occupancy *occupancy, struct holder *holder, int64_t time_ms,
-                  struct arena *scratch)
+static void start(struct occupancy *occupancy, struct holder *holder, int64_t time_ms)
 {
     if (holder->running)
         return;
     holder->running = true;
     holder->begin_ms = time_ms;
-    if (*holder->podgroup) {
-        holder->group =
-            group_open(occupancy, object_key(scratch, holder->namespace, holder->podgroup));
-        holder->group->references++;
-    }
+    if (!*holder->podgroup)
+        return;
+    holder->group = payer_open(occupancy, key_of(occupancy, holder->namespace, holder->podgroup));
+    holder->group->references++;
+    if (holder->group->queue)
+        inherit_labels(occupancy, holder);
 }
 
 static void stop(struct occupancy *occupancy, struct holder *holder, int64_t time_ms)
 {
     if (holder->running)
         emit(occupancy, holder, SPAN_HELD, time_ms, false);
-    group_release(holder->group);
+    payer_release(holder->group);
     holder->group = NULL;
     holder->running = false;
 }
 
-static void resume(struct occupancy *occupancy, struct holder *holder, struct arena *scratch)
+static void resume(struct occupancy *occupancy, struct holder *holder)
 {
     const struct carried *carried = table_find_named(&occupancy->carried, holder->uid);
 
     if (!carried)
         return;
-    start(occupancy, holder, carried->begin_ms, scratch);
+    start(occupancy, holder, carried->begin_ms);
     if (holder->group && !holder->group->queue)
         holder->group->queue = memory_copy_text(carried->queue);
 }
 
-static struct resource_amounts allocatable_of(struct arena *arena, const struct doc *map)
+static void evict(struct occupancy *occupancy, struct holder *holder, int64_t time_ms)
+{
+    if (!holder->running || holder->lost)
+        return;
+    holder->lost = true;
+    emit(occupancy, holder, SPAN_LOST, time_ms, false);
+    if (holder->group) {
+        holder->group->evicted_ms = time_ms;
+        holder->group->restart_until_ms = time_ms + LONGEST_GRACE_MS;
+    }
+}
+
+/* A running pod is terminating, has finished or has gone. */
+static void see_ending(struct occupancy *occupancy, struct holder *holder, const struct doc *pod,
+                       int64_t time_ms, bool ended)
+{
+    struct payer *group = holder->group;
+
+    /* The decision may be on no record: another leader's, or one that a crash cut short. */
+    if (pod_was_preempted(pod))
+        evict(occupancy, holder, time_ms);
+    if (!group || time_ms > group->restart_until_ms)
+        return;
+    if (holder->lost) {
+        if (ended)
+            group->restart_until_ms = time_ms + RESTART_MS;
+    } else if (text_equal(doc_text(doc_path(pod, "status.phase")), "Succeeded")) {
+        group->restart_until_ms = 0; /* The job has outlived the eviction. */
+    } else if (holder->begin_ms < group->evicted_ms) {
+        holder->lost = true;
+        emit(occupancy, holder, SPAN_LOST, group->evicted_ms, false);
+    }
+}
+
+/* Records. */
+
+static struct resource_amounts allocatable_of(struct arena *arena, const struct doc *node)
 {
     struct resource_amounts amounts = {0};
     struct quantity quantity;
 
-    DOC_EACH_MEMBER (member, map)
-        if (doc_quantity(&member->value, &quantity) && quantity.milli > 0)
+    DOC_EACH_MEMBER (member, doc_path(node, "status.allocatable"))
+        if (doc_quantity(&member->value, &quantity))
             ARENA_PUSH(arena, &amounts, {member->key, quantity});
     return amounts;
 }
 
-static void measure(const struct resource_amounts *demands, int64_t amounts[MEASURE_COUNT])
+/* Returns the extended ones. */
+static struct extended_amounts measure(struct arena *arena, const struct resource_amounts *all,
+                                       int64_t amounts[MEASURE_COUNT])
 {
+    struct extended_amounts extended = {0};
     struct quantity gpus = {0};
 
-    ARRAY_EACH (demand, demands) {
-        const char *slash = strrchr(demand->resource, '/');
+    ARRAY_EACH (amount, all) {
+        const char *slash = strrchr(amount->resource, '/');
 
-        if (slash && text_equal(slash, "/gpu"))
-            gpus.milli += demand->quantity.milli;
-        else if (text_equal(demand->resource, "cpu"))
-            amounts[MEASURE_CPU] = quantity_milli(demand->quantity);
-        else if (text_equal(demand->resource, "memory"))
-            amounts[MEASURE_MEMORY] = quantity_units(demand->quantity);
+        if (amount->quantity.milli <= 0)
+            continue;
+        if (text_equal(amount->resource, "cpu"))
+            amounts[MEASURE_CPU] = quantity_milli(amount->quantity);
+        else if (text_equal(amount->resource, "memory"))
+            amounts[MEASURE_MEMORY] = quantity_units(amount->quantity);
+        else if (slash)
+            ARENA_PUSH(arena, &extended, {amount->resource, quantity_milli(amount->quantity)});
+        gpus.milli += slash && text_equal(slash, "/gpu") ? amount->quantity.milli : 0;
     }
     amounts[MEASURE_GPU] = quantity_milli(gpus);
+    return extended;
 }
 
-static struct holder *holder_add(struct occupancy *occupancy, const char *key,
-                                 const struct decoded_object *decoded)
+static bool extended_equal(const struct extended_amounts *left,
+                           const struct extended_amounts *right)
 {
-    struct holder *holder = NEW(struct holder);
+    for (uint32_t index = 0; left->count == right->count && index < left->count; index++)
+        if (left->items[index].milli != right->items[index].milli ||
+            !text_equal(left->items[index].resource, right->items[index].resource))
+            return false;
+    return left->count == right->count;
+}
 
-    *holder = (struct holder){.key = memory_copy_text(key),
-                              .uid = memory_copy_text(decoded->uid),
-                              .namespace = memory_copy_text(decoded->namespace),
-                              .podgroup = memory_copy_text("")};
-    table_insert_named(&occupancy->holders, holder);
-    return holder;
+static void update_holder(struct occupancy *occupancy, struct holder *holder,
+                          const struct history_entry *entry, const struct doc *object)
+{
+    const bool is_node = entry->record.object.kind == KIND_NODE;
+    const struct resource_amounts all =
+        is_node ? allocatable_of(entry->arena, object)
+                : query_pod_request(&occupancy->settings, object, entry->arena);
+    const struct doc *node = doc_path(object, "spec.nodeName");
+    const bool placed = is_node || holder->running || node;
+    int64_t amounts[MEASURE_COUNT] = {0};
+    const struct extended_amounts extended = measure(entry->arena, &all, amounts);
+
+    if (memcmp(amounts, holder->amounts, sizeof(amounts)) != 0 ||
+        !extended_equal(&extended, &holder->extended) ||
+        !text_equal(pod_group_name(object), holder->podgroup)) {
+        stop(occupancy, holder, entry->record.time_ms);
+        memcpy(holder->amounts, amounts, sizeof(amounts));
+        extended_clear(&holder->extended);
+        ARRAY_EACH (amount, &extended)
+            ARRAY_PUSH(&holder->extended, {memory_copy_text(amount->resource), amount->milli});
+        replace_text(&holder->podgroup, pod_group_name(object));
+    }
+    if (is_node || !holder->running)
+        read_labels(occupancy, object, is_node, &holder->labels);
+    if (node)
+        replace_text(&holder->node, doc_text(node));
+    if (entry->inherited)
+        resume(occupancy, holder);
+    if (placed)
+        start(occupancy, holder, entry->record.time_ms);
+}
+
+static int64_t last_seen_ms(const struct occupancy *occupancy, int64_t time_ms)
+{
+    const struct gap *gap = history_gap_at(occupancy->history, time_ms);
+
+    return gap && gap->cause == GAP_UNRECORDED ? gap->since_ms : time_ms;
 }
 
 static void see_holder(struct occupancy *occupancy, const struct history_entry *entry,
                        const struct decoded_object *decoded)
 {
     const int64_t time_ms = entry->record.time_ms;
-    const bool is_node = entry->record.object.kind == KIND_NODE;
     const bool ended =
         entry->record.object.change == OBJECT_DELETED || pod_has_finished(&decoded->doc);
-    const char *key = object_key(entry->arena, decoded->namespace, decoded->name);
+    const char *key = key_of(occupancy, decoded->namespace, decoded->name);
     struct holder *holder = table_find_named(&occupancy->holders, key);
+    const bool same = holder && text_equal(holder->uid, decoded->uid);
 
-    if (holder && (ended || !text_equal(holder->uid, decoded->uid))) {
-        stop(occupancy, holder, time_ms);
+    if (same && (ended || doc_path(&decoded->doc, "metadata.deletionTimestamp")))
+        see_ending(occupancy, holder, &decoded->doc, last_seen_ms(occupancy, time_ms), ended);
+    if (holder && (ended || !same)) {
+        stop(occupancy, holder, last_seen_ms(occupancy, time_ms));
         table_remove_named(&occupancy->holders, holder);
         holder_destroy(holder);
         holder = NULL;
     }
     if (ended)
         return;
-    if (!holder)
-        holder = holder_add(occupancy, key, decoded);
-
-    const struct resource_amounts demands =
-        is_node ? allocatable_of(entry->arena, doc_path(&decoded->doc, "status.allocatable"))
-                : query_pod_request(&occupancy->settings, &decoded->doc, entry->arena);
-    const bool placed = is_node || holder->running || doc_path(&decoded->doc, "spec.nodeName");
-    const char *podgroup = pod_group_name(&decoded->doc);
-    int64_t amounts[MEASURE_COUNT] = {0};
-
-    measure(&demands, amounts);
-    if (memcmp(amounts, holder->amounts, sizeof(amounts)) != 0 ||
-        !text_equal(podgroup, holder->podgroup)) {
-        stop(occupancy, holder, time_ms);
-        memcpy(holder->amounts, amounts, sizeof(amounts));
-        free(holder->podgroup);
-        holder->podgroup = memory_copy_text(podgroup);
+    if (!holder) {
+        holder = NEW(struct holder);
+        *holder =
+            (struct holder){memory_copy_text(key), memory_copy_text(decoded->uid),
+                            memory_copy_text(decoded->namespace), .podgroup = memory_copy_text("")};
+        /* Its eviction has been counted before the checkpoint. */
+        holder->lost = entry->inherited && doc_path(&decoded->doc, "metadata.deletionTimestamp");
+        table_insert_named(&occupancy->holders, holder);
     }
-    if (entry->inherited)
-        resume(occupancy, holder, entry->arena);
-    if (placed)
-        start(occupancy, holder, time_ms, entry->arena);
+    update_holder(occupancy, holder, entry, &decoded->doc);
 }
 
-static void see_group(struct occupancy *occupancy, const struct history_entry *entry,
+static void see_payer(struct occupancy *occupancy, const struct history_entry *entry,
                       const struct decoded_object *decoded)
 {
-    struct occupying_group *group =
-        group_open(occupancy, object_key(entry->arena, decoded->namespace, decoded->name));
+    struct payer *payer =
+        payer_open(occupancy, key_of(occupancy, decoded->namespace, decoded->name));
     const char *queue = doc_text(doc_path(&decoded->doc, "spec.queue"));
 
     if (entry->record.object.change == OBJECT_DELETED) {
-        table_remove_named(&occupancy->groups, group);
-        group_release(group);
+        table_remove_named(&occupancy->payers, payer);
+        payer_release(payer);
         return;
     }
-    free(group->queue);
-    group->queue = memory_copy_text(*queue ? queue : occupancy->default_queue);
+    replace_text(&payer->queue, *queue ? queue : occupancy->settings.default_queue);
+    replace_text(&payer->job, group_known_name(entry->arena, &decoded->doc));
+    read_labels(occupancy, &decoded->doc, false, &payer->labels);
 }
 
 static bool see_cycle(struct occupancy *occupancy, const struct history_entry *entry,
@@ -277,19 +465,20 @@ static bool see_cycle(struct occupancy *occupancy, const struct history_entry *e
             continue;
 
         struct holder *holder = table_find_named(
-            &occupancy->holders, object_key(entry->arena, decision->namespace, decision->name));
+            &occupancy->holders, key_of(occupancy, decision->namespace, decision->name));
 
+        if (!holder || !text_equal(holder->uid, decision->uid))
+            continue;
         if (!resolved && !outcomes_resolve(&occupancy->outcomes, entry, error))
             return false;
         resolved = true;
-        if (!holder || !text_equal(holder->uid, decision->uid) ||
-            occupancy->outcomes.fates[decision - decisions->items].outcome != OUTCOME_APPLIED)
+        if (occupancy->outcomes.fates[decision - decisions->items].outcome != OUTCOME_APPLIED)
             continue;
-        if (decision->type == DECISION_BIND) {
-            start(occupancy, holder, entry->record.time_ms, entry->arena);
-        } else if (holder->running && !holder->evicted) {
-            holder->evicted = true;
-            emit(occupancy, holder, SPAN_LOST, entry->record.time_ms, false);
+        if (decision->type == DECISION_EVICT) {
+            evict(occupancy, holder, entry->record.time_ms);
+        } else {
+            replace_text(&holder->node, decision->node);
+            start(occupancy, holder, entry->record.time_ms);
         }
     }
     return true;
@@ -301,11 +490,14 @@ bool occupancy_see(void *context, const struct history_entry *entry, struct erro
     const struct record *record = &entry->record;
     struct decoded_object decoded;
 
+    arena_reset(&occupancy->scratch);
     if (record->type == RECORD_START) {
-        occupancy->default_queue =
-            arena_copy_text(&occupancy->arena, record->start.settings.default_queue);
-        occupancy->settings.in_place_resize = record->start.settings.in_place_resize;
-        occupancy->settings.pod_level_resources = record->start.settings.pod_level_resources;
+        const struct settings *settings = &record->start.settings;
+
+        occupancy->settings.default_queue =
+            arena_copy_text(&occupancy->arena, settings->default_queue);
+        occupancy->settings.in_place_resize = settings->in_place_resize;
+        occupancy->settings.pod_level_resources = settings->pod_level_resources;
     }
     if (record->type == RECORD_CYCLE)
         return see_cycle(occupancy, entry, error);
@@ -313,8 +505,8 @@ bool occupancy_see(void *context, const struct history_entry *entry, struct erro
         return true;
     if (!object_decode(entry->arena, &record->object, &decoded, error))
         return false;
-    if (record->object.kind == KIND_POD_GROUP)
-        see_group(occupancy, entry, &decoded);
+    if (record->object.kind == KIND_POD_GROUP || record->object.kind == KIND_NAMESPACE)
+        see_payer(occupancy, entry, &decoded);
     else if (record->object.kind == KIND_POD || record->object.kind == KIND_NODE)
         see_holder(occupancy, entry, &decoded);
     return true;

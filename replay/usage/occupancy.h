@@ -1,7 +1,11 @@
 /* occupancy.h - who held what, and when, followed through records without a core.
  *
  * A pod holds its request from the cycle that bound it (or from when it is first seen on a node)
- * until it is seen finished or gone. A changed request ends one span and begins another. */
+ * until it is seen finished or gone. If it went while nothing was recorded, it holds only until it
+ * was last seen. A changed request ends one span and begins another.
+ *
+ * A run is lost if its pod is evicted, or if the pod fails or is deleted on the heels of an
+ * eviction from its group, which is what happens when a job restarts. */
 #ifndef TEPHRA_REPLAY_USAGE_OCCUPANCY_H
 #define TEPHRA_REPLAY_USAGE_OCCUPANCY_H
 
@@ -20,8 +24,23 @@ extern const int64_t MEASURE_UNITS[MEASURE_COUNT];
 
 enum span_type {
     SPAN_HELD,
-    SPAN_LOST,     /* Also given as held: a pod's run up to the cycle that evicted it. */
+    SPAN_LOST,     /* Also given as held: a pod's run up to the eviction that wasted it. */
     SPAN_CAPACITY, /* A node's allocatable. */
+};
+
+struct extended_amount {
+    const char *resource;
+    int64_t milli;
+};
+
+struct extended_amounts ARRAY_OF(struct extended_amount);
+
+#define LABEL_KEY_LIMIT 4
+
+/* A label to follow: of the pod's node, or of the pod, else its PodGroup, else its namespace. */
+struct label_key {
+    const char *key;
+    bool of_node;
 };
 
 /* It lasts until the sink returns. Texts that do not apply are empty. */
@@ -30,8 +49,11 @@ struct occupied_span {
     const char *uid;
     const char *namespace;
     const char *podgroup;
+    const char *job; /* By the name that its owner knows. */
     const char *queue;
+    const char *labels[LABEL_KEY_LIMIT]; /* Of the keys followed, as the run began. */
     int64_t amounts[MEASURE_COUNT];
+    struct extended_amounts extended; /* Every extended resource, those of MEASURE_GPU too. */
     int64_t begin_ms;
     int64_t end_ms;
     bool open; /* It had not ended by occupancy_finish(). */
@@ -45,7 +67,10 @@ struct occupancy;
 struct occupancy *occupancy_create(const struct history *history, span_sink *sink, void *context);
 void occupancy_destroy(struct occupancy *occupancy);
 
-/* Says, before any record, that a pod in the first checkpoint has been running since earlier. */
+/* These two come before any record. The keys are borrowed. */
+void occupancy_follow_labels(struct occupancy *occupancy, const struct label_key *keys,
+                             uint32_t count);
+/* Says that a pod in the first checkpoint has been running since earlier. */
 void occupancy_carry(struct occupancy *occupancy, const char *uid, const char *queue,
                      int64_t begin_ms);
 /* A history_visit for history_unfold(), whose context is the occupancy. */

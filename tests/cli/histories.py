@@ -51,6 +51,46 @@ def job(name, size=1, cpu=1, gpus=0, queue="default", namespace="ml", arrives=No
     return objects
 
 
+def volcano_job(name, replicas=1, minimum=None, each=None, queue="default", namespace="ml",
+                arrives=None, runs=None, restarts=False, labels=None, priority=None):
+    """A Volcano Job, whose pods are made only once it is admitted. `each` is what they ask for
+    beside a core."""
+    resources = {"requests": {"cpu": "1", **(each or {})}, "limits": each or {}}
+    template = {"spec": {"containers": [{"name": "c", "image": "x", "resources": resources}]}}
+    spec = {"queue": queue, "minAvailable": minimum or replicas, "maxRetry": 1000,
+            "tasks": [{"name": "w", "replicas": replicas, "minAvailable": minimum or replicas,
+                       "template": template}],
+            "policies": [{"event": "PodEvicted", "action": "RestartJob"}] if restarts else [],
+            **({"priorityClassName": priority} if priority else {})}
+    made = make("Job", name, "batch.volcano.sh/v1alpha1", namespace,
+                {"at": arrives, "run-for": runs}, spec=spec)
+    made["metadata"]["labels"] = labels or {}
+    return made
+
+
+def sharing_conf(shares="capacity", actions="enqueue, allocate, backfill, reclaim"):
+    text = (f"actions: {actions}\ntiers:\n"
+            "- plugins: [{name: priority}, {name: gang, enablePreemptable: false}]\n"
+            f"- plugins: [{{name: predicates}}, {{name: {shares}}}, {{name: binpack}}]\n")
+    return make("ConfigMap", "conf", data={"volcano-scheduler.conf": text})
+
+
+def two_teams(reclaimable=True):
+    """Queues qa and qb each deserve half of one node with 8 GPUs."""
+    half = {"cpu": "32", "nvidia.com/gpu": "4"}
+    return [sharing_conf(), node("gpu-1", cpu=64, gpus=8),
+            queue("qa", deserved=half, reclaimable=reclaimable), queue("qb", deserved=half)]
+
+
+def restarted_job():
+    """a/train holds all 8 GPUs, until at 10:00 one is reclaimed for b/one, which restarts it."""
+    one_gpu = {"nvidia.com/gpu": "1"}
+    return [*two_teams(),
+            volcano_job("train", 8, 4, one_gpu, "qa", "a", restarts=True, labels={"team": "red"}),
+            volcano_job("one", each=one_gpu, queue="qb", namespace="b", arrives="10h", runs="1h",
+                        labels={"team": "blue"})]
+
+
 def morning():
     """On 8 cores: first runs from 0:00 to 1:00, second waits from 0:10 and runs from 1:00 to 3:00,
     and third runs from 2:00 to 2:30."""

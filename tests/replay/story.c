@@ -61,6 +61,14 @@ struct story *story_create_replica(const char *identity, int64_t now_ms)
     return story;
 }
 
+void story_restart(struct story *story)
+{
+    story_record(story,
+                 (struct record){RECORD_START, .start = {"test", "one", "cluster", RULES_REVISION,
+                                                         settings_default()}});
+    story_record(story, (struct record){RECORD_LEADER, .leader = {true, .holder = "one"}});
+}
+
 void story_destroy(struct story *story)
 {
     history_close(story->history);

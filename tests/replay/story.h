@@ -28,6 +28,8 @@ struct story {
 struct story *story_create(int64_t rules_revision);
 /* Another replica's, which has neither the lead nor synced lists yet. */
 struct story *story_create_replica(const char *identity, int64_t now_ms);
+/* A new process starts, and takes the lead. Its lists are not synced yet. */
+void story_restart(struct story *story);
 void story_destroy(struct story *story);
 
 /* Journals it at the present time, and applies it. */

@@ -20,14 +20,6 @@ static void win(struct story *story, const char *predecessor)
     sync_lists(story);
 }
 
-static void restart(struct story *story)
-{
-    story_record(story,
-                 (struct record){RECORD_START, .start = {"test", "one", "cluster", RULES_REVISION,
-                                                         settings_default()}});
-    story_record(story, (struct record){RECORD_LEADER, .leader = {true, .holder = "one"}});
-}
-
 struct history_text {
     struct buffer text;
     uint64_t position;
@@ -150,12 +142,12 @@ TEST(a_brief_restart_is_a_gap_only_if_pods_changed_in_it)
 
     pod_at(story, minute(1), "p", "n");
     story->now_ms += 15 * SECOND_MS;
-    restart(story);
+    story_restart(story);
     sync_lists(story);
     then_stories_read(story, story, "+p ");
     pod_at(story, minute(2), "q", "n");
     story->now_ms += 15 * SECOND_MS;
-    restart(story);
+    story_restart(story);
     story_delete(story, KIND_POD, "p");
     sync_lists(story);
     then_stories_read(story, story, "+p +q -p [unrecorded 2-2.25]");

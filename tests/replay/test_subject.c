@@ -63,13 +63,13 @@ TEST(what_is_long_deleted_is_found_by_any_of_its_names)
     struct story *story = given_a_job();
 
     when_it_runs_and_goes(story);
-    then_history_is(story, (struct subject){SUBJECT_GROUP, "ml", "train"}, whole);
-    then_history_is(story, (struct subject){SUBJECT_JOB, "ml", "job-of-train"}, whole);
-    then_history_is(story, (struct subject){SUBJECT_POD, "ml", "train-0"},
+    then_history_is(story, (struct subject){SUBJECT_GROUP, "ml", .name = "train"}, whole);
+    then_history_is(story, (struct subject){SUBJECT_JOB, "ml", .name = "job-of-train"}, whole);
+    then_history_is(story, (struct subject){SUBJECT_POD, "ml", .name = "train-0"},
                     "+train;+train-0;bind train-0;~train-0;-train-0;-train;");
-    then_history_is(story, (struct subject){SUBJECT_NODE, "", "n1"}, "+n1;bind train-0;");
-    then_history_is(story, (struct subject){SUBJECT_QUEUE, "", "a"}, "+a;bind train-0;");
-    then_history_is(story, (struct subject){SUBJECT_GROUP, "elsewhere", "train"}, "");
+    then_history_is(story, (struct subject){SUBJECT_NODE, "", .name = "n1"}, "+n1;bind train-0;");
+    then_history_is(story, (struct subject){SUBJECT_QUEUE, "", .name = "a"}, "+a;bind train-0;");
+    then_history_is(story, (struct subject){SUBJECT_GROUP, "elsewhere", .name = "train"}, "");
     story_destroy(story);
 }
 
@@ -80,7 +80,7 @@ TEST(a_pod_whose_arrival_was_pruned_is_still_found)
     story_checkpoint(story);
     when_it_runs_and_goes(story);
     story_prune(story);
-    then_history_is(story, (struct subject){SUBJECT_POD, "ml", "train-0"},
+    then_history_is(story, (struct subject){SUBJECT_POD, "ml", .name = "train-0"},
                     "=train;=train-0;bind train-0;~train-0;-train-0;-train;");
     story_destroy(story);
 }
@@ -103,7 +103,7 @@ static uint64_t frames_read(struct story *story, const struct journal_range *ran
 
 TEST(the_index_spares_the_frames_that_are_about_others)
 {
-    const uint64_t tag = subject_tag(&(struct subject){SUBJECT_GROUP, "ml", "train"});
+    const uint64_t tag = subject_tag(&(struct subject){SUBJECT_GROUP, "ml", .name = "train"});
     struct story *story = given_a_job();
 
     for (int round = 0; round < 10; round++)

@@ -7,7 +7,7 @@ static void tag(struct journal_writer *writer, enum subject_type type, const cha
                 const char *name)
 {
     if (name && *name)
-        journal_add_tag(writer, subject_tag(&(struct subject){type, namespace, name}));
+        journal_add_tag(writer, subject_tag(&(struct subject){type, namespace, .name = name}));
 }
 
 /* A pod's own tag is only on what its group's tag would not lead to. */
@@ -25,6 +25,15 @@ static void tag_pod(struct journal_writer *writer, const struct core *core,
         tag(writer, SUBJECT_POD, decoded->namespace, decoded->name);
 }
 
+static void tag_owners(struct recorder *recorder, struct journal_writer *writer,
+                       const struct decoded_object *group)
+{
+    const struct owner_list owners = group_owners(&recorder->arena, &group->doc);
+
+    ARRAY_EACH (owner, &owners)
+        tag(writer, SUBJECT_JOB, group->namespace, owner->name);
+}
+
 static void tag_object(struct recorder *recorder, struct journal_writer *writer,
                        const struct core *core, const struct object_record *object)
 {
@@ -39,7 +48,7 @@ static void tag_object(struct recorder *recorder, struct journal_writer *writer,
     } else if (object->kind == KIND_POD_GROUP) {
         tag(writer, SUBJECT_GROUP, decoded.namespace, decoded.name);
         if (object->change == OBJECT_ADDED)
-            tag(writer, SUBJECT_JOB, decoded.namespace, group_job_name(&decoded.doc));
+            tag_owners(recorder, writer, &decoded);
     } else if (object->kind == KIND_NODE) {
         tag(writer, SUBJECT_NODE, "", decoded.name);
     } else if (object->kind == KIND_QUEUE) {
@@ -48,15 +57,20 @@ static void tag_object(struct recorder *recorder, struct journal_writer *writer,
 }
 
 static void tag_decision(struct recorder *recorder, struct journal_writer *writer,
-                         const struct decision *decision)
+                         const struct core *core, const struct decision *decision)
 {
     const struct text_list gains = text_split(&recorder->arena, decision->beneficiary, '/');
 
     tag(writer, SUBJECT_GROUP, decision->namespace, decision_group_name(decision));
     tag(writer, SUBJECT_QUEUE, "", decision->queue);
     tag(writer, SUBJECT_NODE, "", decision->node);
-    if (gains.count == 2)
-        tag(writer, SUBJECT_POD, gains.items[0], gains.items[1]);
+    if (gains.count != 2)
+        return;
+
+    const struct object *gainer = core_find(core, KIND_POD, gains.items[0], gains.items[1]);
+
+    tag(writer, SUBJECT_POD, gains.items[0], gains.items[1]);
+    tag(writer, SUBJECT_GROUP, gains.items[0], gainer ? gainer->group : NULL);
 }
 
 void recorder_pack(struct recorder *recorder, const struct record *record)
@@ -88,7 +102,7 @@ uint64_t recorder_append(struct recorder *recorder, struct journal_writer *write
     if (record->type == RECORD_OBJECT)
         tag_object(recorder, writer, core, &record->object);
     ARRAY_EACH (decision, &verdict->decisions)
-        tag_decision(recorder, writer, decision);
+        tag_decision(recorder, writer, core, decision);
     return sequence;
 }
 

@@ -19,10 +19,31 @@ static const char *const SHORT_NAMES[TOPIC_COUNT] = {
     [TOPIC_QUEUE] = "q", [TOPIC_NODE] = "no",  [TOPIC_CYCLE] = "cycle",
 };
 
-static bool read_topic(struct arena *arena, const char *word, enum topic *topic,
+/* Owners that are not named after jobs. Any kind that ends in "job" is one too. */
+static const char *const OWNER_KINDS[][2] = {{"deployment", "deploy"}, {"replicaset", "rs"},
+                                             {"statefulset", "sts"},   {"daemonset", "ds"},
+                                             {"cronjob", "cj"},        {"raycluster", ""},
+                                             {"jobset", ""},           {"sparkapplication", ""}};
+
+static const char *owner_kind(struct arena *arena, const char *kind)
+{
+    const size_t length = strlen(kind);
+    const char *singular =
+        arena_copy_span(arena, kind, length - (length && kind[length - 1] == 's'));
+
+    for (size_t index = 0; length && index < COUNT_OF(OWNER_KINDS); index++)
+        if (!strcasecmp(singular, OWNER_KINDS[index][0]) ||
+            !strcasecmp(kind, OWNER_KINDS[index][1]))
+            return OWNER_KINDS[index][0];
+    return strlen(singular) > 3 && !strcasecmp(singular + strlen(singular) - 3, "job") ? singular
+                                                                                       : NULL;
+}
+
+static bool read_topic(struct arena *arena, const char *word, struct question *question,
                        struct error *error)
 {
     const char *kind = arena_copy_span(arena, word, strcspn(word, ".")); /* Without an API group. */
+    enum topic *topic = &question->topic;
     struct text_list names = {0};
 
     for (*topic = 0; *topic < TOPIC_COUNT; ++*topic) {
@@ -31,7 +52,10 @@ static bool read_topic(struct arena *arena, const char *word, enum topic *topic,
             return true;
         ARENA_PUSH(arena, &names, TOPIC_NAMES[*topic]);
     }
-    return error_set(error, ERROR_USAGE, "\"%s\" is not pod, podgroup, job, queue, node or cycle%s",
+    *topic = TOPIC_JOB;
+    question->owner_kind = owner_kind(arena, kind);
+    return question->owner_kind ||
+           error_set(error, ERROR_USAGE, "\"%s\" is not pod, podgroup, job, queue, node or cycle%s",
                      word, flags_suggest(arena, "", kind, &names));
 }
 
@@ -49,7 +73,7 @@ static bool read_question(const struct invocation *call, struct question *questi
         return error_set(error, ERROR_USAGE, "give --cycle or --at, not both");
     if (parts.count < 2 || parts.count > 3 || text_list_has(&parts, ""))
         return error_set(error, ERROR_USAGE, "\"%s\" is not KIND/NAME, such as job/train", whole);
-    if (!read_topic(call->arena, parts.items[0], &question->topic, error))
+    if (!read_topic(call->arena, parts.items[0], question, error))
         return false;
     question->name = parts.items[parts.count - 1];
     if (question->topic >= TOPIC_QUEUE) {
@@ -92,14 +116,14 @@ static bool explain_answer(struct invocation *call, struct doc *finding, struct 
 
 static bool explain_print(struct invocation *call, const struct doc *finding, struct error *error)
 {
-    enum topic topic;
+    struct question asked;
 
-    if (!read_topic(call->arena, doc_text(doc_get(finding, "kind")), &topic, error))
+    if (!read_topic(call->arena, doc_text(doc_get(finding, "kind")), &asked, error))
         return false;
     if (call->output == OUTPUT_JSON)
         output_json(finding);
     else
-        finding_print(call->arena, topic, finding);
+        finding_print(call->arena, asked.topic, finding);
     return true;
 }
 
@@ -110,9 +134,11 @@ const struct command explain_command = {
     .summary = "Say why a job waits, or who evicted a pod",
     .description =
         "KIND is pod, podgroup, job, queue, node or cycle. The object may be long gone. A job is "
-        "whatever owns a PodGroup, and a cycle is named by its number or by \"last\".\n"
-        "Details come from deciding the cycle again, and a remedy is given only if the cycle "
-        "starts the group with it. If the cycle no longer reproduces, the recorded facts are "
+        "whatever owns a PodGroup; deployment, rayjob and the like name one kind of owner. A cycle "
+        "is named by its number or by \"last\".\n"
+        "Details come from deciding the cycle again, and a remedy is given only if the job was "
+        "seen to "
+        "start with it. If the decisions about it no longer reproduce, the recorded facts are "
         "given alone.",
     .examples = {{"Why is my job pending?", "tephra explain job/train -n ml"},
                  {"Who evicted this pod?", "tephra explain pod/train-worker-3 -n ml"},

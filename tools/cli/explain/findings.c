@@ -78,8 +78,8 @@ static void say_eviction(struct arena *arena, const struct doc *eviction)
     const char *policy = text_at(eviction, "policy");
 
     say("Evicted", STYLE_BAD,
-        arena_printf(arena, "%s from %s by %s%s%s in cycle %" PRId64 ": %s",
-                     text_at(eviction, "pod"), text_at(eviction, "node"),
+        arena_printf(arena, "%s from %s at %s by %s%s%s in cycle %" PRId64 ": %s",
+                     text_at(eviction, "pod"), text_at(eviction, "node"), text_at(eviction, "time"),
                      text_at(eviction, "action"), *policy ? " under policy " : "", policy,
                      integer_at(eviction, "cycle"), text_at(eviction, "message")));
     if (doc_get(eviction, "for"))
@@ -111,6 +111,43 @@ static void say_totals(struct arena *arena, const struct doc *waits)
         say("In all", STYLE_PLAIN, joined(arena, &parts));
 }
 
+/* "80.0 nvidia.com/gpu, 160.0 cpu" */
+static const char *hours_text(struct arena *arena, const struct doc *hours, const char *prefix)
+{
+    struct doc parts = DOC_EMPTY_LIST;
+
+    DOC_EACH_MEMBER (resource, doc_get(hours, arena_printf(arena, "%sresource_hours", prefix)))
+        doc_push(arena, &parts,
+                 doc_of_text(
+                     arena_printf(arena, "%.1f %s", doc_real(&resource->value, 0), resource->key)));
+    doc_push(arena, &parts,
+             doc_of_text(arena_printf(
+                 arena, "%.1f cpu",
+                 doc_real(doc_get(hours, arena_printf(arena, "%scpu_hours", prefix)), 0))));
+    return joined(arena, &parts);
+}
+
+static void say_story(struct arena *arena, const struct doc *finding)
+{
+    const int64_t against = integer_at(finding, "evictions.count");
+    const int64_t made = integer_at(finding, "evictions_for.count");
+    const int64_t groups = integer_at(finding, "podgroups");
+    const struct doc *hours = doc_get(finding, "hours");
+
+    if (against)
+        say("Evictions", STYLE_BAD,
+            arena_printf(arena, "%s in all%s", counted(arena, against, "pod"),
+                         groups > 1 ? arena_printf(arena, ", over %" PRId64 " PodGroups", groups)
+                                    : ""));
+    if (against && hours)
+        say("Lost", STYLE_BAD,
+            arena_printf(arena, "hours: %s (of %s)", hours_text(arena, hours, "lost_"),
+                         hours_text(arena, hours, "")));
+    if (made)
+        say("Room made", STYLE_PLAIN,
+            arena_printf(arena, "%s for it", counted(arena, made, "eviction")));
+}
+
 static void say_settings(struct arena *arena, const struct doc *queue)
 {
     const char *policy = text_at(queue, "policy");
@@ -127,6 +164,7 @@ static void print_answer(struct arena *arena, const struct doc *finding)
     terminal_line(STYLE_BOLD, "%s", text_at(finding, "summary"));
     if (doc_get(finding, "eviction"))
         say_eviction(arena, doc_get(finding, "eviction"));
+    say_story(arena, finding);
     if (doc_get(finding, "placement"))
         say_placement(arena, doc_get(finding, "placement"));
     if (doc_get(finding, "wait"))
@@ -188,6 +226,7 @@ static void print_nodes(struct arena *arena, const struct doc *nodes)
 
 static void print_wait(struct arena *arena, const struct doc *wait)
 {
+    table_print(arena, "Its volume claims", doc_get(wait, "claims"), "CLAIM=claim,STATE=message");
     table_print(arena, "Why no pod was evicted for it", doc_get(wait, "no_eviction"),
                 "ACTION=action,QUEUE=queue,>PODS=pods,WHY NOT=message");
     table_print_abridged(arena, "Topology domains", doc_get(wait, "domains"),
@@ -233,6 +272,8 @@ static void print_timeline(struct arena *arena, const struct doc *finding)
 static void print_workload(struct arena *arena, const struct doc *finding)
 {
     print_timeline(arena, finding);
+    table_print_abridged(arena, "Evicted for it", doc_path(finding, "evictions_for.latest"),
+                         "TIME=time,POD=pod,QUEUE=queue,NODE=node,ACTION=action");
     print_eviction(arena, doc_get(finding, "eviction"));
     print_scores(arena, doc_get(finding, "placement"));
     print_wait(arena, doc_get(finding, "wait"));

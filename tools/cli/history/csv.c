@@ -56,8 +56,10 @@ static void write_cell(struct buffer *out, const struct doc *value)
 
 void csv_write_header(struct buffer *out, const struct text_list *columns)
 {
-    ARRAY_EACH (column, columns)
-        buffer_printf(out, "%s%s", column == columns->items ? "" : ",", *column);
+    ARRAY_EACH (column, columns) {
+        buffer_append_text(out, column == columns->items ? "" : ",");
+        write_text(out, (struct bytes){*column, strlen(*column)});
+    }
     buffer_append_text(out, "\r\n");
 }
 
