@@ -11,7 +11,8 @@ import ssl
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from waiting import wait_until
@@ -152,6 +153,20 @@ class ControlPlane:
         })
         for path in ("/readyz", "/api/v1/namespaces/default"):
             self.wait_for("kube-apiserver", lambda: self.request("GET", path)[0] == 200)
+
+    @contextmanager
+    def running(self, program: str, flags: dict[str, object]) -> Iterator[None]:
+        """Run kube-controller-manager or kube-scheduler for a while, as the administrator."""
+        kubeconfig = write_kubeconfig(
+            self.folder / "admin.kubeconfig",
+            {"server": self.url, "certificate-authority": self.certificate},
+            {"token": self.token("admin")})
+        self.spawn(program, {"kubeconfig": kubeconfig, "leader-elect": "false", "secure-port": 0,
+                             "kube-api-qps": 1000, "kube-api-burst": 1000, **flags})
+        try:
+            yield
+        finally:
+            self.kill(program)
 
     def start(self) -> None:
         self.start_etcd()

@@ -9,6 +9,7 @@
 #include "watchers/system/clock.h"
 #include "watchers/system/log.h"
 
+#define PROTOBUF "application/vnd.kubernetes.protobuf"
 #define WARNING_LIMIT 256
 #define LONGEST_RETRY_AFTER_SECONDS 60
 #define QUOTED_BODY_BYTES 200
@@ -139,6 +140,7 @@ static void on_done(void *context, const struct http_reply *reply)
         .timed_out = reply->timed_out,
         .untrusted = reply->untrusted,
         .message = "",
+        .raw_body = reply->body,
     };
 
     if (reply->body.size && json_parse_reply(&arena, reply->body, &body, &unreadable))
@@ -216,8 +218,12 @@ void api_send(struct api *api, struct http_client *client, struct api_call *call
     credentials_apply(api->credentials, arena, &http);
     /* The server indents its JSON for a client that calls itself curl. */
     ARENA_PUSH(arena, &http.headers, arena_printf(arena, "User-Agent: tephra/%s", api->version));
-    ARENA_PUSH(arena, &http.headers, "Accept: application/json");
-    if (request->body) {
+    ARENA_PUSH(arena, &http.headers,
+               request->wants_protobuf ? "Accept: " PROTOBUF : "Accept: application/json");
+    if (request->protobuf.size) {
+        ARENA_PUSH(arena, &http.headers, "Content-Type: " PROTOBUF);
+        http.body = request->protobuf;
+    } else if (request->body) {
         ARENA_PUSH(arena, &http.headers,
                    request->verb == API_PATCH ? "Content-Type: application/merge-patch+json"
                                               : "Content-Type: application/json");

@@ -71,6 +71,7 @@ struct api_answer {
     int64_t retry_after_ms; /* 0 if the server did not say. */
     const char *message;    /* Why it was not accepted. */
     const struct doc *body; /* NULL if it was streamed, or is no JSON. */
+    struct bytes raw_body;
 };
 
 struct api_request {
@@ -78,6 +79,8 @@ struct api_request {
     struct api_target target;
     const char *query;      /* Optional, and already escaped. */
     const struct doc *body; /* Optional. */
+    struct bytes protobuf;  /* Optional: sent in place of `body`. */
+    bool wants_protobuf;    /* For the answer, in place of JSON. */
     int64_t timeout_ms;
     int64_t server_timeout_ms; /* Optional: the server commits within this long, or never. */
     bool (*on_data)(void *context, struct bytes piece); /* Optional; as in http.h. */

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/record/pack.h"
+#include "watchers/kube/claim_protobuf.h"
 #include "watchers/kube/requests.h"
 #include "watchers/system/alarm.h"
 #include "watchers/system/log.h"
@@ -270,6 +271,7 @@ static bool fetch(struct work_item *work_item, struct api_request *request)
     request->verb = API_GET;
     request->target =
         api_target_of(work_item->kind, head(work_item)->namespace, head(work_item)->name);
+    request->wants_protobuf = work_item->kind == KIND_RESOURCE_CLAIM;
     work_item->fetching = true;
     return true;
 }
@@ -293,7 +295,7 @@ static bool prepare_change(struct work_item *work_item, const struct work_item_w
     struct doc *original = ARENA_NEW(arena, struct doc);
     struct doc *merged = ARENA_NEW(arena, struct doc);
 
-    if (work_item->fetched.size) {
+    if (work_item->fetched.size && work_item->kind != KIND_RESOURCE_CLAIM) {
         *original = unpack_trusted(arena, buffer_bytes(&work_item->fetched));
         buffer_deinit(&work_item->fetched);
     } else if (!object_cache_form(world->object_cache, work_item->kind, work_item->uid, arena,
@@ -301,12 +303,25 @@ static bool prepare_change(struct work_item *work_item, const struct work_item_w
         ASSERT(request_may_fetch(work_item->kind));
         return fetch(work_item, request);
     }
-    if (work_item->version != api_version_number(original))
+
+    bool has_moved_on = work_item->version != api_version_number(original);
+    if (has_moved_on)
         work_item->stale_conflicts = 0;
     work_item->version = api_version_number(original);
     *merged = doc_copy(arena, original);
     if (merge_taken(work_item, arena, merged)) {
+        bool needs_protobuf = claim_needs_protobuf(head(work_item), original, merged);
+
+        /* The request carries the cached resourceVersion, so what is edited must be no older. */
+        if (has_moved_on)
+            buffer_deinit(&work_item->fetched);
+        if (needs_protobuf && !work_item->fetched.size)
+            return fetch(work_item, request);
         request_change(request, arena, head(work_item), original, merged);
+        if (needs_protobuf)
+            request->protobuf =
+                claim_protobuf_edit(arena, buffer_bytes(&work_item->fetched), merged);
+        buffer_deinit(&work_item->fetched);
         return true;
     }
     if (head(work_item)->type == WRITE_EVICT)
@@ -373,6 +388,15 @@ static void take_fetched(struct work_item *work_item, const struct work_item_wor
     } else {
         pack_doc(&work_item->fetched, object);
     }
+}
+
+static void take_protobuf(struct work_item *work_item, const struct work_item_world *world,
+                          struct bytes claim, int64_t now_ms)
+{
+    buffer_clear(&work_item->fetched);
+    buffer_append(&work_item->fetched, claim.data, claim.size);
+    if (!claim.size)
+        retry(work_item, world, now_ms, 0);
 }
 
 static void take_accepted(struct work_item *work_item, const struct work_item_world *world,
@@ -453,7 +477,9 @@ void work_item_answered(struct work_item *work_item, const struct work_item_worl
 {
     switch (answer->result) {
     case API_ACCEPTED:
-        if (work_item->fetching)
+        if (work_item->fetching && work_item->kind == KIND_RESOURCE_CLAIM)
+            take_protobuf(work_item, world, answer->raw_body, now_ms);
+        else if (work_item->fetching)
             take_fetched(work_item, world, answer->body, now_ms);
         else
             take_accepted(work_item, world, answer);

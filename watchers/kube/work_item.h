@@ -78,7 +78,7 @@ struct work_item {
     int64_t list;           /* The object cache's list number when the hold began. */
     int64_t doubt_until_ms; /* An attempt of unknown fate may commit until then; 0: none. */
     char *refusal;
-    struct buffer fetched;
+    struct buffer fetched; /* As msgpack; a ResourceClaim as protobuf. */
 };
 
 /* Takes ownership of the write. */
