@@ -224,6 +224,9 @@ struct plugin {
     /* Whether filter() has anything to say about the task. It is called again after every
      * change, before filter() is, so it is the place to prepare. */
     bool (*filters)(struct instance *self, const struct task *task);
+    /* Optional, after filters(). Tasks of one shape for which it gives the same nonzero number in
+     * one cycle fare alike in the plugin's free hooks, so that one failed search serves all. */
+    uint64_t (*task_class)(struct instance *self, const struct task *task);
     /* Announces every node that filter() is about to be asked about. */
     void (*filter_ahead)(struct instance *self, const struct task *task,
                          const struct node_list *nodes);

@@ -141,6 +141,7 @@ bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node
 struct likeness {
     uint64_t state;
     uint64_t shape;
+    uint64_t class;
     int32_t job_priority;
     int32_t task_priority;
     uint32_t queue;
@@ -152,14 +153,14 @@ static bool is_like(const void *item, const void *key)
     return !memcmp(item, key, sizeof(struct likeness));
 }
 
-static bool has_likes(const struct evictor *evictor)
+static bool has_likes(const struct evictor *evictor, uint64_t *class)
 {
     const struct task *task = evictor->claimant;
     const struct members *members = &task->job->members;
 
     if (evictor->cycle->request->plain || members_holding(members) ||
         members->by_status[TASK_PIPELINED] || task->pod.wants_queue_gate || task->job->history ||
-        task->job->overdue_node || job_has_topology(task->job) || search_is_particular(task))
+        task->job->overdue_node || job_has_topology(task->job) || search_is_particular(task, class))
         return false;
     ARRAY_EACH (policy, &evictor->cycle->policies)
         ARRAY_EACH (instance, &(*policy)->instances)
@@ -172,15 +173,17 @@ static bool has_likes(const struct evictor *evictor)
 static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 {
     const struct task *task = evictor->claimant;
+    uint64_t class = 0;
+    bool shared = has_likes(evictor, &class);
     const struct likeness likeness = {
         trial_state_at(evictor->cycle, trial_mark(evictor->cycle)),
         task->pod.shape->shared.serial,
+        class,
         task->job->priority,
         task->pod.priority,
         task->job->queue->index,
         (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable + 4 * evictor->variant)};
     uint64_t hash = hash_bytes(&likeness, sizeof(likeness), 0);
-    bool shared = has_likes(evictor);
 
     if (shared && table_find(&evictor->hopeless, hash, is_like, &likeness))
         return false;

@@ -31,6 +31,7 @@ struct predicates {
         struct affinity_plan affinity;
         struct spread_plan spread;
         struct claim_list claims;
+        bool only_devices; /* None of those has anything to say. */
     } plan;
 };
 
@@ -82,7 +83,9 @@ static void predicates_drop_cache(struct instance *self)
 
 static struct dra *dra_of(struct instance *self)
 {
-    return dra_get(self->cycle, &((struct predicates *)self->settings)->dra_cache);
+    struct predicates *predicates = self->settings;
+
+    return self->cycle->dra ? self->cycle->dra : dra_open(self->cycle, &predicates->dra_cache);
 }
 
 static void *predicates_open(struct instance *self)
@@ -213,7 +216,15 @@ static bool predicates_filters(struct instance *self, const struct task *task)
         filters |= spread_plan_filter(counted_pods, task, &plan->spread);
     if (task->pod.mounts.count)
         plan->claims = claims_of(storage_get(self->cycle), task, &counted_pods->scratch);
-    return filters || plan->claims.count || task->pod.claims.count;
+    plan->only_devices = !filters && !plan->claims.count;
+    return !plan->only_devices || task->pod.claims.count;
+}
+
+static uint64_t predicates_task_class(struct instance *self, const struct task *task)
+{
+    const struct predicates *predicates = self->settings;
+
+    return predicates->plan.only_devices ? dra_task_class(dra_of(self), task) : 0;
 }
 
 /* Keeps the first of the gravest complaints, and returns whether a graver one may still come. */
@@ -246,6 +257,8 @@ static const struct complaint *predicates_filter(struct instance *self, const st
     const struct plan *plan = &((const struct predicates *)self->settings)->plan;
     const struct complaint *gravest = NULL;
 
+    if (plan->only_devices)
+        return task->pod.claims.count ? dra_filter(dra_of(self), task, node) : NULL;
     if (!note(&gravest, affinity_complaint(&plan->affinity, node)))
         return gravest;
     if (plan->claims.count)
@@ -370,6 +383,7 @@ const struct plugin predicates_plugin = {
     .local_complaints = LOCAL_COMPLAINTS,
     .pre_filter = predicates_pre_filter,
     .filters = predicates_filters,
+    .task_class = predicates_task_class,
     .filter = predicates_filter,
     .must_wait = predicates_must_wait,
     .allocates_claims = true,

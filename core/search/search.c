@@ -5,7 +5,10 @@
  * Otherwise, and always in a plain evaluation, every node is gathered and scored. */
 #include "core/search/search.h"
 
+#include <string.h>
+
 #include "core/base/heap.h"
+#include "core/cycle/trial.h"
 #include "core/search/diagnosis.h"
 #include "core/search/shortlist.h"
 
@@ -14,12 +17,18 @@ enum {
     PROBE_LIMIT = 64
 };
 
+enum {
+    FAILURE_SLOTS = 1024
+};
+
 struct scan {
     struct cycle *cycle;
     const struct search *search;
     struct policy *policy;
     struct ranking *ranking;
     uint64_t filtering; /* Bit k: participant k of HOOK_FILTER has something to say. */
+    uint32_t free_filters;
+    struct instance *free_filter; /* The last of them. */
     bool looks_ahead;
     bool may_wait; /* One of them has must_wait(), and it matters in this mode. */
     uint32_t free_scorers;
@@ -53,6 +62,8 @@ static struct scan begin_scan(struct cycle *cycle, const struct search *search)
     ARRAY_EACH (instance, &scan.policy->hooks[HOOK_FILTER])
         if (filters(*instance, search->task)) {
             scan.filtering |= participant_bit(scan.policy, instance);
+            scan.free_filters++;
+            scan.free_filter = *instance;
             scan.looks_ahead |= (*instance)->plugin->filter_ahead != NULL;
             scan.may_wait |= (*instance)->plugin->must_wait && search->mode != SEARCH_EVICTION;
         }
@@ -296,29 +307,75 @@ static void explain_failure(const struct scan *scan, struct reason *why)
     *why = reason_copy(cycle->arena, ranking->diagnosis);
 }
 
-struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
+static struct node *find_best(const struct scan *scan, struct reason *why, bool *scoring_failed)
 {
-    struct scan scan = begin_scan(cycle, search);
-    struct node *best = follows_tree(&scan) ? probe(&scan) : best_of_shortlist(&scan);
+    struct node *best = follows_tree(scan) ? probe(scan) : best_of_shortlist(scan);
 
     if (best)
         return best;
 
-    struct candidates passing = gather(&scan);
-    unsigned present = ranks_among(&scan, &passing);
+    struct candidates passing = gather(scan);
+    unsigned present = ranks_among(scan, &passing);
     for (enum rank rank = RANK_IDLE; !best && rank > RANK_REFUSED; rank--) {
-        struct candidates group = of_rank(&scan, &passing, present, rank);
+        struct candidates group = of_rank(scan, &passing, present, rank);
 
-        best = best_of_group(&scan, &group);
+        best = best_of_group(scan, &group);
     }
+    *scoring_failed = !best && present > 1U << RANK_REFUSED;
     if (!best && why && present == 1U << RANK_REFUSED)
         *why = (struct reason){REASON_FILTER, "devices",
                                .detail =
                                    "the devices that it needs are still held by terminating pods"};
-    else if (!best && why && passing.nodes.count)
+    else if (*scoring_failed && why)
         *why = (struct reason){REASON_PLUGIN, "scoring", .detail = "no node could be scored"};
     else if (!best && why)
-        explain_failure(&scan, why);
+        explain_failure(scan, why);
+    return best;
+}
+
+static uint64_t class_for(struct instance *self, const struct task *task)
+{
+    return self->plugin->task_class ? self->plugin->task_class(self, task) : 0;
+}
+
+/* Where a failure of this search is noted; NULL if it would say nothing of other tasks. Without
+ * free filters, the ranking itself knows that no node passes. */
+static struct failed_search *failure_slot(const struct scan *scan, struct failed_search_key *key)
+{
+    struct cycle *cycle = scan->cycle;
+    const struct search *search = scan->search;
+
+    if (scan->free_filters != 1 || search->within || cycle->request->plain || cycle->onlooking)
+        return NULL;
+    *key = (struct failed_search_key){scan->policy, search->task->pod.shape->shared.serial,
+                                      search->mode, class_for(scan->free_filter, search->task)};
+    if (!key->class)
+        return NULL;
+    if (!cycle->searcher->failures)
+        cycle->searcher->failures = ARENA_ARRAY(cycle->arena, struct failed_search, FAILURE_SLOTS);
+    return &cycle->searcher->failures[hash_bytes(key, sizeof(*key), 0) % FAILURE_SLOTS];
+}
+
+struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
+{
+    struct scan scan = begin_scan(cycle, search);
+    uint64_t state = trial_state_at(cycle, trial_mark(cycle));
+    struct failed_search_key key;
+    struct failed_search *slot = failure_slot(&scan, &key);
+
+    if (slot && !memcmp(&slot->key, &key, sizeof(key)) && slot->state == state &&
+        (slot->why || !why)) {
+        if (why)
+            *why = *slot->why;
+        return NULL;
+    }
+
+    bool scoring_failed = false;
+    struct node *best = find_best(&scan, why, &scoring_failed);
+    /* Asked again, since the search may have shown the task to be unlike its class. */
+    if (!best && !scoring_failed && (slot = failure_slot(&scan, &key)))
+        *slot = (struct failed_search){key, state,
+                                       why ? arena_copy(cycle->arena, why, sizeof(*why)) : NULL};
     return best;
 }
 
@@ -429,13 +486,20 @@ const struct complaint *node_complaint(struct cycle *cycle, const struct task *t
     return NULL;
 }
 
-bool search_is_particular(const struct task *task)
+bool search_is_particular(const struct task *task, uint64_t *class)
 {
-    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
-        if (filters(self, task))
+    const struct instance *classifier = NULL;
+
+    *class = 0;
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER) {
+        if (!filters(self, task))
+            continue;
+        if (classifier || !(*class = class_for(self, task)))
             return true;
+        classifier = self;
+    }
     EACH_PARTICIPANT (job_policy(task->job), HOOK_SCORE)
-        if (scores(self, task))
+        if (self != classifier && scores(self, task))
             return true;
     return false;
 }

@@ -35,7 +35,8 @@ bool node_has_future_room(struct cycle *cycle, const struct task *task, const st
 /* The gravest complaint of the first plugin that has any, or NULL. Room is not tested. */
 const struct complaint *node_complaint(struct cycle *cycle, const struct task *task,
                                        struct node *node);
-/* Whether anything but the task's shape can decide which nodes pass, or their order. */
-bool search_is_particular(const struct task *task);
+/* Whether anything but the task's shape and *class (see task_class in plugin.h) can decide which
+ * nodes pass, or their order. */
+bool search_is_particular(const struct task *task, uint64_t *class);
 
 #endif

@@ -46,6 +46,7 @@ void searcher_clear(struct searcher *searcher)
 
 void searcher_open(struct searcher *searcher, const struct columns *columns)
 {
+    searcher->failures = NULL;
     if (searcher->epoch == columns->epoch)
         return;
     searcher_clear(searcher);

@@ -5,12 +5,25 @@
 #include "core/cycle/cycle.h"
 #include "core/search/cache.h"
 
+/* A search that found no node for a class of tasks. It holds while the trial state is the same. */
+struct failed_search {
+    struct failed_search_key {
+        const struct policy *policy;
+        uint64_t shape;
+        uint64_t mode;
+        uint64_t class; /* 0 in an empty slot. */
+    } key;
+    uint64_t state;
+    const struct reason *why; /* NULL if nobody asked. */
+};
+
 struct searcher {
     uint64_t epoch; /* Of the columns. */
     struct cache rankings;
     struct cache notes;
     uint64_t rankings_built;
-    struct shortlists *shortlists; /* Made on first use. */
+    struct failed_search *failures; /* In the cycle's arena, by hash; made on first use. */
+    struct shortlists *shortlists;  /* Made on first use. */
 
     /* Scratch, each as long as the columns. */
     uint32_t *indexes;         /* For one call to a ranking. The rest are for one search. */

@@ -1,5 +1,6 @@
 """The first cycle on pods with ResourceClaims, beside kube-scheduler's time for the same claims."""
 
+import math
 import random
 from collections.abc import Iterator
 
@@ -13,7 +14,6 @@ from stage import staged
 
 TARGET_RATIO = 300
 NODES, DEVICES_PER_NODE, CLAIMS = 1000, 8, 10000
-PEER_CPU_LIMIT_SECONDS = 300
 DRIVER = "gpu.nvidia.com"
 MODELS = (("NVIDIA A100-SXM4-40GB", "40Gi", "8.0.0"), ("NVIDIA H100 80GB HBM3", "80Gi", "9.0.0"))
 ATTRIBUTES = f"device.attributes['{DRIVER}']"
@@ -63,9 +63,10 @@ def workload(scale: float, scheduler_name: str) -> Iterator[Object]:
             "resourceClaims": [{"name": "gpu", "resourceClaimName": name}]})
 
 
-def peer_times(setting: Setting, peer: Contender, wanted: int) -> tuple[Reference, Reference, int]:
+def peer_times(setting: Setting, peer: Contender, wanted: int,
+               cpu_limit_seconds: float) -> tuple[Reference, Reference, int]:
     """Return its time from its first bind to its last, its CPU time in all, and its binds. The
-    first is the less of elapsed and CPU time, so that waiting for a processor is not in it."""
+    first is the lesser of elapsed and CPU time, so that waiting for a processor is not in it."""
     items = [item for item in workload(setting.scale, peer.scheduler_name)
              if item["kind"] not in ("PodGroup", "Queue")]
     with staged(setting, items, seeded=True) as stage:
@@ -78,7 +79,8 @@ def peer_times(setting: Setting, peer: Contender, wanted: int) -> tuple[Referenc
             for tenth in range(1, 11):
                 scheduler.wait_until(
                     lambda: len(binds.times) >= wanted * tenth / 10
-                    or scheduler.cpu_seconds() > PEER_CPU_LIMIT_SECONDS, "bind them", 0.5)
+                    or scheduler.cpu_seconds() > starting_seconds + cpu_limit_seconds,
+                    "bind them", 0.5)
             cpu_seconds, times = scheduler.cpu_seconds(), list(binds.times.values())
     stopped = len(times) < wanted
     seconds = min(max(times) - min(times), cpu_seconds - starting_seconds)
@@ -99,7 +101,9 @@ def measure(setting: Setting) -> Iterator[Measure]:
     note = f"{claims:,} claims, {devices:,} devices, {summary['bound']:,} bound"
     deciding = whole = None
     for peer in contenders(setting, KUBE_SCHEDULER):
-        deciding, whole, bound = peer_times(setting, peer, summary["bound"])
+        # Twice, since it may use two processors at once.
+        limit = 2 * TARGET_RATIO * summary["decide_seconds"] if setting.stop_at_target else math.inf
+        deciding, whole, bound = peer_times(setting, peer, summary["bound"], limit)
         note += f"; {peer.name} bound {bound:,}" + " until stopped" * deciding.is_lower_bound
     yield Measure("First cycle", "s", summary["decide_seconds"], times_less(TARGET_RATIO),
                   deciding, note)

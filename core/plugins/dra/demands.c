@@ -145,6 +145,7 @@ struct dra_demand *dra_demands_get(struct dra_demands *demands, const char *name
     demand = arena_copy(arena, &key, sizeof(key));
     demand->specs.items = arena_copy(arena, specs->items, size);
     table_insert(&demands->all, hash, demand);
+    demand->number = demands->all.count;
     demands->class_budget.selector_cost = UINT64_MAX;
     while (demand->refused_claim < specs->count &&
            resolve_claim(demands, demand, demand->refused_claim))

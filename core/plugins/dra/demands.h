@@ -28,6 +28,7 @@ struct claim_spec_list ARRAY_OF(const struct claim_spec *);
 struct dra_demand {
     struct dra_budget *budget;
     struct claim_spec_list specs;
+    uint64_t number; /* From 1, within the cycle. */
     struct dra_request_list requests;
     bool has_alternatives;
 
@@ -35,7 +36,9 @@ struct dra_demand {
     struct reason refusal;
     uint32_t refused_claim;
 
-    struct dra_finding *findings; /* By node index, or NULL. The caller's. */
+    /* The caller's. */
+    struct dra_finding *findings; /* By node index, or NULL. */
+    bool has_named_a_claim;       /* In a complaint, which then differs from pod to pod. */
 };
 
 /* Set the first two members, and zero the rest. */

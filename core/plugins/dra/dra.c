@@ -79,10 +79,9 @@ struct dra {
     bool *is_free; /* Room for all devices. */
 };
 
-struct dra *dra_get(struct cycle *cycle, struct dra_cache *cache)
+struct dra *dra_open(struct cycle *cycle, struct dra_cache *cache)
 {
-    if (cycle->dra)
-        return cycle->dra;
+    ASSERT(!cycle->dra);
 
     struct dra *dra = cycle->dra = ARENA_NEW(cycle->arena, struct dra);
     dra_inventory_refresh(&cache->inventory, &cycle->model->store);
@@ -234,7 +233,7 @@ static void read_needs(struct dra *dra, const struct task *task)
         add_demand(dra);
 }
 
-static const struct dra_needs *needs_of(struct dra *dra, const struct task *task)
+static inline const struct dra_needs *needs_of(struct dra *dra, const struct task *task)
 {
     if (dra->needs.task != task || dra->needs.as_of != dra->clock)
         read_needs(dra, task);
@@ -245,6 +244,16 @@ bool dra_pre_filter(struct dra *dra, const struct task *task, struct reason *why
 {
     *why = needs_of(dra, task)->refusal;
     return !why->code;
+}
+
+uint64_t dra_task_class(struct dra *dra, const struct task *task)
+{
+    const struct dra_needs *needs = needs_of(dra, task);
+
+    if (needs->refusal.code || needs->unallocated.count < needs->claims.count ||
+        needs->demand->has_named_a_claim)
+        return 0;
+    return needs->demand->number;
 }
 
 /* A demand on a node. */
@@ -358,19 +367,13 @@ static void make_room_for_findings(struct dra *dra, struct dra_demand *demand)
     *slot = demand;
 }
 
-static const struct dra_finding *finding_for(struct dra *dra, struct dra_demand *demand,
+static const struct dra_finding *find_afresh(struct dra *dra, struct dra_demand *demand,
                                              const struct node *node)
 {
-    const struct dra_node *state = &dra->nodes[node->index];
-
     if (!demand->findings)
         make_room_for_findings(dra, demand);
 
     struct dra_finding *finding = &demand->findings[node->index];
-    if (finding->as_of > state->changed_at && !dra->cycle->request->plain &&
-        (finding->as_of > dra->shared_change_at || !state->reach.has_shared_device))
-        return finding;
-
     enum dra_availability availability = allocate(dra, demand, node, true);
     *finding = (struct dra_finding){dra->clock, .must_wait = availability == DRA_LATER};
     if (availability == DRA_NEVER)
@@ -378,6 +381,18 @@ static const struct dra_finding *finding_for(struct dra *dra, struct dra_demand 
     else
         finding->score = score_of(&dra->search.picks);
     return finding;
+}
+
+static inline const struct dra_finding *finding_for(struct dra *dra, struct dra_demand *demand,
+                                                    const struct node *node)
+{
+    const struct dra_node *state = &dra->nodes[node->index];
+    const struct dra_finding *known = demand->findings ? &demand->findings[node->index] : NULL;
+
+    if (known && known->as_of > state->changed_at && !dra->cycle->request->plain &&
+        (known->as_of > dra->shared_change_at || !state->reach.has_shared_device))
+        return known;
+    return find_afresh(dra, demand, node);
 }
 
 static const struct complaint *put_in_words(struct dra *dra, struct dra_complaint *known)
@@ -394,6 +409,7 @@ static const struct complaint *put_in_words(struct dra *dra, struct dra_complain
                                                         : COMPLAINT_UNRESOLVABLE,
                                       "resource-claims", dra_failure_text(arena, failure, claim)};
 
+        dra->needs.demand->has_named_a_claim |= claim != NULL;
         known->claim = claim;
         known->complaint = arena_copy(arena, &complaint, sizeof(complaint));
     }
@@ -423,7 +439,8 @@ const struct complaint *dra_filter(struct dra *dra, const struct task *task,
                                    const struct node *node)
 {
     const struct dra_needs *needs = needs_of(dra, task);
-    const struct complaint *complaint = access_complaint(dra, needs, node);
+    bool only_demand = !needs->refusal.code && needs->unallocated.count == needs->claims.count;
+    const struct complaint *complaint = only_demand ? NULL : access_complaint(dra, needs, node);
 
     if (complaint || !needs->demand)
         return complaint;

@@ -6,8 +6,8 @@
 
 #include "core/plugins/dra/demands.h"
 
-/* The cycle's state, which all policies share. The first call makes it, and lends it the cache. */
-struct dra *dra_get(struct cycle *cycle, struct dra_cache *cache);
+/* Makes cycle->dra, which all policies share, and lends it the cache. */
+struct dra *dra_open(struct cycle *cycle, struct dra_cache *cache);
 /* Accepts a cycle without one. */
 void dra_close(struct cycle *cycle);
 void dra_cache_deinit(struct dra_cache *cache);
@@ -15,6 +15,7 @@ void dra_cache_deinit(struct dra_cache *cache);
 uint64_t dra_evaluations(const struct cycle *cycle);
 
 bool dra_pre_filter(struct dra *dra, const struct task *task, struct reason *why);
+uint64_t dra_task_class(struct dra *dra, const struct task *task);
 const struct complaint *dra_filter(struct dra *dra, const struct task *task,
                                    const struct node *node);
 bool dra_must_wait(struct dra *dra, const struct task *task, const struct node *node);

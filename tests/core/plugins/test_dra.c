@@ -35,6 +35,9 @@ static const struct {
      " {name: two, deviceClassName: d, count: 2}]}],"
      " constraints: [{requests: [r/two], matchAttribute: d/pair}]",
      "job-0 n1/g2 n1/g3\n"},
+    {"requests: [{name: r, firstAvailable: [{name: all, deviceClassName: d, allocationMode: "
+     "All, " WHERE(INDEX " > 0") "}, {name: one, deviceClassName: d}]}], " IN_ONE_PAIR,
+     "job-0 n1/g1\n"},
     /* The error is on a device that is never tried. */
     {WANTING(WHERE("6 / (3 - " INDEX ") > 0")), "job-0 n1/g1\n"},
     {"", "job-0\n"},
@@ -72,6 +75,22 @@ TEST_EACH(a_claim_gets_the_first_solution_or_is_told_why_and_harms_no_other, COU
         when_cycle_runs(scenario);
         then_devices_are(scenario, "later-0 n1/g1\n");
     }
+    scenario_destroy(scenario);
+}
+
+TEST(pods_with_like_claims_share_a_failed_search_but_not_the_name_of_a_claim)
+{
+    struct scenario *scenario = one_node(1);
+
+    for (const char *const *name = (const char *const[]){"a", "b", NULL}; *name; name++)
+        given_claiming_gang(scenario, *name, 1, WANTING(WHERE("device.attributes['d'].absent")),
+                            .priority = 0);
+    for (const char *const *name = (const char *const[]){"c", "d", NULL}; *name; name++)
+        given_claiming_gang(scenario, *name, 1, WANTING("count: 2"), .priority = 0);
+    when_cycle_runs(scenario);
+    then_reason_has(scenario, "a", "claim default/a-0: selector #0");
+    then_reason_has(scenario, "b", "claim default/b-0: selector #0");
+    then_reason_has(scenario, "d", "(1 suitable)");
     scenario_destroy(scenario);
 }
 
