@@ -28,7 +28,7 @@
 _Static_assert(LMDB_IS_KNOWN(MDB_VERSION_FULL), LMDB_NEEDED);
 
 struct journal_store {
-    const struct journal_source *source; /* If set, there is no file. */
+    struct source_link link; /* If it has a source, there is no file. */
     const char *directory;
     struct path marker;
     MDB_env *environment;
@@ -128,14 +128,14 @@ struct journal_store *store_open_mounted(const char *name)
 {
     const struct journal_source *source = source_named(name);
 
-    return source ? memory_copy(&(struct journal_store){.source = source},
+    return source ? memory_copy(&(struct journal_store){.link.source = source},
                                 sizeof(struct journal_store))
                   : NULL;
 }
 
 bool store_is_mounted(const struct journal_store *store)
 {
-    return store && store->source;
+    return store && store->link.source;
 }
 
 void store_close(struct journal_store *store)
@@ -143,6 +143,8 @@ void store_close(struct journal_store *store)
     if (!store)
         return;
     mdb_env_close(store->environment);
+    buffer_deinit(&store->link.reply);
+    buffer_deinit(&store->link.headers);
     free(store);
 }
 
@@ -285,8 +287,8 @@ static bool read_steadily(struct store_reading *reading)
 
 bool store_get(struct journal_store *store, struct blob_name *name, struct buffer *out)
 {
-    if (store->source)
-        return source_get(store->source, name, out, &store->transaction_number);
+    if (store->link.source)
+        return source_get(&store->link, name, out, &store->transaction_number);
 
     struct store_reading reading = {.store = store, .name = *name};
     struct journal_hash stored;

@@ -70,9 +70,18 @@ bool store_delete(struct journal_store *store, enum store_table table, uint64_t 
 uint64_t store_cost_bytes(size_t size);
 
 /* In source.c: what a mounted store is made of. */
+struct source_link {
+    const struct journal_source *source;
+    struct buffer reply;
+    struct buffer headers; /* The last reply with frames' headers. */
+    struct bytes unread_headers;
+    uint64_t last_header;
+    unsigned batch;
+};
+
 const struct journal_source *source_named(const char *name);
 bool source_has_writer(const struct journal_source *source);
-MUST_CHECK bool source_get(const struct journal_source *source, struct blob_name *name,
-                           struct buffer *out, uint64_t *transaction);
+MUST_CHECK bool source_get(struct source_link *link, struct blob_name *name, struct buffer *out,
+                           uint64_t *transaction);
 
 #endif

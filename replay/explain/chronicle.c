@@ -339,10 +339,13 @@ static void see_eviction_for(struct scribe *scribe, const struct decision *decis
 {
     struct arena *arena = scribe->arena;
 
-    scribe_add_pod_row(scribe, "evicted-for",
-                       object_key(arena, decision->namespace, decision->name),
-                       arena_printf(arena, " from %s", decision->node),
-                       arena_printf(arena, ", to make room for it%s", fate_remark(arena, fate)));
+    /* The server's words would name a pod that may be another tenant's. */
+    const struct fate wordless = {.outcome = fate->outcome, .message = ""};
+
+    scribe_add_pod_row(
+        scribe, "evicted-for", object_key(arena, decision->namespace, decision->name),
+        arena_printf(arena, " from %s", decision->node),
+        arena_printf(arena, ", to make room for it%s", fate_remark(arena, &wordless)));
     if (has_not_failed(fate))
         ARENA_PUSH(arena, &scribe->chronicle->evictions_for,
                    past_decision_of(scribe, decision, fate->outcome));

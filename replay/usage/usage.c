@@ -288,6 +288,8 @@ static struct doc describe(struct counting *counting, struct arena *arena)
         doc_push(arena, &rows, row_of(arena, &counting->request->by, *account));
         account_add(&counting->accounts.arena, &total, *account);
     }
+    if (counting->request->namespaces.count == 1)
+        put_text(arena, &answer, "namespace", counting->request->namespaces.items[0]);
     put_time(arena, &answer, "since", counting->since_ms);
     put_time(arena, &answer, "until", counting->until_ms);
     put_time(arena, &answer, "as_of", history_info(counting->history)->end_ms);

@@ -8,6 +8,7 @@
 #include "tools/cli/catalog.h"
 #include "watchers/http/http.h"
 
+#define PRINTING_FLAGS "output,format,out" /* They stay with the asker. */
 #define OPERAND_KEY "operand"
 
 const struct api_question API_QUESTIONS[] = {
@@ -28,9 +29,9 @@ const struct api_question *api_question_find(const char *name)
     return NULL;
 }
 
-static bool may_set(const struct api_question *question, const char *flag, struct arena *arena)
+static bool is_listed(const char *list, const char *flag, struct arena *arena)
 {
-    const struct text_list flags = text_split(arena, question->flags, ',');
+    const struct text_list flags = text_split(arena, list, ',');
 
     return text_list_has(&flags, flag);
 }
@@ -84,11 +85,11 @@ static bool append_flags(struct buffer *url, const struct api_question *question
     const struct flag_table *table = catalog_find(question->name)->flags;
 
     for (const struct flag *flag = table->flags; flag < table->flags + table->count; flag++) {
-        const bool prints = text_equal(flag->name, "output") || text_equal(flag->name, "out");
+        const bool prints = is_listed(PRINTING_FLAGS, flag->name, call->arena);
 
         if (prints || !invocation_has_flag(call, flag->name))
             continue;
-        if (!may_set(question, flag->name, call->arena))
+        if (!is_listed(question->flags, flag->name, call->arena))
             return error_set(error, ERROR_USAGE, "--%s needs a journal at hand", flag->name);
 
         const struct text_list values = flag_values(call->arena, flag, call->options);
@@ -122,7 +123,7 @@ bool api_question_take(const struct api_question *question, const char *key, con
         return true;
     if (text_equal(key, OPERAND_KEY))
         ARENA_PUSH(arena, &words->operands, arena_copy_text(arena, value));
-    else if (may_set(question, key, arena))
+    else if (is_listed(question->flags, key, arena))
         ARENA_PUSH(arena, &words->flags, arena_printf(arena, "--%s=%s", key, value));
     else
         return error_set(error, ERROR_USAGE, "%s has no parameter \"%.60s\"; it takes %s",

@@ -16,6 +16,8 @@ static bool is_listed(const char *keys, const char *key)
 {
     const size_t length = strlen(key);
 
+    if (keys && text_equal(keys, "*"))
+        return true;
     for (const char *at = keys; at && *at; at += strcspn(at, " "), at += *at == ' ')
         if (strcspn(at, " ") == length && !strncmp(at, key, length))
             return true;

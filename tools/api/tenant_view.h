@@ -13,7 +13,8 @@
 
 #include "core/base/doc.h"
 
-/* Keys are separated by spaces. A table ends with a row without a path. */
+/* Keys are separated by spaces; "*" is all of a map whose keys the asker chose. A table ends with a
+ * row without a path. */
 struct visible_map {
     const char *path;  /* "" for the answer itself. */
     const char *texts; /* Sentences, codes, times, amounts, and the subject's own names. */

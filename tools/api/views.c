@@ -1,20 +1,19 @@
 #include "tools/api/views.h"
 
+/* clang-format off */
 #define ABOUT_A_RANGE "namespace as_of at since until"
-#define GAPS                                      \
-    {                                             \
-        "gaps", "cause since until message", NULL \
-    }
-#define SHARES(path)                                                       \
-    {                                                                      \
-        path, "queue resource allocated pending capability deserved", NULL \
-    }
+#define GAPS {"gaps", "cause since until message", NULL}
+#define SHARES(path) {path, "queue resource allocated pending capability deserved borrowed", NULL}
+#define HOURS(path, texts) \
+    {path, texts, NULL}, {path ".resource_hours", "", NULL}, {path ".lost_resource_hours", "", NULL}
+#define EVICTIONS(path) \
+    {path, "", NULL},   \
+    {path ".latest", "node time action policy outcome queue reason message", "pod for"}
 #define INCIDENTS                                                                                \
     {"incidents", "type began ended summary next reason cause queues resource idle allocatable", \
      NULL},                                                                                      \
-    {                                                                                            \
-        "incidents.jobs", "namespace job podgroup queue role", NULL                              \
-    }
+    {"incidents.jobs", "namespace job podgroup queue role", NULL}
+/* clang-format on */
 
 /* Its subject is a job, a PodGroup or a pod: the others have no namespace, and are refused. */
 const struct visible_map EXPLAIN_VIEW[] = {
@@ -22,17 +21,22 @@ const struct visible_map EXPLAIN_VIEW[] = {
     GAPS,
     {"timeline", "time event reason message pod", NULL},
     {"waits", "reason", NULL},
+    HOURS("hours", ""),
+    EVICTIONS("evictions"),
+    EVICTIONS("evictions_for"),
     {"overtaken", "", "first"},
-    {"wait", "reason message since time", NULL},
+    {"wait", "reason message since time remedies_at estimated_start", "due_to"},
+    {"wait.claims", "claim message", NULL},
+    {"wait.no_eviction", "action cause message queue", NULL},
     {"wait.remedies", "effect message", NULL},
     {"wait.remedies.changes", "change message object resource from to domain replaced", NULL},
     {"wait.remaining", "reason message", NULL},
     {"wait.holders", "resource", NULL},
-    {"wait.holders.largest", "queue held reserved created", "podgroup"},
+    {"wait.holders.largest", "queue held reserved created node", "podgroup pod"},
     SHARES("wait.shares"),
     {"wait.nodes", "pod request", NULL},
     {"wait.nodes.refusals", "filter message", NULL},
-    {"wait.nodes.nearest", "node lacks message", NULL},
+    {"wait.nodes.nearest", "node lacks message", "held_by"},
     {"wait.nodes.free", "resource needed total most_on_a_node", NULL},
     {"wait.domains", "domain reason message", NULL},
     {"eviction", "pod node time action policy outcome reason message for_queue for_request",
@@ -67,8 +71,10 @@ const struct visible_map INCIDENTS_VIEW[] = {
 const struct visible_map USAGE_VIEW[] = {
     {"", ABOUT_A_RANGE, NULL},
     GAPS,
-    {"rows", "namespace podgroup queue", NULL},
-    {"total", "", NULL},
+    HOURS("rows", "namespace job podgroup queue"),
+    {"rows.labels", "*", NULL},
+    {"rows.node_labels", "*", NULL},
+    HOURS("total", ""),
     {NULL, NULL, NULL},
 };
 
