@@ -221,6 +221,11 @@ void events_note(struct events *events, const struct event_subject *subject,
 
 /* Sending. */
 
+size_t events_backlog(const struct events *events)
+{
+    return events->busy_count;
+}
+
 bool events_are_waiting(const struct events *events)
 {
     return !TAILQ_EMPTY(&events->waiting);

@@ -34,6 +34,8 @@ void events_destroy(struct events *events);
 void events_note(struct events *events, const struct event_subject *subject,
                  const struct notice *notice, struct event_time time);
 bool events_are_waiting(const struct events *events);
+/* Those that wait or are in flight. */
+size_t events_backlog(const struct events *events);
 
 /* Fills in the verb, target and body for the Event that has waited longest. There must be one. */
 struct event_series *events_take(struct events *events, struct arena *arena,

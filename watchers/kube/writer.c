@@ -13,6 +13,10 @@
 #define WINDOW 64
 #define REPORT_WINDOW 16
 #define EVENT_WINDOW 4
+/* Few Events are in flight, so that a bind never waits long behind them. But requests sent one by
+ * one cost far more CPU, so with a backlog the window is refilled to a whole batch. */
+#define EVENT_BATCH 32
+#define EVENT_BACKLOG 128
 /* While binds wait, one request in this many goes to what a job's pods wait for, and one in many
  * more to other phases, each of which costs the server as much as three binds. */
 #define AWAITED_TURN 32
@@ -59,6 +63,7 @@ struct writer {
     struct lane_list timed;
     struct flight flights[WINDOW];
     int flying;
+    bool fills_event_batch;
     int passed_over[WORK_REPORT]; /* Placements sent since each kind of lane had a turn. */
     struct arena scratch;
 
@@ -327,7 +332,13 @@ static bool launch_event(struct writer *writer, struct api_request *request)
 {
     int64_t pause_ms = writer->event_pause.until_ms - clock_steady_ms();
 
-    if (writer->flying >= EVENT_WINDOW || !events_are_waiting(writer->events))
+    if (writer->flying < EVENT_WINDOW)
+        writer->fills_event_batch =
+            events_backlog(writer->events) >= EVENT_BACKLOG && !writer->event_pause.failures;
+    else if (writer->flying >= EVENT_BATCH)
+        writer->fills_event_batch = false;
+    if ((writer->flying >= EVENT_WINDOW && !writer->fills_event_batch) ||
+        !events_are_waiting(writer->events))
         return false;
     if (pause_ms > 0) {
         alarm_set(writer->pump, pause_ms);
