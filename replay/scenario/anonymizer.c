@@ -145,10 +145,20 @@ static struct doc replace(struct anonymizer *anonymizer, struct arena *arena, co
     return result;
 }
 
+bool anonymizer_omits(const struct doc *manifest)
+{
+    const char *kind = doc_text(doc_get(manifest, "kind"));
+
+    return text_equal(kind, "DeviceClass") || text_equal(kind, "ResourceSlice");
+}
+
 void anonymizer_learn(struct anonymizer *anonymizer, const struct doc *manifest)
 {
     struct arena arena = {0};
 
+    if (anonymizer_omits(manifest))
+        return;
+    anonymizer->met_claim |= text_equal(doc_text(doc_get(manifest, "kind")), "ResourceClaim");
     replace(anonymizer, &arena, "", manifest);
     arena_deinit(&arena);
 }
@@ -179,6 +189,9 @@ bool anonymizer_seal(struct anonymizer *anonymizer, struct error *error)
         return error_set(
             error, ERROR_REFUSED,
             "a HyperNode selects nodes by regexMatch, which new names would not match");
+    if (anonymizer->met_claim)
+        return error_set(error, ERROR_REFUSED,
+                         "a ResourceClaim selects devices by CEL, which new names would not match");
     TABLE_EACH (struct alias, alias, &anonymizer->aliases)
         ARRAY_PUSH(&names, alias->name);
     ARRAY_SORT(&names, text_list_order);

@@ -16,10 +16,13 @@ struct anonymizer {
     struct table aliases;
     struct arena arena;
     bool sealed;
+    bool met_claim;
     bool met_pattern;
 };
 
 void anonymizer_learn(struct anonymizer *anonymizer, const struct doc *manifest);
+/* Devices cannot be renamed. Without a claim they play no part, and must be left out. */
+bool anonymizer_omits(const struct doc *manifest);
 /* ERROR_REFUSED if nodes are selected by a pattern, which the new names would not match. */
 MUST_CHECK bool anonymizer_seal(struct anonymizer *anonymizer, struct error *error);
 /* The result borrows from the manifest and the anonymizer too. */

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/record/pack.h"
+#include "core/record/reservation.h"
 #include "replay/history/subject.h"
 #include "replay/scenario/conf_map.h"
 
@@ -165,9 +166,13 @@ static void see_object(struct lives *lives, const struct history_entry *entry,
 
     if (!life->uid || !text_equal(life->uid, decoded->uid))
         incarnation->uid = life->uid = arena_copy_text(&lives->arena, decoded->uid);
+
+    bool is_decided = object->kind == KIND_POD_GROUP || object->kind == KIND_RESOURCE_CLAIM;
+    if (object->kind == KIND_RESOURCE_CLAIM && resource_claim_allocation(&decoded->doc))
+        life->placed = true;
     if (object->kind == KIND_POD)
         see_pod(lives, life, entry, decoded);
-    else if (object->kind != KIND_POD_GROUP || !lives->begun || !life->versions.count)
+    else if (!is_decided || !lives->begun || !life->versions.count)
         keep_version(lives, life, object->kept, time_ms, true);
 }
 

@@ -15,12 +15,13 @@ struct life {
     const char *namespace;
     const char *name;
     const char *uid; /* A pod's replacement after an eviction continues its life. */
-    /* Pods and groups have only one: the last before the scheduler had a hand in it. */
+    /* Pods, groups and ResourceClaims have only one: the last before the scheduler had a hand in
+     * it. */
     struct ARRAY_OF(struct version) versions;
     bool initial;       /* It was there at the start. */
     bool dropped;       /* It was gone by then, or came after the end. */
     int64_t deleted_ms; /* All these times are 0 until it happens. */
-    bool placed;        /* A pod was seen on a node, or a group had such a pod. */
+    bool placed;        /* A pod was seen on a node, a group had such a pod, or a claim devices. */
 
     struct life *group;
     int64_t bound_ms;

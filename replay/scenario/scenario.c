@@ -132,7 +132,12 @@ static void finish_pod(struct arena *arena, const struct lives *lives, const str
     if (pod->group)
         annotate(arena, manifest, GROUP_NAME_ANNOTATION, pod->group->name);
     if (!pod->initial) {
+        /* Templates are not journaled, so the pod keeps the claims that were made from them. */
+        const struct doc *claims = doc_path(manifest, "status.resourceClaimStatuses");
+
         doc_remove(manifest, "status");
+        if (claims)
+            *doc_open(arena, manifest, "status.resourceClaimStatuses") = *claims;
         doc_remove(doc_edit(manifest, "metadata"), "deletionTimestamp");
         if (*pod_group_name(manifest))
             doc_remove(doc_open(arena, manifest, "spec"), "nodeName");
@@ -175,7 +180,7 @@ static struct doc document_of(struct arena *arena, const struct lives *lives,
         doc_remove(doc_edit(&manifest, "metadata"), "creationTimestamp");
     if (life->kind == KIND_POD)
         finish_pod(arena, lives, life, &manifest);
-    if (life->kind == KIND_POD_GROUP && !initial)
+    if ((life->kind == KIND_POD_GROUP || life->kind == KIND_RESOURCE_CLAIM) && !initial)
         doc_remove(&manifest, "status");
     if (!initial)
         annotate_duration(arena, &manifest, "tephra.sim/at", at_ms - lives->start_ms);

@@ -5,6 +5,7 @@
 #include "core/query.h"
 #include "replay/history/outcomes.h"
 #include "replay/history/subject.h"
+#include "replay/usage/claimed.h"
 
 /* A controller restarts a job this soon after the victim has gone... */
 #define RESTART_MS (2 * MINUTE_MS)
@@ -63,6 +64,7 @@ struct occupancy {
     struct table holders;
     struct table payers;
     struct table carried;
+    struct claimed_devices claimed;
     struct arena arena; /* Holds the gaps, what is carried, and the default queue. */
     struct arena scratch;
     struct settings settings; /* Only the default queue, and those that decide requests. */
@@ -136,6 +138,7 @@ void occupancy_destroy(struct occupancy *occupancy)
     table_deinit(&occupancy->holders);
     table_deinit(&occupancy->payers);
     table_deinit(&occupancy->carried);
+    claimed_deinit(&occupancy->claimed);
     outcomes_deinit(&occupancy->outcomes);
     arena_deinit(&occupancy->arena);
     arena_deinit(&occupancy->scratch);
@@ -240,6 +243,7 @@ static void emit(struct occupancy *occupancy, struct holder *holder, enum span_t
     for (uint32_t index = 0; index < LABEL_KEY_LIMIT; index++)
         span.labels[index] = or_empty(holder->labels.items[index]);
     memcpy(span.amounts, holder->amounts, sizeof(span.amounts));
+    claimed_add_to(&occupancy->claimed, &occupancy->scratch, &span);
     ARRAY_EACH (gap, &occupancy->gaps)
         if (gap->since_ms >= span.begin_ms && gap->until_ms <= end_ms) {
             span.end_ms = gap->since_ms;
@@ -454,6 +458,25 @@ static void see_payer(struct occupancy *occupancy, const struct history_entry *e
     read_labels(occupancy, &decoded->doc, false, &payer->labels);
 }
 
+struct claim_sighting {
+    struct occupancy *occupancy;
+    int64_t time_ms;
+};
+
+/* Ends the pod's span, since the next has other devices. */
+static void split_span(void *context, const char *namespace, const char *pod)
+{
+    const struct claim_sighting *sighting = context;
+    struct occupancy *occupancy = sighting->occupancy;
+    struct holder *holder =
+        table_find_named(&occupancy->holders, key_of(occupancy, namespace, pod));
+
+    if (holder && holder->running && sighting->time_ms > holder->begin_ms) {
+        emit(occupancy, holder, SPAN_HELD, sighting->time_ms, false);
+        holder->begin_ms = sighting->time_ms;
+    }
+}
+
 static bool see_cycle(struct occupancy *occupancy, const struct history_entry *entry,
                       struct error *error)
 {
@@ -509,6 +532,9 @@ bool occupancy_see(void *context, const struct history_entry *entry, struct erro
         see_payer(occupancy, entry, &decoded);
     else if (record->object.kind == KIND_POD || record->object.kind == KIND_NODE)
         see_holder(occupancy, entry, &decoded);
+    else if (record->object.kind == KIND_RESOURCE_CLAIM)
+        claimed_see(&occupancy->claimed, &occupancy->scratch, &decoded, split_span,
+                    &(struct claim_sighting){occupancy, last_seen_ms(occupancy, record->time_ms)});
     return true;
 }
 

@@ -48,6 +48,10 @@ static void print_manifest(void *context, const struct doc *manifest)
 {
     struct scenario_printer *printer = context;
     struct arena arena = {0};
+
+    if (printer->anonymizer && anonymizer_omits(manifest))
+        return;
+
     const struct doc shown =
         printer->anonymizer ? anonymizer_apply(printer->anonymizer, &arena, manifest) : *manifest;
 
