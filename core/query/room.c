@@ -259,6 +259,16 @@ static double *room_by_domain(struct cycle *cycle, const struct task *task,
     return room;
 }
 
+/* Whether an empty copy of the node would still be refused, for its own sake or its devices'. */
+static bool never_suits(struct cycle *cycle, const struct task *task, struct node *node)
+{
+    const struct complaint *complaint =
+        task->pod.claims.count ? node_complaint(cycle, task, node) : NULL;
+
+    return fixed_complaint(cycle, task, node) ||
+           (complaint && complaint->grade != COMPLAINT_RESOLVABLE);
+}
+
 const struct node *room_best_template(struct cycle *cycle, const struct task *task,
                                       uint32_t dimension)
 {
@@ -277,7 +287,7 @@ const struct node *room_best_template(struct cycle *cycle, const struct task *ta
                                  : (double)amounts_get(&node->machine.allocatable, dimension);
 
         if (size <= 0 || size < best_size || (size == best_size && nearby <= best_room) ||
-            (task ? fixed_complaint(cycle, task, node) != NULL : node->machine.cordoned))
+            (task ? never_suits(cycle, task, *entry) : node->machine.cordoned))
             continue;
         best = node;
         best_size = size;

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 #include "replay/history/subject.h"
+#include "replay/remedy/claims.h"
 
 #define HOSTNAME_LABEL "kubernetes.io/hostname"
 
@@ -130,6 +131,7 @@ static void add_nodes(const struct lever *lever, struct edits *edits)
     struct arena *arena = &edits->arena;
     struct doc domain = edits_read(edits, KIND_HYPER_NODE, "", lever->domain ? lever->domain : "");
     struct doc node = doc_copy(arena, &lever->original);
+    const struct doc slices = edits_read_slices(edits, lever->name);
 
     for (int64_t number = 1; number <= lever->steps; number++) {
         const struct doc name =
@@ -140,6 +142,7 @@ static void add_nodes(const struct lever *lever, struct edits *edits)
         if (doc_get(doc_path(&node, "metadata.labels"), HOSTNAME_LABEL))
             doc_put(arena, doc_open(arena, &node, "metadata.labels"), HOSTNAME_LABEL, name);
         edits_put(edits, KIND_NODE, &node);
+        edits_copy_slices(edits, &slices, name.text);
         if (!doc_is(&domain, DOC_MAP))
             continue;
 

@@ -8,7 +8,7 @@
 #include "core/base/rows.h"
 #include "core/base/text.h"
 #include "replay/history/subject.h"
-#include "replay/remedy/edits.h"
+#include "replay/remedy/claims.h"
 #include "replay/scenario/guess.h"
 
 /* Admission, eviction and bind, with some to spare. */
@@ -67,9 +67,15 @@ static void replace_victim(struct edits *edits, struct doc pod, const struct dec
     struct arena *arena = &edits->arena;
 
     edits_delete(edits, KIND_POD, eviction->namespace, eviction->name);
+    edits_release_claims(edits, &pod);
     if (!doc_path(&pod, "metadata.ownerReferences"))
         return;
+
+    const struct doc *claims = doc_path(&pod, "status.resourceClaimStatuses");
+
     doc_remove(&pod, "status");
+    if (claims)
+        *doc_open(arena, &pod, "status.resourceClaimStatuses") = *claims;
     put_text(arena, doc_open(arena, &pod, "status"), "phase", "Pending");
     doc_remove(doc_edit(&pod, "spec"), "nodeName");
     doc_remove(doc_open(arena, &pod, "metadata.annotations"), DECISION_ANNOTATION);
@@ -89,6 +95,7 @@ static void carry_out(struct play *play, struct edits *edits, const struct decis
         return;
     }
     if (decision->type == DECISION_BIND) {
+        edits_reserve_claims(edits, decision);
         *doc_open(arena, &object, "spec.nodeName") = doc_of_text(decision->node);
         *doc_open(arena, &object, "status.phase") = doc_of_text("Running");
     } else if (decision->type == DECISION_PIPELINE && decision->nominate) {
@@ -108,8 +115,12 @@ static bool remove_terminating_pods(struct edits *edits)
 {
     const struct object_list pods = query_terminating_pods(edits->core, &edits->arena);
 
-    ARRAY_EACH (pod, &pods)
+    ARRAY_EACH (pod, &pods) {
+        const struct doc gone = edits_read(edits, KIND_POD, (*pod)->namespace, (*pod)->name);
+
         edits_delete(edits, KIND_POD, (*pod)->namespace, (*pod)->name);
+        edits_release_claims(edits, &gone);
+    }
     return pods.count;
 }
 

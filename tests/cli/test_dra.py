@@ -21,9 +21,15 @@ def test_the_example_gets_the_devices_that_it_says(tephra, journal):
         "probe-main-0": ["gpu-4"], "late-worker-0": ["gpu-0", "gpu-2"]}
 
 
-def test_explain_says_what_was_lacking(tephra, journal):
-    told = tephra("explain", "job/late", "--journal", journal, "--at", "2026-01-01T00:05:00Z")
-    assert "request gpu needs 2 of class gpu.example.com (0 free)" in " ".join(told.stdout.split())
+def test_explain_says_what_was_lacking_and_which_node_would_help(tephra, root, write):
+    larger = ("---\napiVersion: v1\nkind: Node\nmetadata: {name: no-gpus}\n"
+              "status: {capacity: {cpu: 64, memory: 128Gi, pods: 110}}\n")
+    scenario = write("dra.yaml", (root / "examples" / "dra.yaml").read_text() + larger)
+    tephra("simulate", scenario, "--journal", "j", "--until", "5m")
+    told = " ".join(tephra("explain", "job/late", "--journal", "j").stdout.split())
+    assert "request gpu needs 2 of class gpu.example.com (0 free)" in told
+    assert "request gpu needs 2 of class gpu.example.com (0 suitable)" in told
+    assert "1 more node like node-1" in told
 
 
 def test_usage_counts_claimed_devices(tephra, journal):
