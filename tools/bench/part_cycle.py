@@ -14,6 +14,7 @@ from stage import staged
 from workloads import WORKLOADS
 
 TARGET_RATIO = 1000
+OTHER_TARGETS = {"openb-shares": 300}
 ACTIONS = "volcano_action_scheduling_latency_milliseconds"
 LAST_ACTION = 'action="backfill"'
 
@@ -53,9 +54,10 @@ def measure(name: str, setting: Setting) -> Iterator[Measure]:
     if not summary["bound"] and not summary["evicted"]:
         raise Failure("tephra neither bound nor evicted a pod")
     seconds, reference = summary["decide_seconds"], None
+    target = OTHER_TARGETS.get(name, TARGET_RATIO)
     note = f"{summary['bound']:,} bound, {summary['evicted']:,} evicted"
     for volcano in contenders(setting, VOLCANO):
-        enough_seconds = TARGET_RATIO * seconds if setting.stop_at_target else math.inf
+        enough_seconds = target * seconds if setting.stop_at_target else math.inf
         reference, placed = volcano_cycle(setting, volcano, workload, enough_seconds)
         note += f"; Volcano bound {placed:,}" + (" until stopped" * reference.is_lower_bound)
-    yield Measure("First cycle", "s", seconds, times_less(TARGET_RATIO), reference, note)
+    yield Measure("First cycle", "s", seconds, times_less(target), reference, note)

@@ -11,7 +11,7 @@ from pathlib import Path
 from api import Api, path_of
 from binds import Binds
 from control_plane import PROGRAMS, ControlPlane, write_kubeconfig
-from kinds import Object, definition, definitions
+from kinds import Object, definitions
 from manifests import CONF_KEY
 from seeding import seed, seed_identity
 from setting import Failure, Setting, Skipped, say
@@ -92,8 +92,7 @@ def staged(setting: Setting, workload: Sequence[Object], seeded: bool = False,
             seed(plane, items)
         plane.start_api_server()
         stage = Stage(plane, conf)
-        # Volcano runs no cycle until it has listed Numatopologies.
-        stage.api.install([*definitions(), definition("Numatopology")])
+        stage.api.install(definitions())
         if not seeded:
             stage.create(items)
         stage.check_holds(items)

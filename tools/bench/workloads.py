@@ -1,18 +1,21 @@
 """The workloads. Each is a function of the scale, and gives the same objects every time."""
 
 import csv
+import itertools
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from kinds import Object
-from manifests import HOST, Priority, Size, conf, job, node, priority_class, queue
+from manifests import GPU, HOST, Priority, Size, conf, job, node, priority_class, queue
 from setting import Skipped
 
 TRACE_FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data"
 ACTIONS = "enqueue, allocate, backfill"
 FIRST_TIER = ["priority", "gang", "conformance"]
 SECOND_TIER = ["overcommit", "drf", "predicates", "proportion", "nodeorder"]
+OPENB_TIER = ["drf", "predicates", "proportion", "nodeorder", "binpack"]
+VGPU, CARD_SLOTS, CARD_MIB = "volcano.sh/vgpu", 20, 16000
 ZONE = "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 SMALL_POD = Size(1000, 1024)
@@ -123,7 +126,7 @@ def trace_rows(name: str, step: int) -> list[dict[str, str]]:
 def openb(scale: float) -> Iterator[Object]:
     """Alibaba's 2023 GPU trace, with all of its pods at once. The scale can only shrink it."""
     step = max(1, round(1523 / scaled(1523, scale)))
-    yield conf(ACTIONS, FIRST_TIER, ["drf", "predicates", "proportion", "nodeorder", "binpack"])
+    yield conf(ACTIONS, FIRST_TIER, OPENB_TIER)
     weights = {"default": 1, "ls": 4, "guaranteed": 4, "burstable": 2, "be": 1}
     yield from (queue(name, weight) for name, weight in weights.items())
     for row in trace_rows("openb-nodes.csv", step):
@@ -140,7 +143,42 @@ def openb(scale: float) -> Iterator[Object]:
                        pod_spec=spec)
 
 
+def with_cards(item: Object) -> Object:
+    """The node, with its GPUs as the vGPU device plugin registers them."""
+    room, name = item["status"]["capacity"], item["metadata"]["name"]
+    if cards := int(room.pop(GPU, 0)):
+        room.update({f"{VGPU}-number": str(cards * CARD_SLOTS), f"{VGPU}-cores": str(cards * 100),
+                     f"{VGPU}-memory": str(cards * CARD_MIB)})
+        item["metadata"]["annotations"] = {"volcano.sh/node-vgpu-register": "".join(
+            f"GPU-{name}-{index},{CARD_SLOTS},{CARD_MIB},NVIDIA,true,hami-core:"
+            for index in range(cards))}
+    return item
+
+
+def as_shares(amounts: Object, milli: int) -> None:
+    if cards := amounts.pop(GPU, None):
+        amounts.update({f"{VGPU}-number": cards, f"{VGPU}-cores": str(milli // 10),
+                        f"{VGPU}-memory": str(CARD_MIB * milli // 1000)})
+
+
+def openb_shares(scale: float) -> Iterator[Object]:
+    """The same trace with its true fractions of GPUs, as shares of their memory and cores."""
+    milli = {row["name"]: int(row["gpu_milli"]) for row in trace_rows("openb-pods.csv", 1)}
+    sharing = {"name": "deviceshare", "arguments": {
+        "deviceshare.VGPUEnable": True, "deviceshare.SchedulePolicy": "binpack",
+        "deviceshare.ScheduleWeight": 1}}
+    yield conf(ACTIONS, FIRST_TIER, [*OPENB_TIER, sharing])
+    for item in itertools.islice(openb(scale), 1, None):
+        name = item["metadata"]["name"]
+        if item["kind"] == "PodGroup":
+            as_shares(item["spec"].get("minResources", {}), milli[name])
+        if item["kind"] == "Pod":
+            for amounts in item["spec"]["containers"][0]["resources"].values():
+                as_shares(amounts, milli[name.removesuffix("-w-0")])
+        yield with_cards(item) if item["kind"] == "Node" else item
+
+
 WORKLOADS: dict[str, Callable[[float], Iterator[Object]]] = {
     "gangs": gangs, "singles": singles, "one-gang": one_gang, "mixed": mixed, "openb": openb,
-    "backlog": backlog, "preempt": preempt, "affinity": affinity,
+    "openb-shares": openb_shares, "backlog": backlog, "preempt": preempt, "affinity": affinity,
 }
