@@ -26,6 +26,7 @@ void core_destroy(struct core *core)
     gate_clear(&core->gate);
     plugin_memory_deinit(&core->memory);
     arena_deinit(&core->start_arena);
+    arena_deinit(&core->ignored_arena);
     arena_deinit(&core->cycle_arena);
     arena_deinit(&core->scratch);
     free(core);

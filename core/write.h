@@ -11,12 +11,14 @@
 #define DECISION_ANNOTATION "tephra/decision"
 #define GROUP_NAME_ANNOTATION "scheduling.k8s.io/group-name"
 #define SELECTED_NODE_ANNOTATION "volume.kubernetes.io/selected-node"
+/* Among changes: the annotations that the object must have, or with null lack, for any to apply. */
+#define ONLY_IF_ANNOTATIONS "onlyIfAnnotations"
 
 enum write_type {
     WRITE_BIND,   /* changes: spec.nodeName and metadata.annotations. */
     WRITE_EVICT,  /* Write the changes to the pod's status, then delete it. */
     WRITE_STATUS, /* Of a Pod, PodGroup, Queue or NodeShard. Dropped if it changes nothing. */
-    WRITE_UPDATE, /* Of anything else: a pod's gates, a volume's or a claim's binding. */
+    WRITE_UPDATE, /* Of anything else: a pod's gates, a volume's or a claim's binding, a lock. */
     WRITE_EVENT,  /* Only the notice. */
 };
 

@@ -24,6 +24,10 @@ static bool has_lost_its_room(struct cycle *cycle, const struct task *task)
         if (amount->value > 0 &&
             columns_get(cycle->columns, amount->dimension)->idle[task->at.node->index] < 0)
             return true;
+    ARRAY_EACH (instance, &job_policy(task->job)->instances)
+        if ((*instance)->plugin->lost_assignment &&
+            (*instance)->plugin->lost_assignment(*instance, task))
+            return true;
     return false;
 }
 

@@ -4,9 +4,6 @@
 #include "core/config/policies.h"
 #include "core/metrics_source.h"
 
-/* Volcano has these, and ignoring one would place pods where Volcano would not. */
-static const char *const MISSING_PLUGINS[] = {"deviceshare", "numa-aware"};
-
 static bool expect(struct checker *checker, const struct doc *value, enum doc_type type,
                    const char *what)
 {
@@ -85,12 +82,6 @@ static void report_unknown_plugin(struct checker *checker, const struct doc *whe
 {
     struct text_list known = {0};
 
-    for (size_t i = 0; i < COUNT_OF(MISSING_PLUGINS); i++)
-        if (text_equal(name, MISSING_PLUGINS[i])) {
-            checker_report(checker, SEVERITY_ERROR, where,
-                           "tephra does not implement plugin \"%s\"", name);
-            return;
-        }
     for (const struct plugin *const *plugin = PLUGINS; *plugin; plugin++)
         ARENA_PUSH(checker->arena, &known, (*plugin)->name);
     checker_report_unknown(checker, SEVERITY_IGNORED, where, "plugin", name, &known);

@@ -129,6 +129,10 @@ struct plugin {
     /* Then, if someone observes: calls cycle_gauge(). */
     void (*measure)(struct instance *self);
 
+    /* Outside any cycle, when the conf or a ConfigMap has changed: appends the resources that it
+     * accounts for by itself, which fit and quota then ignore. */
+    void (*own_resources)(struct instance *self, const struct store *store, struct arena *arena,
+                          struct text_list *names);
     /* Outside any cycle, as a record is applied: what it remembers, a standby remembers too. */
     void (*run_ended)(struct instance *self, const struct ended_run *run);
     /* Sets estimates[job->slot] for those of the waiting jobs that it can. It changes nothing. */
@@ -195,6 +199,8 @@ struct plugin {
     void (*removed)(struct instance *self, const struct task *task, const struct node *node);
     /* The task's bind is about to be recorded, and may be added to. */
     void (*binding)(struct instance *self, const struct task *task, struct decision *bind);
+    /* For a bind of an earlier term: whether its assignment has since been given to others. */
+    bool (*lost_assignment)(struct instance *self, const struct task *task);
 
     /* Network domains: where to try a job or a sub-job, and how good each is for a sub-job whose
      * tasks request `request` in all. */
@@ -242,6 +248,12 @@ struct plugin {
     /* Set if the free hooks and placed() see to ResourceClaims. Without such a plugin, a pod that
      * has one stays pending: it could be bound, but would never start. */
     bool allocates_claims;
+    /* Whether must_wait() may be true of the task on some node, although filters() is not. */
+    bool (*may_wait)(struct instance *self, const struct task *task);
+    /* For explain: what is behind its complaint about the node, such as which card lacks what. It
+     * appends a sentence for each thing. */
+    void (*detail)(struct instance *self, const struct task *task, const struct node *node,
+                   struct arena *arena, struct text_list *sentences);
     /* Whether score() has anything to add for the task. It is called before each score(). */
     bool (*scores)(struct instance *self, const struct task *task);
     /* Adds to the sums, which are indexed like the group. False: scoring failed. */

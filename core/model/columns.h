@@ -30,7 +30,7 @@ struct columns {
     double *view_count;
     bool any_soft_taint; /* Some node has a PreferNoSchedule taint. */
 
-    uint64_t epoch; /* Rises when any Node object changes: the indexes are then new. */
+    uint64_t epoch; /* Rises when a Node or what describes its devices changes. */
     uint64_t clock; /* Rises when a task takes, frees or is promised room on a node. */
     uint32_t change_log[CHANGE_LOG_LENGTH]; /* The node of each of the last ticks of the clock. */
     uint64_t *changed_at;                   /* Each node's last tick. */

@@ -31,6 +31,26 @@ const struct labels *labels_intern(struct interner *interner, const struct doc *
     return labels;
 }
 
+const struct labels *labels_intern_some(struct interner *interner, struct arena *scratch,
+                                        const struct doc *map, bool (*test)(const char *key))
+{
+    struct doc some = DOC_EMPTY_MAP;
+
+    DOC_EACH_MEMBER (member, map)
+        if (test(member->key))
+            doc_add(scratch, &some, member->key, member->value);
+    return some.count ? labels_intern(interner, &some) : NULL;
+}
+
+struct doc labels_doc(struct arena *arena, const struct labels *labels)
+{
+    struct doc map = DOC_EMPTY_MAP;
+
+    for (uint32_t i = 0; i < labels->count; i++)
+        doc_add(arena, &map, labels->items[i].key, doc_of_text(labels->items[i].value));
+    return map;
+}
+
 const char *labels_get(const struct labels *labels, const char *key)
 {
     const struct label *found = labels->count ? bsearch(&(struct label){.key = key}, labels->items,

@@ -21,6 +21,11 @@ struct labels {
 };
 
 const struct labels *labels_intern(struct interner *interner, const struct doc *map);
+/* Of the members whose keys pass the test; NULL if none does. */
+const struct labels *labels_intern_some(struct interner *interner, struct arena *scratch,
+                                        const struct doc *map, bool (*test)(const char *key));
+/* As a map, which borrows the texts. */
+struct doc labels_doc(struct arena *arena, const struct labels *labels);
 /* The value, or NULL. labels_find() takes an atom and is the quicker. */
 const char *labels_get(const struct labels *labels, const char *key);
 

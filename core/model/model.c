@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/limits.h"
+#include "core/model/numa.h"
 #include "core/model/unlisted.h"
 #include "core/record/kept.h"
 
@@ -71,6 +72,15 @@ static void decode(struct model *model, struct stored *stored, const struct doc 
         break;
     case KIND_RESOURCE_CLAIM:
         stored->claim_spec = retain(stored, doc) ? claim_spec_intern(&stored->interner, doc) : NULL;
+        break;
+    case KIND_CONFIG_MAP:
+        model->columns.stale = true;
+        retain(stored, doc);
+        break;
+    case KIND_NUMA_TOPOLOGY:
+        model->columns.stale = true;
+        stored->numa =
+            doc ? numa_topology_read(&stored->interner.arena, retain(stored, doc)) : NULL;
         break;
     case KIND_NODE_SHARD:
         model->columns.stale = true;

@@ -24,6 +24,7 @@ struct model {
     struct job_list jobs;   /* Those with a PodGroup, in no order. */
     struct job_list active; /* Those of them that do not rest. */
     bool any_job_resolved;
+    bool keeps_given; /* A bound pod keeps its devices, whatever its annotations say later. */
     struct columns columns;
     struct domains domains;
     struct pod_index pod_index;

@@ -1,6 +1,7 @@
 #include "core/model/node.h"
 
 #include "core/model/model.h"
+#include "core/record/device_keys.h"
 
 struct node *node_get(struct model *model, const char *name)
 {
@@ -80,6 +81,9 @@ static struct machine machine_read(struct model *model, struct interner *interne
     struct demands capacity = demands_read(scratch, doc_path(doc, "status.capacity"));
     struct machine machine = {
         .labels = labels_intern(interner, doc_path(doc, "metadata.labels")),
+        .card_sets = card_sets_read(interner, scratch, doc),
+        .locks = labels_intern_some(interner, scratch, doc_path(doc, "metadata.annotations"),
+                                    key_is_about_locks),
         .cordoned = doc_boolean(doc_path(doc, "spec.unschedulable"), false),
         .own_room = {[LOAD_CPU] = quantity_milli(demands_get(&allocatable, "cpu")),
                      [LOAD_MEMORY] = quantity_units(demands_get(&allocatable, "memory")),

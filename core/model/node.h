@@ -2,6 +2,7 @@
 #ifndef TEPHRA_CORE_MODEL_NODE_H
 #define TEPHRA_CORE_MODEL_NODE_H
 
+#include "core/model/cards.h"
 #include "core/model/task.h"
 
 #define NOT_LISTED UINT32_MAX
@@ -20,6 +21,8 @@ struct machine {
     struct amounts capacity;        /* Likewise. */
     int64_t own_room[LOAD_GPU + 1]; /* Allocatable without it, as nodeorder sees it. */
     bool cordoned;
+    struct card_sets card_sets;
+    const struct labels *locks; /* Its annotations about locks; NULL if it has none. */
 };
 
 struct node {

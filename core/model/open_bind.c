@@ -1,6 +1,7 @@
 #include "core/model/open_bind.h"
 
 #include "core/model/model.h"
+#include "core/record/device_keys.h"
 
 static int pod_order(const void *left, const void *right)
 {
@@ -20,6 +21,15 @@ struct open_bind_list open_binds_where(const struct model *model, struct arena *
     return binds;
 }
 
+/* One bind may take another's place on the same node, with other cards. */
+static void touch_node(const struct open_bind *bind)
+{
+    const struct task *task = bind->pod->task;
+
+    if (bind->holdings && task && task->at.node)
+        columns_touch(&bind->model->columns, task->at.node);
+}
+
 struct open_bind *open_bind_create(struct model *model, struct stored *pod,
                                    const struct decision *decision, struct decision_id id)
 {
@@ -33,6 +43,13 @@ struct open_bind *open_bind_create(struct model *model, struct stored *pod,
     bind->id = id;
     bind->node = arena_copy_text(&bind->arena, decision->node);
     bind->assignment = assignment_copy(&bind->arena, &decision->assignment);
+    bind->interner.pool = &model->pool;
+    bind->holdings =
+        holdings_read(&bind->interner, &model->scratch,
+                      labels_intern_some(&bind->interner, &model->scratch,
+                                         &bind->assignment.annotations, key_gives_devices));
+    arena_reset(&model->scratch);
+    touch_node(bind);
     set_add(&model->open_binds, bind);
     return bind;
 }
@@ -44,6 +61,8 @@ void open_bind_destroy(struct open_bind *bind, bool applied)
     bind->pod->bind = NULL;
     bind->model->unapplied_binds += !applied;
     set_remove(&bind->model->open_binds, bind);
+    touch_node(bind);
+    interner_release(&bind->interner);
     arena_deinit(&bind->arena);
     free(bind);
 }

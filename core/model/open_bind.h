@@ -5,6 +5,7 @@
 #ifndef TEPHRA_CORE_MODEL_OPEN_BIND_H
 #define TEPHRA_CORE_MODEL_OPEN_BIND_H
 
+#include "core/model/holdings.h"
 #include "core/model/store.h"
 
 struct model;
@@ -18,6 +19,8 @@ struct open_bind {
     struct assignment assignment;
     const char *refused_claim;  /* A PersistentVolumeClaim that has lost its selected node. */
     const char *released_claim; /* A ResourceClaim that has lost its reservation or finalizer. */
+    const struct holdings *holdings; /* What its annotations give; or NULL. */
+    struct interner interner;
     struct arena arena;
 };
 

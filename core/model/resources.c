@@ -160,6 +160,8 @@ struct amounts amounts_of(struct arena *arena, struct interner *holder,
         uint32_t dimension = dimension_find(dimensions, demand->resource);
         uint32_t at = dimension;
 
+        if (use == RESOURCE_ASKED && text_list_has(&dimensions->ignored, demand->resource))
+            continue;
         if (dimension == NO_DIMENSION) {
             if (!is_node_resource(demand->resource))
                 continue;

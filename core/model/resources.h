@@ -25,6 +25,7 @@ struct dimensions {
     struct ARRAY_OF(struct dimension *) all; /* By number; NULL where one is free. */
     struct text_list names;                  /* By number; "" where one is free. */
     struct ARRAY_OF(uint32_t) order;         /* cpu, memory, then the rest by name. */
+    struct text_list ignored; /* Names that a plugin accounts for: no request includes them. */
 };
 
 void dimensions_init(struct dimensions *dimensions, struct pool *pool);

@@ -207,14 +207,16 @@ struct shape *shape_intern(struct interner *interner, struct dimensions *dimensi
     const struct doc *spec = doc_get(pod, "spec");
     struct doc ports = host_ports_of(scratch, spec);
     struct doc annotations = scoring_annotations_of(scratch, pod);
-    /* Every holder of the shape holds its constraints too. */
-    struct shape draft = {.constraints = constraints_intern(interner, spec, scratch)};
+    /* Every holder of the shape holds these two as well. */
+    struct shape draft = {.constraints = constraints_intern(interner, spec, scratch),
+                          .devices = container_requests_intern(interner, pod, scratch)};
     struct buffer *key = &interner->pool->key;
     bool fresh;
 
     read_request(&draft, interner, dimensions, request_rules(settings), pod, scratch);
     buffer_clear(key);
     pack_integer(key, (int64_t)draft.constraints->shared.serial);
+    pack_integer(key, draft.devices ? (int64_t)draft.devices->shared.serial : -1);
     for (size_t i = 0; i < LOAD_COUNT; i++) {
         pack_integer(key, draft.arriving_load[i]);
         pack_integer(key, draft.resident_load[i]);

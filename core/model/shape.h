@@ -3,7 +3,7 @@
 #ifndef TEPHRA_CORE_MODEL_SHAPE_H
 #define TEPHRA_CORE_MODEL_SHAPE_H
 
-#include "core/model/labels.h"
+#include "core/model/container_requests.h"
 #include "core/model/resources.h"
 
 enum effect {
@@ -68,6 +68,7 @@ struct shape {
     int64_t resident_load[LOAD_COUNT]; /* When it is on a node. */
     struct ARRAY_OF(struct port) ports;
     const struct labels *scoring_annotations; /* Those of resource-strategy-fit. */
+    const struct container_requests *devices; /* NULL if it can need no card or CPU of its own. */
 };
 
 #define GPU_RESOURCE "nvidia.com/gpu"

@@ -15,6 +15,7 @@ struct stored {
         struct job *job;
         struct node *node;
         struct queue *queue;
+        const struct numa_topology *numa;
         const struct labels *labels;         /* Of a Namespace. */
         const struct claim_spec *claim_spec; /* Of a ResourceClaim. */
         struct selection *selection; /* Of a controller, or of a Service that has a selector. */

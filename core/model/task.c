@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "core/record/device_keys.h"
 
 struct position position_of(enum task_status status, struct node *node)
 {
@@ -73,6 +74,52 @@ void task_promise(struct model *model, struct task *task, const char *node_name)
     task->promised = node_name ? memory_copy_text(node_name) : NULL;
 }
 
+const struct holdings *task_holdings(const struct task *task)
+{
+    const struct open_bind *bind = task->stored->bind;
+
+    if (task->at.chosen || task->at.status == TASK_ALLOCATED || task->at.status == TASK_PIPELINED)
+        return task->at.chosen;
+    if (bind && task->at.node && text_equal(bind->node, task->at.node->name))
+        return bind->holdings;
+    return task->pod.holdings;
+}
+
+void task_choose(struct model *model, const struct task *task, const struct holdings *chosen)
+{
+    ASSERT(task->at.status == TASK_ALLOCATED || task->at.status == TASK_PIPELINED);
+    task->stored->task->at.chosen = chosen;
+    columns_touch(&model->columns, task->at.node);
+}
+
+static void read_given(struct model *model, struct task *task, const struct doc *annotations)
+{
+    struct interner *interner = &task->stored->interner;
+
+    task->pod.given = labels_intern_some(interner, &model->scratch, annotations, key_gives_devices);
+    task->pod.holdings = holdings_read(interner, &model->scratch, task->pod.given);
+}
+
+void task_restore_given(struct model *model, struct task *task, const struct doc *annotations)
+{
+    read_given(model, task, annotations);
+    task->pod.given_was_edited = task->pod.given;
+}
+
+/* Its containers keep the devices that they started with, so an edit could only be a lie. */
+static void keep_given(struct model *model, struct task *task, const struct labels *before,
+                       const struct doc *doc)
+{
+    if (!task->pod.node_name)
+        return;
+    read_given(model, task, doc_path(doc, "metadata.annotations"));
+    if (model->keeps_given && before && before != task->pod.given) {
+        struct doc annotations = labels_doc(&model->scratch, before);
+
+        task_restore_given(model, task, &annotations);
+    }
+}
+
 static bool is_tracked(const struct model *model, const struct doc *pod)
 {
     return *doc_text(doc_path(pod, "spec.nodeName")) ||
@@ -83,8 +130,10 @@ static bool is_tracked(const struct model *model, const struct doc *pod)
 static void enter(struct model *model, struct task *task, const struct doc *doc)
 {
     const char *group = task->stored->object.group;
+    const struct labels *given = task->pod.given;
 
     task->pod = pod_read(model, task->stored, doc);
+    keep_given(model, task, given, doc);
     task->evicted_ms = 0;
     task->unconfirmed = false;
     task->at = task_observed_position(model, task);

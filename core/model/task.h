@@ -2,6 +2,7 @@
 #ifndef TEPHRA_CORE_MODEL_TASK_H
 #define TEPHRA_CORE_MODEL_TASK_H
 
+#include "core/model/holdings.h"
 #include "core/model/inter_pod.h"
 #include "core/model/mounts.h"
 #include "core/model/resource_claim.h"
@@ -35,9 +36,10 @@ struct position {
     /* The pod view is what predicates and nodeorder see: every unfinished pod on a node, the
      * terminating too, but not one evicted in this very cycle. */
     bool in_view;
-    bool held;     /* Pipelined as part of a promise, which outlasts the cycle. */
-    bool nominate; /* Held, and the pod's nominatedNodeName is to say where. */
-    bool overdue;  /* Releasing for so long that nobody may count on its room. */
+    bool held;                     /* Pipelined as part of a promise, which outlasts the cycle. */
+    bool nominate;                 /* Held, and the pod's nominatedNodeName is to say where. */
+    bool overdue;                  /* Releasing for so long that nobody may count on its room. */
+    const struct holdings *chosen; /* By plugins, when this cycle placed it; or NULL. */
 };
 
 /* What the pod's document says. Texts are atoms, or NULL where there is none. */
@@ -47,6 +49,10 @@ struct pod {
     struct inter_pod_rules
         *inter_pod; /* NULL if it has no inter-pod terms and no spread constraints. */
     struct mounts mounts;
+    /* Of a bound pod: the annotations that gave it devices, and what they say. Both may be NULL. */
+    const struct labels *given;
+    const struct holdings *holdings;
+    bool given_was_edited;    /* The pod has other ones now, which do not count. */
     struct claim_uses claims; /* Its ResourceClaims. */
     const char *controller;   /* Its name, if it is of a kind whose pods are spread by default. */
     enum kind controller_kind;
@@ -135,6 +141,19 @@ static inline bool status_is_charged(enum task_status status)
     return status_holds(status) || status == TASK_PIPELINED;
 }
 
+/* Whether what it holds is future room. */
+static inline bool task_is_leaving(const struct task *task)
+{
+    return task->at.status == TASK_RELEASING && !task->at.overdue;
+}
+
+/* Whether the two, on one node, need their room at the same time. */
+static inline bool tasks_overlap(const struct task *left, const struct task *right)
+{
+    return left != right && !(left->at.status == TASK_PIPELINED && task_is_leaving(right)) &&
+           !(right->at.status == TASK_PIPELINED && task_is_leaving(left));
+}
+
 /* Moves the task, and with it every count and total of its job and its nodes. */
 void task_move(struct model *model, struct task *task, struct position to);
 /* The position of a task that has this status and node outside a cycle. */
@@ -143,6 +162,13 @@ struct position position_of(enum task_status status, struct node *node);
 struct position task_observed_position(struct model *model, const struct task *task);
 /* By namespace and name, for ARRAY_SORT of a task_list. */
 int task_name_order(const void *left, const void *right);
+
+/* The cards and CPUs that it has where it is now; NULL if it has none. */
+const struct holdings *task_holdings(const struct task *task);
+/* For a plugin's placed(). They are the task's until the placement is undone. */
+void task_choose(struct model *model, const struct task *task, const struct holdings *chosen);
+/* The bound pod was first seen with these annotations. */
+void task_restore_given(struct model *model, struct task *task, const struct doc *annotations);
 
 /* Each takes NULL for no node. A nomination is borrowed. */
 void task_nominate(struct task *task, const char *node_name);

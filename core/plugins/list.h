@@ -24,6 +24,10 @@ PLUGIN(binpack)
 PLUGIN(resource_strategy_fit)
 PLUGIN(nodegroup)
 
+/* Devices. */
+PLUGIN(deviceshare)
+PLUGIN(numa_aware)
+
 /* Topology, time and load. */
 PLUGIN(network_topology)
 PLUGIN(task_topology)

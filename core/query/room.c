@@ -136,6 +136,25 @@ static struct doc nearest_misses(struct arena *arena, struct cycle *cycle, const
     return misses;
 }
 
+static struct doc device_lacks(struct arena *arena, struct cycle *cycle, const struct task *task,
+                               const struct doc *misses)
+{
+    struct doc rows = DOC_EMPTY_LIST;
+
+    DOC_EACH_ITEM (miss, misses) {
+        const struct node *node = model_node(cycle->model, doc_text(doc_get(miss, "node")));
+        const struct text_list sentences = inspect_details(task, node, arena);
+
+        ARRAY_EACH (sentence, &sentences) {
+            struct doc *row = doc_push(arena, &rows, DOC_EMPTY_MAP);
+
+            put_text(arena, row, "node", node->name);
+            put_text(arena, row, "message", *sentence);
+        }
+    }
+    return rows;
+}
+
 static struct doc free_amounts(struct arena *arena, struct cycle *cycle, const struct task *task)
 {
     struct doc rows = DOC_EMPTY_LIST;
@@ -169,6 +188,7 @@ static struct doc free_amounts(struct arena *arena, struct cycle *cycle, const s
 struct doc room_survey(struct arena *arena, struct cycle *cycle, const struct task *task)
 {
     const struct node_verdicts verdicts = inspect_nodes(cycle, task, arena);
+    const struct doc misses = nearest_misses(arena, cycle, task, &verdicts);
     struct doc survey = DOC_EMPTY_MAP;
 
     put_text(arena, &survey, "pod", task_name(task));
@@ -177,7 +197,8 @@ struct doc room_survey(struct arena *arena, struct cycle *cycle, const struct ta
     put_integer(arena, &survey, "minimum", task->job->group.minimum);
     put_integer(arena, &survey, "count", verdicts.count);
     put_list(arena, &survey, "refusals", count_refusals(arena, cycle, &verdicts));
-    put_list(arena, &survey, "nearest", nearest_misses(arena, cycle, task, &verdicts));
+    put_list(arena, &survey, "nearest", misses);
+    put_list(arena, &survey, "devices", device_lacks(arena, cycle, task, &misses));
     put_list(arena, &survey, "free", free_amounts(arena, cycle, task));
     return survey;
 }

@@ -17,7 +17,10 @@ struct assignment assignment_copy(struct arena *arena, const struct assignment *
 {
     struct assignment copy = {.volumes = doc_copy(arena, &assignment->volumes),
                               .claims = doc_copy(arena, &assignment->claims),
-                              .annotations = doc_copy(arena, &assignment->annotations)};
+                              .annotations = doc_copy(arena, &assignment->annotations),
+                              .lock =
+                                  arena_copy_text(arena, assignment->lock ? assignment->lock : ""),
+                              .card_milli = assignment->card_milli};
 
     ARRAY_EACH (id, &assignment->devices)
         ARENA_PUSH(arena, &copy.devices, arena_copy_text(arena, *id));

@@ -16,6 +16,8 @@ struct assignment {
     struct doc claims;        /* ResourceClaims to allocate and reserve: see reservation.h. */
     struct doc annotations;   /* Sent with the Binding. Cards and CPUs are given this way. */
     struct text_list devices; /* The ids of cards and claimed devices: sorted, each once. */
+    const char *lock;         /* The annotation by which the node must be locked first, if any. */
+    int64_t card_milli;       /* Its shares of cards in all, in thousandths of a card. */
 };
 
 bool assignment_is_empty(const struct assignment *assignment);

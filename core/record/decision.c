@@ -67,6 +67,8 @@ static const struct field decision_fields[] = {
     FIELD_AS(struct decision, assignment.claims, "claims"),
     FIELD_AS(struct decision, assignment.annotations, "annotations"),
     FIELD_AS(struct decision, assignment.devices, "devices"),
+    FIELD_AS(struct decision, assignment.lock, "lock"),
+    FIELD_AS(struct decision, assignment.card_milli, "card_milli"),
 };
 const struct schema decision_schema = SCHEMA(struct decision, decision_fields);
 

@@ -3,6 +3,7 @@
 #include "core/record/kept_fields.h"
 
 #include "core/base/text.h"
+#include "core/record/device_keys.h"
 #include "core/write.h"
 
 static bool is_scheduling_key(const char *key)
@@ -16,12 +17,13 @@ static bool is_scheduling_key(const char *key)
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(key, prefixes[i]))
             return true;
-    return false;
+    return key_asks_for_devices(key) || key_gives_devices(key);
 }
 
-static bool is_oversubscription_key(const char *key)
+static bool is_node_key(const char *key)
 {
-    return text_starts_with(key, "volcano.sh/oversubscription-");
+    return text_starts_with(key, "volcano.sh/oversubscription-") || key_describes_cards(key) ||
+           key_is_about_locks(key);
 }
 
 static bool is_driver_key(const char *key)
@@ -195,7 +197,7 @@ static const struct kept_field NODE_SHARD[] = {
 
 static const struct kept_field NODE[] = {
     STRUCT("metadata",
-           ROWS(IDENTITY, TEXT_MAP("labels"), TEXT_MAP_OF("annotations", is_oversubscription_key))),
+           ROWS(IDENTITY, TEXT_MAP("labels"), TEXT_MAP_OF("annotations", is_node_key))),
     STRUCT("spec", ROWS(BOOLEAN("unschedulable"),
                         LIST("taints", ROWS(TEXT("key"), TEXT("value"), TEXT("effect"))))),
     STRUCT("status", ROWS(AMOUNTS("allocatable"), AMOUNTS("capacity"),
@@ -204,6 +206,37 @@ static const struct kept_field NODE[] = {
 static const struct kept_field NODE_USAGE[] = {
     PLAIN_METADATA,
     STRUCT("status", ROWS(TIME("time"), QUANTITY("cpuPercent"), QUANTITY("memoryPercent"))), {0}};
+
+static const struct kept_field NUMA_TOPOLOGY[] = {
+    PLAIN_METADATA,
+    STRUCT("spec", ROWS(
+        TEXT_MAP("policies"), TEXT_MAP("resReserved"),
+        STRUCT("numares", ROWS(STRUCT("cpu", ROWS(TEXT("allocatable"))))),
+        {.key = "cpuDetail", .type = KEPT_STRUCT, .form = KEPT_MAP,
+         .fields = ROWS(INTEGER("numa"), INTEGER("socket"), INTEGER("core"))},
+        LIST("podAllocations", ROWS(
+            TEXT("namespace"), TEXT("name"), TEXT("uid"),
+            LIST("containerAllocations", ROWS(STRUCT("allocations", ROWS(TEXT("cpu"))))))))),
+    {0}};
+
+/* The device ConfigMap. A watcher has put the parsed document in the place of its text. */
+
+static const struct kept_field NVIDIA_CONFIG[] = {
+    TEXT("resourceCountName"), TEXT("resourceMemoryName"), TEXT("resourceCoreName"),
+    TEXT("resourceMemoryPercentageName"), INTEGER("gpuMemoryFactor"),
+    LIST("knownMigGeometries", ROWS(TEXTS("models"), LIST("allowedGeometries", ROWS(
+        TEXT("group"), LIST("geometries", ROWS(TEXT("name"), INTEGER("memory"), INTEGER("count"))))))),
+    {0}};
+static const struct kept_field ASCEND_CONFIG[] = {
+    TEXT("commonWord"), TEXT("resourceName"), TEXT("resourceMemoryName"),
+    INTEGER("memoryAllocatable"), INTEGER("memoryCapacity"),
+    LIST("templates", ROWS(TEXT("name"), INTEGER("memory"))), {0}};
+static const struct kept_field CONFIG_MAP[] = {
+    PLAIN_METADATA,
+    STRUCT("data", ROWS(PRESENT(DEVICE_CONFIG_KEY, ROWS(
+        STRUCT("nvidia", NVIDIA_CONFIG),
+        STRUCT("vnpus", ROWS(BOOLEAN("hamiVnpuCore"), LIST("configs", ASCEND_CONFIG))))))),
+    {0}};
 
 /* Storage. */
 
@@ -320,7 +353,9 @@ const struct kept_field *kept_fields(enum kind kind)
         [KIND_NAMESPACE] = NAMESPACE,
         [KIND_PRIORITY_CLASS] = PRIORITY_CLASS,
         [KIND_QUEUE] = QUEUE,
+        [KIND_CONFIG_MAP] = CONFIG_MAP,
         [KIND_NODE] = NODE,
+        [KIND_NUMA_TOPOLOGY] = NUMA_TOPOLOGY,
         [KIND_NODE_USAGE] = NODE_USAGE,
         [KIND_HYPER_NODE] = HYPER_NODE,
         [KIND_NODE_SHARD] = NODE_SHARD,

@@ -10,7 +10,9 @@ enum kind {
     KIND_NAMESPACE,
     KIND_PRIORITY_CLASS,
     KIND_QUEUE,
+    KIND_CONFIG_MAP, /* Only the one that configures devices. */
     KIND_NODE,
+    KIND_NUMA_TOPOLOGY,
     KIND_NODE_USAGE, /* tephra's own: one node's load, from a metrics server. */
     KIND_HYPER_NODE,
     KIND_NODE_SHARD,

@@ -129,15 +129,27 @@ static bool is_taken(const struct doc *object, const struct doc *changes)
            doc_get(doc_path(object, "metadata.annotations"), SELECTED_NODE_ANNOTATION);
 }
 
+static bool meets_conditions(const struct doc *object, const struct doc *changes)
+{
+    DOC_EACH_MEMBER (wanted, doc_get(changes, ONLY_IF_ANNOTATIONS)) {
+        const struct doc *found = doc_get(doc_path(object, "metadata.annotations"), wanted->key);
+
+        if (found ? !doc_equal(found, &wanted->value) : wanted->value.type != DOC_NULL)
+            return false;
+    }
+    return true;
+}
+
 bool write_merge(struct arena *arena, struct doc *object, const struct doc *changes)
 {
     bool changed = false;
 
     if (changes_are_for_resource_claim(changes))
         return resource_claim_merge(arena, object, changes);
-    if (is_taken(object, changes))
+    if (!meets_conditions(object, changes) || is_taken(object, changes))
         return false;
     DOC_EACH_MEMBER (member, changes)
-        changed |= merge_member(arena, object, member->key, &member->value);
+        if (!text_equal(member->key, ONLY_IF_ANNOTATIONS))
+            changed |= merge_member(arena, object, member->key, &member->value);
     return changed;
 }

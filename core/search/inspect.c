@@ -63,6 +63,17 @@ struct node_verdicts inspect_nodes(struct cycle *cycle, const struct task *task,
     return verdicts;
 }
 
+struct text_list inspect_details(const struct task *task, const struct node *node,
+                                 struct arena *arena)
+{
+    struct text_list sentences = {0};
+
+    EACH_PARTICIPANT (job_policy(task->job), HOOK_FILTER)
+        if (self->plugin->detail)
+            self->plugin->detail(self, task, node, arena, &sentences);
+    return sentences;
+}
+
 struct node_list inspect_rivals(const struct node_verdicts *verdicts, enum rank rank,
                                 struct arena *arena)
 {

@@ -20,6 +20,9 @@ struct node_verdicts ARRAY_OF(struct node_verdict);
 /* For every usable node, in name order. The task must be in the cycle. */
 struct node_verdicts inspect_nodes(struct cycle *cycle, const struct task *task,
                                    struct arena *arena);
+/* What plugins can add about a node that refuses the task, such as which card lacks what. */
+struct text_list inspect_details(const struct task *task, const struct node *node,
+                                 struct arena *arena);
 /* The nodes of one rank. Only those compete by score. */
 struct node_list inspect_rivals(const struct node_verdicts *verdicts, enum rank rank,
                                 struct arena *arena);

@@ -66,6 +66,8 @@ static struct scan begin_scan(struct cycle *cycle, const struct search *search)
             scan.free_filter = *instance;
             scan.looks_ahead |= (*instance)->plugin->filter_ahead != NULL;
             scan.may_wait |= (*instance)->plugin->must_wait && search->mode != SEARCH_EVICTION;
+        } else if ((*instance)->plugin->may_wait && search->mode != SEARCH_EVICTION) {
+            scan.may_wait |= (*instance)->plugin->may_wait(*instance, search->task);
         }
     EACH_PARTICIPANT (scan.policy, HOOK_SCORE)
         if (scores(self, search->task)) {
@@ -237,7 +239,8 @@ static bool ends_probing(void *context, struct node *node)
 {
     struct probing *probing = context;
 
-    if (!probing->scan->filtering || passes_free_filters(probing->scan, node))
+    if (!(probing->scan->filtering || probing->scan->may_wait) ||
+        passes_free_filters(probing->scan, node))
         probing->best = node;
     return probing->best || ++probing->refusals == PROBE_LIMIT;
 }
@@ -258,7 +261,7 @@ static struct node *best_of_shortlist(const struct scan *scan)
     struct node_classes classes;
     struct candidates shortlist;
 
-    if (scan->cycle->request->plain || scan->search->within || scan->filtering ||
+    if (scan->cycle->request->plain || scan->search->within || scan->filtering || scan->may_wait ||
         scan->free_scorers != 1 || !self->plugin->score_classes ||
         !self->plugin->score_classes(self, task, &classes) ||
         !shortlist_make(scan->cycle, scan->ranking, &classes, &shortlist) || !shortlist.nodes.count)

@@ -55,6 +55,27 @@ static void decode_again(struct core *core)
     decode_outdated(core);
 }
 
+static void review_ignored_resources(struct core *core)
+{
+    struct text_list *ignored = &core->model.dimensions.ignored;
+    struct text_list names = {0};
+    struct arena arena = {0};
+
+    for (uint32_t i = 0; core->policies && i < core->policies->all.count; i++)
+        ARRAY_EACH (instance, &core->policies->all.items[i]->instances)
+            if ((*instance)->plugin->own_resources)
+                (*instance)->plugin->own_resources(*instance, &core->model.store, &arena, &names);
+
+    bool same = names.count == ignored->count;
+    for (uint32_t i = 0; same && i < names.count; i++)
+        same = text_equal(names.items[i], ignored->items[i]);
+    arena_deinit(&core->ignored_arena);
+    core->ignored_arena = arena;
+    *ignored = names;
+    if (!same)
+        decode_again(core);
+}
+
 static bool settings_equal(const struct settings *left, const struct settings *right)
 {
     struct buffer first = {0};
@@ -78,6 +99,7 @@ static void apply_start(struct core *core, const struct record *record)
     core->start_arena = (struct arena){0};
     core->start = record_copy(&core->start_arena, record).start;
     core->started = true;
+    core->model.keeps_given = core->start.rules_revision > 1;
     settings->period_ms = MAXIMUM(MINIMUM(settings->period_ms, DAY_MS), 1);
     settings->late_write_ms = MAXIMUM(MINIMUM(settings->late_write_ms, DAY_MS), 0);
     settings->utc_offset_ms %= DAY_MS;
@@ -141,6 +163,7 @@ static void apply_config(struct core *core, const struct record *record)
     searcher_clear(core->searcher);
     policies_destroy(core->policies, &core->lifecycle);
     core->policies = policies;
+    review_ignored_resources(core);
     core->progress.changed = true;
     core->config_digest = 0;
     ARRAY_EACH (file, &policies->config.files) {
@@ -336,6 +359,8 @@ bool state_apply(struct core *core, const struct record *record, struct error *e
     case RECORD_OBJECT:
         if (!apply_object(core, &record->object, error))
             return false;
+        if (record->object.kind == KIND_CONFIG_MAP)
+            review_ignored_resources(core);
         core->progress.changed |= core->model.outdated.count > 0;
         decode_outdated(core);
         return true;

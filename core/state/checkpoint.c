@@ -23,6 +23,7 @@ struct saved_state {
     struct progress progress;
     struct saved_decision_list intents;
     struct saved_decision_list notes; /* The reasons and promises that still stand. */
+    struct saved_decision_list given; /* As binds: the devices of pods that now name others. */
     struct doc memory;
 };
 
@@ -51,6 +52,7 @@ static const struct field saved_state_fields[] = {
     FIELD_AS(struct saved_state, progress.superseded, "superseded"),
     LIST_FIELD(struct saved_state, intents, saved_decision_schema),
     LIST_FIELD(struct saved_state, notes, saved_decision_schema),
+    LIST_FIELD(struct saved_state, given, saved_decision_schema),
     FIELD(struct saved_state, memory),
 };
 static const struct schema saved_state_schema = SCHEMA(struct saved_state, saved_state_fields);
@@ -112,6 +114,17 @@ static void collect_note(struct arena *arena, struct saved_state *state,
     ARENA_PUSH(arena, &state->notes, note);
 }
 
+static void collect_given(struct arena *arena, struct saved_state *state,
+                          const struct stored *stored)
+{
+    if (stored->object.kind != KIND_POD || !stored->task || !stored->task->pod.given_was_edited)
+        return;
+
+    struct decision bind = decision_about(DECISION_BIND, &stored->object);
+    bind.assignment.annotations = labels_doc(arena, stored->task->pod.given);
+    ARENA_PUSH(arena, &state->given, {.decision = bind});
+}
+
 static void collect_rest(struct arena *arena, struct saved_state *state, const struct core *core)
 {
     struct intent_list intents = intents_sorted(&core->intents, arena);
@@ -145,6 +158,7 @@ void core_checkpoint(struct core *core, int64_t time_ms, record_sink *sink, void
 
             save_record(&saver, (struct record){.type = RECORD_OBJECT, .object = added});
             collect_note(&arena, &state, (const struct stored *)*object);
+            collect_given(&arena, &state, (const struct stored *)*object);
         }
     }
     collect_rest(&arena, &state, core);
@@ -187,6 +201,12 @@ static bool load_state(struct core *core, const struct doc *doc, struct error *e
     }
     ARRAY_EACH (note, &state.notes)
         state_note(core, &note->decision, note->id);
+    ARRAY_EACH (given, &state.given) {
+        const struct stored *pod = decision_object(&core->model, &given->decision);
+
+        if (pod && pod->object.kind == KIND_POD)
+            task_restore_given(&core->model, pod->task, &given->decision.assignment.annotations);
+    }
     plugin_memory_change(&core->memory, &state.memory);
     core->progress = state.progress;
     return true;

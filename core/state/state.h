@@ -38,6 +38,7 @@ struct core {
     struct policies *policies; /* NULL before the first conf. */
     uint64_t config_digest;
     struct lifecycle lifecycle;
+    struct arena ignored_arena; /* Of model.dimensions.ignored. */
 
     struct searcher *searcher;
     struct arena cycle_arena;

@@ -19,7 +19,8 @@ class Cluster(Api):
         """Leave only what every test starts with: the queues root and default."""
         for kind in ("Pod", "PodGroup", "Node", "Queue", "HyperNode", "NodeShard", "Event",
                      "PersistentVolumeClaim", "PersistentVolume", "StorageClass",
-                     "PodDisruptionBudget", "ResourceQuota", "DeviceClass", "ResourceSlice"):
+                     "PodDisruptionBudget", "ResourceQuota", "DeviceClass", "ResourceSlice",
+                     "Numatopology"):
             self.delete(kind)
         for kind in ("Lease", "Event"):
             self.delete(kind, namespace="volcano-system")

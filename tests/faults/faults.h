@@ -78,6 +78,7 @@ struct fault_plan {
     X(freezes)            \
     X(expired_watches)    \
     X(binds)              \
+    X(card_binds)         \
     X(evictions)          \
     X(cut_gangs)          \
     X(rivals)             \

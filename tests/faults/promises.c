@@ -195,12 +195,13 @@ static int64_t free_cpus(const struct pod_list *pods, const char *node)
 }
 
 /* How many more pods of that size the cluster holds. */
-static int64_t free_slots(const struct run *run, const struct pod_list *pods, int64_t cpus)
+static int64_t free_slots(struct run *run, const struct pod_list *pods, int64_t cpus)
 {
     int64_t slots = 0;
 
     TABLE_EACH (struct sim_object, node, &run->world->objects[KIND_NODE])
-        slots += free_cpus(pods, node->name) / cpus;
+        slots += run->has_devices ? fault_device_slots(run, node->name, cpus)
+                                  : free_cpus(pods, node->name) / cpus;
     return slots;
 }
 
@@ -269,6 +270,8 @@ void promises_check_effect(struct run *run, const struct api_exchange *exchange)
     fact->node = sent->node;
     if (free_cpus(&pods, fact->node) < 0)
         run_break(run, PROMISE_NO_OVERBOOKING, "%s overbooks %s", exchange->name, fact->node);
+    if (run->has_devices)
+        fault_devices_check_bind(run, exchange->name, fact->node);
     if (run->uniform_cpus)
         check_room_is_kept(run, &pods, exchange->name);
 }
@@ -327,6 +330,7 @@ void promises_check_rest(struct run *run)
         if (free_slots(run, &pods, cut->cpus) >= cut->missing)
             run_break(run, PROMISE_WHOLE_GANGS, "%s stays %" PRId64 " short, with room for them",
                       cut->name, cut->missing);
+    fault_devices_check_rest(run);
     for (int i = 0; i < run->replica_count; i++)
         check_replica_at_rest(run, &run->replicas[i]);
 }

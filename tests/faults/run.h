@@ -153,6 +153,7 @@ struct run {
     int64_t webhook_until_ms; /* ...until then. */
     int64_t throttled_until_ms;
     int64_t uniform_cpus; /* Of every pod; 0 if they differ. */
+    bool has_devices;     /* Only where they differ. */
     int gangs;
 
     struct simulated_replica replicas[2];
@@ -231,6 +232,16 @@ void api_server_deinit(struct api_server *server);
 void fault_scenario_create(struct run *run);
 /* An important gang that arrives just now. */
 void scenario_add_rival(struct run *run);
+
+/* devices.c. The first and third are parts of YAML flow collections, or "" without devices. */
+
+const char *fault_device_plugins(struct run *run);
+void fault_devices_write_node(struct buffer *out, int node);
+const char *fault_device_limits(struct run *run, int64_t cpus);
+/* How many more pods of that size the node's cards and NUMA nodes hold. */
+int64_t fault_device_slots(struct run *run, const char *node, int64_t cpus);
+void fault_devices_check_bind(struct run *run, const char *pod, const char *node);
+void fault_devices_check_rest(struct run *run);
 
 /* promises.c: what is checked as it happens. */
 

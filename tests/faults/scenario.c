@@ -19,8 +19,9 @@ static const char *pod_spec(struct run *run, const struct fault_gang *gang)
     return arena_printf(&run->scratch,
                         "{schedulerName: volcano, priorityClassName: %s,"
                         " terminationGracePeriodSeconds: %d,"
-                        " containers: [{name: c, resources: {requests: {cpu: %" PRId64 "}}}]}",
-                        gang->priority_class, (int)run_below(run, 4), gang->cpus);
+                        " containers: [{name: c, resources: {requests: {cpu: %" PRId64 "}%s}}]}",
+                        gang->priority_class, (int)run_below(run, 4), gang->cpus,
+                        fault_device_limits(run, gang->cpus));
 }
 
 /* Its evicted pods come back under the same names. */
@@ -82,6 +83,7 @@ static void write_cluster(struct run *run, struct buffer *out)
 {
     static const char *const quota_plugins[] = {"{name: proportion}", "{name: capacity}",
                                                 "{name: overcommit}", "{name: binpack}"};
+    const char *device_plugins = fault_device_plugins(run);
 
     buffer_printf(out,
                   "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: conf}\ndata:\n"
@@ -89,8 +91,8 @@ static void write_cluster(struct run *run, struct buffer *out)
                   "    actions: enqueue, allocate, preempt, backfill\n"
                   "    tiers:\n"
                   "    - plugins: [{name: priority}, {name: gang}, {name: conformance}]\n"
-                  "    - plugins: [{name: predicates}, %s, {name: nodeorder}]\n",
-                  quota_plugins[run_below(run, COUNT_OF(quota_plugins))]);
+                  "    - plugins: [{name: predicates}, %s, {name: nodeorder}%s]\n",
+                  quota_plugins[run_below(run, COUNT_OF(quota_plugins))], device_plugins);
     buffer_append_text(out, "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: kube-system}\n"
                             "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\n"
                             "metadata: {name: low}\nvalue: 1\n"
@@ -99,10 +101,13 @@ static void write_cluster(struct run *run, struct buffer *out)
                             "---\napiVersion: scheduling.volcano.sh/v1beta1\nkind: Queue\n"
                             "metadata: {name: other}\n");
     for (int node = 2 + (int)run_below(run, 3); node > 0; node--)
-        buffer_printf(out,
-                      "---\napiVersion: v1\nkind: Node\nmetadata: {name: node%d}\n"
-                      "status: {capacity: {cpu: %d, memory: 64Gi, pods: 110}}\n",
-                      node, NODE_CPUS);
+        if (run->has_devices)
+            fault_devices_write_node(out, node);
+        else
+            buffer_printf(out,
+                          "---\napiVersion: v1\nkind: Node\nmetadata: {name: node%d}\n"
+                          "status: {capacity: {cpu: %d, memory: 64Gi, pods: 110}}\n",
+                          node, NODE_CPUS);
 }
 
 static void submit(struct run *run, struct buffer *text)
@@ -119,6 +124,7 @@ void fault_scenario_create(struct run *run)
     struct buffer text = {0};
 
     run->uniform_cpus = 2 * (int64_t)run_below(run, 3);
+    run->has_devices = !run->uniform_cpus && run->plan->seed % 3;
     write_cluster(run, &text);
     for (uint64_t count = 4 + run_below(run, 6); count > 0; count--) {
         int64_t at_ms = (int64_t)run_below(run, ARRIVALS_END_MS / SECOND_MS) * SECOND_MS;

@@ -7,7 +7,7 @@
 #define MEMBER(member) offsetof(struct scheduler_options, member)
 
 /* Gates that tephra honours. Each is on by default from a minor version of the API server. */
-static const struct gate {
+static const struct feature_gate {
     const char *name;
     size_t offset;
     int64_t on_from;
@@ -53,7 +53,7 @@ static bool read_choice(struct arena *arena, const char *text, struct gate_choic
     return parts.count == 2 && text_to_boolean(parts.items[1], &choice->value);
 }
 
-static bool *member_of(struct scheduler_options *options, const struct gate *gate)
+static bool *member_of(struct scheduler_options *options, const struct feature_gate *gate)
 {
     return (bool *)((char *)options + gate->offset);
 }
@@ -64,7 +64,7 @@ static void set_gates(struct scheduler_options *options, int64_t minor_version)
     struct arena arena = {0};
     struct gate_choice choice;
 
-    for (const struct gate *gate = gates; gate < gates + COUNT_OF(gates); gate++) {
+    for (const struct feature_gate *gate = gates; gate < gates + COUNT_OF(gates); gate++) {
         *member_of(options, gate) = gate->on_from != NEVER && minor_version >= gate->on_from;
         ARRAY_EACH (text, &options->feature_gates)
             if (read_choice(&arena, *text, &choice) && text_equal(choice.name, gate->name))

@@ -23,6 +23,13 @@ rules:
       - resourcequotas
       - services
     verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [hami-scheduler-device, volcano-vgpu-device-config]  # As the conf names it.
+    verbs: [get, list, watch]
+  - apiGroups: [nodeinfo.volcano.sh]
+    resources: [numatopologies]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [replicasets, statefulsets]
     verbs: [get, list, watch]

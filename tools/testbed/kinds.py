@@ -17,6 +17,7 @@ STORAGE = "storage.k8s.io/v1"
 KINDS = {
     "ClusterRole": (RBAC, "clusterroles", False),
     "ClusterRoleBinding": (RBAC, "clusterrolebindings", False),
+    "ConfigMap": ("v1", "configmaps", True),
     "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions", False),
     "DeviceClass": (DRA, "deviceclasses", False),
     "Event": ("v1", "events", True),
@@ -42,7 +43,7 @@ KINDS = {
     "ValidatingWebhookConfiguration":
         ("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", False),
 }
-CUSTOM_KINDS = ("PodGroup", "Queue", "HyperNode", "NodeShard")
+CUSTOM_KINDS = ("PodGroup", "Queue", "HyperNode", "NodeShard", "Numatopology")
 
 
 def make(kind: str, name: str, metadata: Object | None = None, **fields: object) -> Object:

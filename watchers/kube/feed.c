@@ -45,6 +45,8 @@ struct feed {
     int knocks; /* Attempts that the server spent nothing on. */
     int frozen_lists;
     int64_t forbidden_poll_ms;
+    struct buffer only_namespace; /* These two are empty unless it has been narrowed. */
+    struct buffer only_name;
     struct buffer cursor;
     struct buffer next_page;
     int64_t heard_ms;
@@ -405,7 +407,8 @@ static void ask(struct feed *feed)
     struct buffer query = {0};
     struct api_request request = {
         .verb = API_LIST,
-        .target = api_target_of(feed->kind, NULL, NULL),
+        .target = api_target_of(
+            feed->kind, feed->only_name.size ? buffer_text(&feed->only_namespace) : NULL, NULL),
         .timeout_ms = REQUEST_TIMEOUT_MS,
         .on_data = on_data,
         .on_answer = on_list_answer,
@@ -431,6 +434,10 @@ static void ask(struct feed *feed)
         buffer_append_text(&query, "&continue=");
         http_escape(&query, buffer_text(&feed->next_page));
     }
+    if (feed->only_name.size) {
+        buffer_printf(&query, "%sfieldSelector=metadata.name%%3D", query.size ? "&" : "");
+        http_escape(&query, buffer_text(&feed->only_name));
+    }
     request.query = query.size ? buffer_text(&query) : NULL;
     expect_more(feed, feed->step != STEP_WATCH);
     open_stream(feed);
@@ -443,6 +450,10 @@ static void proceed(void *context)
 {
     struct feed *feed = context;
 
+    if (feed->need == FEED_UNASKED) {
+        end_list(feed, false);
+        return;
+    }
     if (feed->need == FEED_UNUSED) {
         list_nothing(feed);
         return;
@@ -472,9 +483,24 @@ void feed_destroy(struct feed *feed)
     alarm_destroy(feed->silence);
     alarm_destroy(feed->overdue);
     json_stream_destroy(feed->stream);
+    buffer_deinit(&feed->only_namespace);
+    buffer_deinit(&feed->only_name);
     buffer_deinit(&feed->cursor);
     buffer_deinit(&feed->next_page);
     free(feed);
+}
+
+bool feed_narrow(struct feed *feed, const char *namespace, const char *name)
+{
+    if (feed->need != FEED_UNASKED && text_equal(buffer_text(&feed->only_namespace), namespace) &&
+        text_equal(buffer_text(&feed->only_name), name))
+        return false;
+    feed->need = *name ? FEED_OPTIONAL : FEED_UNUSED;
+    buffer_clear(&feed->only_namespace);
+    buffer_append_text(&feed->only_namespace, namespace);
+    buffer_clear(&feed->only_name);
+    buffer_append_text(&feed->only_name, name);
+    return true;
 }
 
 void feed_list(struct feed *feed)

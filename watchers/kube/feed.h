@@ -50,12 +50,16 @@ enum feed_need {
     FEED_REQUIRED,
     FEED_OPTIONAL, /* If it is absent or forbidden it counts as empty, until that changes. */
     FEED_UNUSED,   /* It counts as empty, and the server is not asked. */
+    FEED_UNASKED,  /* What is known of it must do, and the server is not asked. */
 };
 
 /* It does nothing until feed_list(). */
 struct feed *feed_create(const struct feed_options *options, enum kind kind, enum feed_need need);
 void feed_destroy(struct feed *feed);
 
+/* From the next list on it follows that one object, as an optional feed; with an empty name, none.
+ * Returns whether that is a change. */
+bool feed_narrow(struct feed *feed, const char *namespace, const char *name);
 /* Drops whatever is under way, and begins a new list. */
 void feed_list(struct feed *feed);
 /* The sink has room again. */

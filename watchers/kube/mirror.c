@@ -1,8 +1,10 @@
 #include "watchers/kube/mirror.h"
 
 #include "core/base/text.h"
+#include "core/device_config.h"
 #include "core/record/kept.h"
 #include "core/record/pack.h"
+#include "watchers/conf/device_config.h"
 #include "watchers/kube/feed.h"
 #include "watchers/system/alarm.h"
 #include "watchers/system/log.h"
@@ -62,6 +64,22 @@ static void check_cluster(struct mirror *mirror, const struct object_record *nam
     mirror->foreign = true;
 }
 
+static void keep_device_config(struct buffer *kept, const struct doc *config_map)
+{
+    struct arena arena = {0};
+    struct doc copy = doc_copy(&arena, config_map);
+    struct error error;
+    uint32_t line;
+
+    if (!device_config_parse(&arena, &copy, &error) ||
+        !kept_check(KIND_CONFIG_MAP, &copy, &line, &error))
+        log_warning(
+            "ConfigMap %s is not understood, so devices have their default configuration: %s",
+            doc_text(doc_path(config_map, "metadata.name")), error.message);
+    kept_pack(kept, KIND_CONFIG_MAP, &copy);
+    arena_deinit(&arena);
+}
+
 static void on_object(void *context, enum kind kind, struct doc *object, bool deleted)
 {
     struct mirror *mirror = context;
@@ -88,7 +106,10 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
         object_cache_remove(mirror->options.object_cache, kind, event.object.uid);
     } else {
         buffer_clear(&mirror->kept);
-        kept_pack(&mirror->kept, kind, object);
+        if (kind == KIND_CONFIG_MAP)
+            keep_device_config(&mirror->kept, object);
+        else
+            kept_pack(&mirror->kept, kind, object);
         event.object.kept = buffer_bytes(&mirror->kept);
         object_cache_put(mirror->options.object_cache, kind, object);
     }
@@ -190,6 +211,9 @@ static enum feed_need need_for(enum kind kind, const struct settings *settings)
 {
     if (kind == KIND_NODE_SHARD)
         return settings->sharding_mode == SHARDING_NONE ? FEED_UNUSED : FEED_REQUIRED;
+    if (kind ==
+        KIND_CONFIG_MAP) /* Until a conf is accepted, the journal's last one may be in force. */
+        return FEED_UNASKED;
     if (kind == KIND_PRIORITY_CLASS && !settings->priority_classes)
         return FEED_OPTIONAL;
     return kind_info(kind)->required ? FEED_REQUIRED : FEED_OPTIONAL;
@@ -234,6 +258,14 @@ void mirror_list(struct mirror *mirror, enum kind kind)
 {
     mirror->awaited[kind] = true;
     feed_list(mirror->feeds[kind]);
+}
+
+bool mirror_follow_conf(struct mirror *mirror, const struct config_record *conf)
+{
+    struct device_config_name map = device_config_needed_by(conf);
+
+    return !*conf->rejection &&
+           feed_narrow(mirror->feeds[KIND_CONFIG_MAP], map.namespace, map.name);
 }
 
 void mirror_doubt(struct mirror *mirror, enum kind kind)

@@ -42,6 +42,8 @@ void mirror_release(struct mirror *mirror);
 void mirror_list(struct mirror *mirror, enum kind kind);
 /* The same, unless its feed already knows that it is behind. */
 void mirror_doubt(struct mirror *mirror, enum kind kind);
+/* Follows the device ConfigMap that the conf names. True if ConfigMaps must be listed anew. */
+bool mirror_follow_conf(struct mirror *mirror, const struct config_record *conf);
 /* The inbox has room again. */
 void mirror_resume(struct mirror *mirror);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/timestamp.h"
+#include "core/device_config.h"
 #include "core/extender_client.h"
 #include "watchers/kube/greeting.h"
 #include "watchers/kube/mirror.h"
@@ -218,6 +219,7 @@ static void post_held_conf(struct replica *replica)
     struct error error;
 
     ASSERT(record_unpack(&arena, buffer_bytes(&replica->held_conf), &record, &error));
+    mirror_follow_conf(replica->mirror, &record.config);
     inbox_post(replica->inbox,
                &(struct cluster_event){.type = CLUSTER_CONF, .conf = record.config});
     buffer_deinit(&replica->held_conf);
@@ -230,6 +232,7 @@ void replica_post_conf(struct replica *replica, const struct config_record *conf
     bool accepted = !*conf->rejection;
     bool whole =
         accepted ? config_has_extender(conf) : object_cache_is_whole(replica->object_cache);
+    bool needs_lists = whole || *device_config_needed_by(conf).name;
     bool lacking = whole && !object_cache_is_whole(replica->object_cache) && replica->following;
 
     if (!accepted && replica->mirror) {
@@ -239,9 +242,12 @@ void replica_post_conf(struct replica *replica, const struct config_record *conf
     object_cache_set_whole(replica->object_cache, whole);
     for (size_t i = 0; lacking && i < COUNT_OF(SENT); i++)
         mirror_list(replica->mirror, SENT[i]);
+    if (replica->following && mirror_follow_conf(replica->mirror, conf))
+        mirror_list(replica->mirror, KIND_CONFIG_MAP);
     buffer_clear(&replica->held_conf);
     record_pack(&replica->held_conf, &(struct record){.type = RECORD_CONFIG, .config = *conf});
-    if (replica->mirror && !(whole && replica->following && mirror_is_listing(replica->mirror)))
+    if (replica->mirror &&
+        !(needs_lists && replica->following && mirror_is_listing(replica->mirror)))
         post_held_conf(replica);
 }
 

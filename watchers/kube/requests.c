@@ -78,7 +78,7 @@ void request_change(struct api_request *request, struct arena *arena, const stru
     if (write->type != WRITE_UPDATE) {
         /* A PodGroup's status is part of the object itself. */
         request->target.subresource = write->kind == KIND_POD_GROUP ? NULL : "status";
-    } else if (write->kind == KIND_POD) {
+    } else if (write->kind == KIND_POD || write->kind == KIND_NODE) {
         request_as_patch(request, arena, original);
     }
 }

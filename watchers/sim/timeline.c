@@ -4,7 +4,9 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "core/record/device_keys.h"
 #include "core/record/pack.h"
+#include "watchers/conf/device_config.h"
 #include "watchers/sim/admission.h"
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
@@ -152,6 +154,8 @@ bool timeline_add(void *context, const struct manifest *manifest, struct error *
     struct place fault = entry.place;
 
     note_creation(timeline, manifest->object);
+    if (entry.kind == KIND_CONFIG_MAP && (is_conf || !doc_get(data, DEVICE_CONFIG_KEY)))
+        entry.kind = KIND_UNKNOWN;
     if (entry.kind == KIND_UNKNOWN && !is_conf) {
         skip(timeline, manifest);
         return true;
@@ -162,6 +166,9 @@ bool timeline_add(void *context, const struct manifest *manifest, struct error *
         entry.conf = NEW(struct scheduler_conf);
         scheduler_conf_of_data(entry.conf, manifest->file, data);
     } else {
+        if (entry.kind == KIND_CONFIG_MAP &&
+            !device_config_parse(manifest->arena, manifest->object, error))
+            return blame(error, fault, manifest->kind, manifest->object);
         if (!admission_check(entry.kind, manifest->object, &fault.line, error))
             return blame(error, fault, manifest->kind, manifest->object);
         buffer_clear(&timeline->packing);

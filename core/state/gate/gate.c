@@ -3,7 +3,8 @@
  * A bind that some rule applies to starts a held group, which takes in every unsent bind of its
  * job. The rules review the group, and send their writes once. When no rule awaits anything, the
  * binds go back among the unsent intents; when one fails or a deadline passes, all are closed as
- * failed, and a sweep takes back what was written for them.
+ * failed, and a sweep takes back what was written for them. A bind that needs its node's lock
+ * then waits in a line for it (locks.c).
  *
  * A review costs a pass over the group's binds, and stands until a node, a bind of the group or an
  * object that a rule reads changes. Without any assignment the gate costs nothing. */
@@ -11,7 +12,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/state/gate/rule.h"
+#include "core/state/gate/locks.h"
 
 static const struct gate_rule *const RULES[] = {&volume_rule, &claim_rule};
 
@@ -271,6 +272,7 @@ void gate_pass(struct gate *gate, write_sink *sink, void *context)
     release_groups(gate);
     TABLE_EACH (struct held_group, group, &gate->groups)
         prepare_group(&writer, group);
+    lock_lines_pass(&writer);
     table_deinit(&writer.written);
 }
 
@@ -301,8 +303,9 @@ static void free_revocation(struct revocation *revocation)
     free(revocation);
 }
 
-static void forget_revocations(struct gate *gate)
+void gate_forget_revocations(struct gate *gate)
 {
+    gate->swept_revision = gate->swept_lock_revision = 0;
     TABLE_EACH (struct revocation, revocation, &gate->revocations)
         free_revocation(revocation);
     table_deinit(&gate->revocations);
@@ -312,7 +315,11 @@ void gate_sweep(struct gate *gate, write_sink *sink, void *context)
 {
     struct gate_writer writer = {.gate = gate, .sink = sink, .context = context};
     uint64_t revision = 1 + gate->model->unapplied_binds;
+    uint64_t lock_revision = revision + gate->model->store.shelves[KIND_NODE].revision;
 
+    if (lock_revision != gate->swept_lock_revision)
+        lock_lines_sweep(&writer);
+    gate->swept_lock_revision = lock_revision;
     EACH_RULE(rule)
     revision += (*rule)->sweep ? revision_for(gate, *rule) : 0;
     if (revision == gate->swept_revision)
@@ -354,7 +361,7 @@ void gate_observe(struct gate *gate, const struct stored *object, const struct d
 
 int64_t gate_due_ms(const struct gate *gate)
 {
-    int64_t first_ms = TIME_NEVER;
+    int64_t first_ms = lock_lines_due_ms(gate);
 
     TABLE_EACH (struct held_group, group, &gate->groups) {
         int64_t group_ms = due_ms(gate, group);
@@ -367,6 +374,8 @@ int64_t gate_due_ms(const struct gate *gate)
 void gate_close(struct gate *gate, int64_t time_ms, bool abandon, struct arena *arena,
                 struct closure_list *closures)
 {
+    gate->now_ms = time_ms;
+    lock_lines_close(gate, abandon, arena, closures);
     gather(gate);
     TABLE_EACH (struct held_group, group, &gate->groups) {
         struct gate_review *review = &group->review;
@@ -376,7 +385,7 @@ void gate_close(struct gate *gate, int64_t time_ms, bool abandon, struct arena *
             continue;
         if (failed && !*review->failure) {
             memcpy(review->failure, review->lateness, MESSAGE_BYTES);
-            forget_revocations(gate); /* It may have waited for one that the server refused. */
+            gate_forget_revocations(gate);
         }
 
         const char *message = arena_copy_text(arena, review->failure);
@@ -392,6 +401,6 @@ void gate_clear(struct gate *gate)
     TABLE_EACH (struct held_group, group, &gate->groups)
         free_group(group);
     table_deinit(&gate->groups);
-    forget_revocations(gate);
-    gate->swept_revision = 0;
+    lock_lines_clear(gate);
+    gate_forget_revocations(gate);
 }

@@ -14,7 +14,10 @@ struct gate {
     struct model *model;
     struct table groups;      /* Of struct held_group, by job id. */
     struct table revocations; /* Of struct revocation, by the object's UID. */
-    uint64_t swept_revision;  /* Of what the last sweep read; 0 before the first of a term. */
+    struct table lock_lines;  /* Of struct lock_line, by node name. */
+    int64_t now_ms;           /* As of the last gate_close(). */
+    uint64_t swept_lock_revision;
+    uint64_t swept_revision; /* These two: of what the last sweep read; 0 when a term begins. */
 };
 
 /* Takes out of intents->unsent the binds that must wait, and hands over the writes that they wait

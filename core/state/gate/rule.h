@@ -54,5 +54,7 @@ void gate_revoke(struct gate_writer *writer, struct write *write);
 /* Whether the object does not yet show what gate_revoke() was last called for. A sweep can skip it,
  * and a review must not rely on what it says. */
 bool gate_is_revoking(const struct gate *gate, const struct stored *object);
+/* After a timeout, which may have been a wait for a revocation that the server refused. */
+void gate_forget_revocations(struct gate *gate);
 
 #endif

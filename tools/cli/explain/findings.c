@@ -220,6 +220,8 @@ static void print_nodes(struct arena *arena, const struct doc *nodes)
                          ">NODES=nodes,FILTER=filter,COMPLAINT=message");
     table_print(arena, "Nearest misses", doc_get(nodes, "nearest"),
                 "NODE=node,LACKS=lacks,HELD BY=held_by,COMPLAINT=message");
+    table_print(arena, "Their cards and CPUs", doc_get(nodes, "devices"),
+                "NODE=node,WHY NOT=message");
     table_print(arena, "Free on the nodes that suit it", doc_get(nodes, "free"),
                 "RESOURCE=resource,>NEEDED=needed,>IN ALL=total,>MOST ON A NODE=most_on_a_node");
 }

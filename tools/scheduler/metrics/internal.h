@@ -7,14 +7,14 @@
 #include "tools/scheduler/metrics/metrics.h"
 
 /* A bind that the cluster has not shown yet. */
-struct open_bind {
+struct timed_bind {
     int64_t index;
     int64_t pod_created_ms;
 };
 
 struct open_cycle {
     int64_t cycle;
-    struct ARRAY_OF(struct open_bind) binds; /* By index. */
+    struct ARRAY_OF(struct timed_bind) binds; /* By index. */
     int64_t unsettled;
 };
 

@@ -153,7 +153,7 @@ static void observe_decisions(struct metrics *metrics, const struct core *core,
             continue;
         observe_stage(metrics, "PreBound", created_ms, time_ms);
         ARRAY_PUSH(&open.binds,
-                   (struct open_bind){decision - verdict->decisions.items, created_ms});
+                   (struct timed_bind){decision - verdict->decisions.items, created_ms});
     }
     open.unsettled = open.binds.count;
     if (open.unsettled)
@@ -210,7 +210,7 @@ static void observe_cycle(struct metrics *metrics, const struct core *core,
 
 static int bind_order(const void *index, const void *bind)
 {
-    return COMPARE(*(const int64_t *)index, ((const struct open_bind *)bind)->index);
+    return COMPARE(*(const int64_t *)index, ((const struct timed_bind *)bind)->index);
 }
 
 static void close_binds(struct metrics *metrics, const struct closure *closure, int64_t time_ms)
@@ -220,8 +220,8 @@ static void close_binds(struct metrics *metrics, const struct closure *closure, 
             continue;
         for (int64_t index = closure->first.index; index < closure->first.index + closure->count;
              index++) {
-            const struct open_bind *bind = bsearch(&index, open->binds.items, open->binds.count,
-                                                   sizeof(struct open_bind), bind_order);
+            const struct timed_bind *bind = bsearch(&index, open->binds.items, open->binds.count,
+                                                    sizeof(struct timed_bind), bind_order);
 
             open->unsettled -= bind != NULL;
             if (bind && closure->outcome == OUTCOME_APPLIED)
