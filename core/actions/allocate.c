@@ -32,7 +32,8 @@ static bool has_work(struct cycle *cycle, struct job *job)
 }
 
 /* Returns whether the job should have another. `turns` is made at its first. */
-static bool give_turn(struct cycle *cycle, struct job *job, struct turns **turns)
+static bool give_turn(struct cycle *cycle, struct lineup *lineup, struct job *job,
+                      struct turns **turns)
 {
     if (!job_is_next_in_queue(cycle, job))
         return false;
@@ -40,7 +41,8 @@ static bool give_turn(struct cycle *cycle, struct job *job, struct turns **turns
         *turns = turns_create(cycle, job, false);
 
     bool has_more = take_turn(cycle, *turns);
-    tell_turn_taken(job);
+    if (tell_turn_taken(job))
+        lineup_sort_again(cycle, lineup);
     return has_more;
 }
 
@@ -62,7 +64,7 @@ static void give_turns(struct cycle *cycle)
         }
 
         struct job *job = lineup_take(&lineup, queue);
-        if (give_turn(cycle, job, &turns[job->slot]))
+        if (give_turn(cycle, &lineup, job, &turns[job->slot]))
             lineup_put_back(&lineup, job);
         else if (turns[job->slot] && turns[job->slot]->may_try_again)
             ARENA_PUSH(cycle->arena, &failed, turns[job->slot]);

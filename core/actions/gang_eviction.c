@@ -98,7 +98,17 @@ static void gang_run(struct cycle *cycle)
 static const struct argument ARGUMENTS[] = {
     {"maxDomains", ARGUMENT_INTEGER}, {"allowWholeBundle", ARGUMENT_BOOLEAN}, {0}};
 
-const struct action gangpreempt_action = {
-    "gangpreempt", ARGUMENTS, gang_init, free, gang_run, .eviction = EVICTION_GANG_PREEMPT};
-const struct action gangreclaim_action = {
-    "gangreclaim", ARGUMENTS, gang_init, free, gang_run, .eviction = EVICTION_GANG_RECLAIM};
+const struct action gangpreempt_action = {"gangpreempt",
+                                          ARGUMENTS,
+                                          gang_init,
+                                          free,
+                                          gang_run,
+                                          .evicts = true,
+                                          .eviction = EVICTION_GANG_PREEMPT};
+const struct action gangreclaim_action = {"gangreclaim",
+                                          ARGUMENTS,
+                                          gang_init,
+                                          free,
+                                          gang_run,
+                                          .evicts = true,
+                                          .eviction = EVICTION_GANG_RECLAIM};

@@ -102,6 +102,28 @@ void lineup_put_back(struct lineup *lineup, struct job *job)
     heap_push(&lineup->lines[job->queue->index].others, job);
 }
 
+/* Each item is pushed to where it has just been read from, or before. */
+static void heap_rebuild(struct heap *heap)
+{
+    uint32_t count = heap->count;
+
+    for (heap->count = 0; heap->count < count;)
+        heap_push(heap, heap->items[heap->count]);
+}
+
+void lineup_sort_again(const struct cycle *cycle, struct lineup *lineup)
+{
+    for (uint32_t i = 0; i < cycle->queues.count; i++) {
+        struct job_line *line = &lineup->lines[i];
+
+        if (line->next < line->sorted.count)
+            sort_pointers(line->sorted.items + line->next, line->sorted.count - line->next,
+                          by_job_order, NULL);
+        heap_rebuild(&line->others);
+    }
+    heap_rebuild(&lineup->queues);
+}
+
 bool job_is_eligible(struct cycle *cycle, struct job *job)
 {
     struct reason why;

@@ -2,6 +2,7 @@
 #include "core/actions/lineup.h"
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
+#include "core/plan/victims_cheapest.h"
 #include "core/plan/victims_fewest.h"
 #include "core/plan/victims_in_order.h"
 
@@ -21,6 +22,8 @@ static bool search_for_room(struct evictor *evictor)
     const struct preempt_settings *settings =
         policy_action(job_policy(evictor->claimant->job), evictor->cycle->action)->state;
 
+    if (job_policy(evictor->claimant->job)->wants_cheapest_victims)
+        return evict_cheapest(evictor, NULL);
     if (settings->weighs_options)
         return evict_fewest(evictor, settings);
     return search_by_score(evictor->cycle,
@@ -84,5 +87,6 @@ const struct action preempt_action = {
     .init = preempt_init,
     .deinit = free,
     .run = preempt_run,
+    .evicts = true,
     .eviction = EVICTION_PREEMPT,
 };

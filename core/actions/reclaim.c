@@ -4,6 +4,7 @@
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
 #include "core/plan/fit.h"
+#include "core/plan/victims_cheapest.h"
 #include "core/plan/victims_in_order.h"
 
 /* Which free room a pod takes before it looks for victims. */
@@ -73,6 +74,8 @@ static bool search_for_room(struct evictor *evictor)
         return false;
 
     const struct node_list *nodes = nodes_to_try(reclaimer);
+    if (job_policy(task->job)->wants_cheapest_victims)
+        return evict_cheapest(evictor, nodes);
     if (take_free_room(reclaimer, nodes)) {
         reclaimer->took_free_room = true;
         return true;
@@ -124,6 +127,9 @@ static void reclaim_in_domain(struct reclaimer *reclaimer, struct job *job)
     uint32_t mark = trial_mark(cycle);
     uint32_t with_any = plan(reclaimer, job, FREE_ROOM_ANY);
 
+    /* The cheapest plan takes any free room by itself. If that is enough, allocate will do. */
+    if (!with_any && job_policy(job)->wants_cheapest_victims)
+        trial_undo(cycle, mark);
     /* Otherwise there was no free room, and all three plans are the same. */
     if (reclaimer->took_free_room) {
         trial_undo(cycle, mark);
@@ -182,5 +188,6 @@ const struct action reclaim_action = {
     .name = "reclaim",
     .arguments = ERROR_CACHE_ARGUMENTS,
     .run = reclaim_run,
+    .evicts = true,
     .eviction = EVICTION_RECLAIM,
 };

@@ -141,6 +141,8 @@ static void advise_on_gangs(struct checker *checker, const struct doc *tiers, co
         const struct doc *plugins = doc_get(tier, "plugins");
         const struct doc *gang = doc_find(plugins, "name", "gang");
 
+        if (doc_find(plugins, "name", "least-harm"))
+            return;
         has_gang |= gang != NULL;
         DOC_EACH_ITEM (entry, gang && switch_is_on(switches_read(gang), which) ? NULL : plugins)
             if (!unguarded && switch_is_on(switches_read(entry), which) &&

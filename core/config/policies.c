@@ -122,6 +122,7 @@ static void add_plugins(struct arena *arena, struct policy *policy, const struct
                 instance->settings = plugin->configure(instance);
             ARENA_PUSH(arena, &policy->instances, instance);
             policy->keeps_gangs_whole |= plugin->keeps_gangs_whole;
+            policy->wants_cheapest_victims |= plugin->wants_cheapest_victims;
             add_to_hooks(arena, policy, instance);
         }
 }

@@ -225,10 +225,13 @@ void tell_dequeued(const struct cycle *cycle, const struct job *job)
             self->plugin->dequeued(self, job);
 }
 
-void tell_turn_taken(struct job *job)
+bool tell_turn_taken(struct job *job)
 {
+    bool reordered = false;
+
     EACH_PARTICIPANT (job_policy(job), HOOK_TURN_TAKEN)
-        self->plugin->turn_taken(self, job);
+        reordered |= self->plugin->turn_taken(self, job);
+    return reordered;
 }
 
 void tell_line_served(const struct cycle *cycle)
@@ -352,7 +355,8 @@ bool task_passes_pre_filter(struct cycle *cycle, const struct task *task, struct
     return true;
 }
 
-/* Victims. Within a tier every plugin must agree. The first tier to agree on anyone decides. */
+/* Victims. Within a tier every plugin must agree. The first tier to agree on anyone decides,
+ * unless the policy wants the cheapest victims: then all tiers count as one. */
 
 static bool any_allowed(const bool *allowed, uint32_t count)
 {
@@ -368,10 +372,12 @@ static void policy_victims(const struct policy *policy, const struct victim_requ
                                                        : HOOK_GANG_EVICTABLE;
     uint32_t count = asked->candidates.count;
     uint32_t answered_tier = UINT32_MAX;
+    bool as_one_tier = policy->wants_cheapest_victims;
 
     memset(allowed, false, count);
     EACH_PARTICIPANT (policy, hook) {
-        bool same_tier = self->tier == answered_tier;
+        bool same_tier =
+            self->tier == answered_tier || (as_one_tier && answered_tier != UINT32_MAX);
 
         if (answered_tier != UINT32_MAX && same_tier != any_allowed(allowed, count)) {
             if (same_tier)

@@ -28,7 +28,8 @@ bool job_may_dequeue(const struct job *job, struct reason *why);
 int64_t job_yield_ms(const struct job *job);
 void tell_enqueued(const struct cycle *cycle, const struct job *job);
 void tell_dequeued(const struct cycle *cycle, const struct job *job);
-void tell_turn_taken(struct job *job);
+/* Returns whether the line order has changed. */
+bool tell_turn_taken(struct job *job);
 void tell_line_served(const struct cycle *cycle);
 bool job_is_ready(const struct job *job);
 bool job_is_pipelined(const struct job *job);

@@ -84,7 +84,10 @@ struct victim_request {
     const struct job *job;
     const struct task *task;     /* NULL for the gang actions. */
     struct task_list candidates; /* In victim order. */
-    bool within_job;             /* preempt's second part: the victims are the job's own pods. */
+    /* The candidates are one gang, which goes only whole. A queue that is over its share may lose
+     * them all, as it may lose one large pod. */
+    bool whole_gang;
+    bool within_job; /* preempt's second part: the victims are the job's own pods. */
 };
 
 struct domain_query {
@@ -103,6 +106,7 @@ struct domain_score {
 struct ended_run {
     const struct task *task;
     int64_t time_ms;
+    const struct model *model;
     struct plugin_memory *memory; /* To be changed. */
     struct arena *scratch;
 };
@@ -161,8 +165,9 @@ struct plugin {
     void (*dequeued)(struct instance *self, const struct job *job);
     /* How long a dequeued job gives way to others that are being refused; 0 for no time. */
     int64_t (*yield_ms)(struct instance *self, const struct job *job);
-    /* In allocate: a job has had a turn, and then the whole line has. No trial is open. */
-    void (*turn_taken)(struct instance *self, struct job *job);
+    /* In allocate: a job has had a turn, and then the whole line has. No trial is open. The first
+     * returns whether its line_order() has changed, so that the rest are to be sorted again. */
+    bool (*turn_taken)(struct instance *self, struct job *job);
     void (*line_served)(struct instance *self);
     bool (*job_ready)(struct instance *self, const struct job *job);
     enum vote (*job_pipelined)(struct instance *self, const struct job *job);
@@ -185,6 +190,8 @@ struct plugin {
      * their jobs' counts, and allows no more as other pods are evicted. A node without enough
      * victims then need not be looked at again. */
     bool preempts_by_rank;
+    /* Set if every tier is to agree on each victim, and victims are to be weighed across nodes. */
+    bool wants_cheapest_victims;
     /* For shuffle: appends to `victims`, in the cycle's arena, some of the running tasks. */
     void (*nominate_victims)(struct instance *self, const struct task_list *running,
                              struct task_list *victims);

@@ -14,7 +14,8 @@ struct action {
     void (*deinit)(void *state);
     /* Serves every queue for which cycle_serves() is true. */
     void (*run)(struct cycle *cycle);
-    enum eviction eviction; /* If it evicts for a claimant: by which rules. */
+    bool evicts; /* For a claimant, by the rules of `eviction`. */
+    enum eviction eviction;
     bool admits;    /* It admits pending groups. It runs first, and the global conf's serves all. */
     bool backfills; /* It places the pods that request nothing. */
 };
@@ -75,8 +76,9 @@ struct policy {
     struct instance_list instances;
     struct instance_list hooks[HOOK_COUNT];
     struct ARRAY_OF(struct action_instance) actions; /* Each once. */
-    bool keeps_gangs_whole; /* Some plugin does, whatever its switches say. */
-    bool in_use;            /* By the cycle that is open. */
+    bool keeps_gangs_whole;      /* Some plugin does, whatever its switches say. */
+    bool wants_cheapest_victims; /* Likewise. */
+    bool in_use;                 /* By the cycle that is open. */
 };
 
 struct policy_list ARRAY_OF(struct policy *);

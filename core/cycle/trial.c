@@ -88,6 +88,11 @@ void trial_mark_binding(struct cycle *cycle, struct task *task)
     step(cycle, task, binding, NULL);
 }
 
+void trial_suppose(struct cycle *cycle, struct task *task, struct position to)
+{
+    step(cycle, task, to, NULL);
+}
+
 void trial_withdraw(struct cycle *cycle, struct task *task)
 {
     if (task->at.status == TASK_BINDING)

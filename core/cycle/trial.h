@@ -46,6 +46,8 @@ void trial_reprieve(struct cycle *cycle, struct task *victim, struct position be
 /* Changes how a terminating pod counts: whether filters see it, and whether its room is on the way
  * to being free. */
 void trial_reconsider(struct cycle *cycle, struct task *terminating, bool in_view, bool overdue);
+/* Moves a task anywhere, to see what would follow. Likewise. */
+void trial_suppose(struct cycle *cycle, struct task *task, struct position to);
 /* Makes a task that was placed in this cycle pending again, taking back any bind. */
 void trial_withdraw(struct cycle *cycle, struct task *task);
 

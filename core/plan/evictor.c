@@ -21,7 +21,7 @@ int evictor_victim_order(const void *context, const void *left, const void *righ
     return victim_order(evictor->cycle, left, right, evictor->claimant->job->queue);
 }
 
-static bool would_make_room(const struct evictor *evictor, const struct node *node)
+bool evictor_would_make_room(const struct evictor *evictor, const struct node *node)
 {
     ARRAY_EACH (amount, task_request(evictor->claimant)) {
         double future =
@@ -53,7 +53,7 @@ bool evictor_find_victims(struct evictor *evictor, const struct node *node)
             ARRAY_PUSH(victims, *task);
         evictor->may_lift |= objection == OBJECTION_ROLE_MINIMUM;
     }
-    if ((evictor->needs_candidates && !victims->count) || !would_make_room(evictor, node))
+    if ((evictor->needs_candidates && !victims->count) || !evictor_would_make_room(evictor, node))
         return false;
     if (!victims->count)
         return true;
@@ -68,7 +68,7 @@ bool evictor_find_victims(struct evictor *evictor, const struct node *node)
     victims->count = asked.candidates.count;
     if (evictor->type == EVICTION_PREEMPT)
         evictor->cycle->preemption_victims = victims->count;
-    return would_make_room(evictor, node);
+    return evictor_would_make_room(evictor, node);
 }
 
 struct victim_shortfall {

@@ -48,14 +48,15 @@ static int64_t timeout_ms(struct instance *self, const struct job *job)
     return own_ms ? own_ms : timeouts->default_ms;
 }
 
-/* A few finished pods do not count: they may be all that is left of a job that has gone. */
+/* Finished pods count, unless a few of them are all that is left of a job that has gone. */
 static bool has_started(const struct job *job)
 {
     const int32_t *count = job->members.by_status;
     int32_t finished = count[TASK_SUCCEEDED] + count[TASK_FAILED];
 
     return count[TASK_BINDING] || count[TASK_BOUND] || count[TASK_RUNNING] || count[TASK_UNKNOWN] ||
-           job->members.releasing_on_node || (finished && finished >= job->group.minimum);
+           job->members.releasing_on_node ||
+           (finished && (finished >= job->group.minimum || finished < job->members.total));
 }
 
 /* How long after its admission the job may wait, or 0 if it is not being timed. One that has been

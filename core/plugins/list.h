@@ -16,11 +16,15 @@ PLUGIN(pdb)
 PLUGIN(cdp)
 PLUGIN(inqueuetimeout)
 PLUGIN(effective_share)
+PLUGIN(fairshare)
+PLUGIN(reservation)
+PLUGIN(least_harm)
 
 /* Nodes. */
 PLUGIN(predicates)
 PLUGIN(nodeorder)
 PLUGIN(binpack)
+PLUGIN(fragmentation)
 PLUGIN(resource_strategy_fit)
 PLUGIN(nodegroup)
 

@@ -245,7 +245,10 @@ static bool proportion_victims(struct instance *self, const struct victim_reques
     if (asked->type != EVICTION_RECLAIM)
         return false;
     for (uint32_t i = 0; i < asked->candidates.count; i++) {
-        allowed[i] = !is_within_share(ledger, ledger_account(ledger, candidates[i]->job->queue));
+        allowed[i] =
+            asked->whole_gang && i
+                ? allowed[0]
+                : !is_within_share(ledger, ledger_account(ledger, candidates[i]->job->queue));
         if (allowed[i])
             ledger_charge(ledger, candidates[i], -1);
     }

@@ -1,6 +1,8 @@
 /* sla.c - a job with a waiting time goes first, and when that time is up it is admitted and keeps
  * whatever room it finds. */
-#include "core/cycle/cycle.h"
+#include "core/plugins/sla.h"
+
+#include "core/plugins/declarations.h"
 #include "core/plugins/queues/durations.h"
 
 #define WAITING_TIME "sla-waiting-time"
@@ -53,6 +55,13 @@ static int64_t due_ms(struct sla *sla, const struct job *job)
         *due = (struct due){true, waiting_ms ? job->group.created_ms + waiting_ms : TIME_NEVER};
     }
     return due->time_ms;
+}
+
+int64_t sla_due_ms(const struct job *job)
+{
+    const struct instance *self = policy_plugin(job_policy(job), &sla_plugin);
+
+    return self ? due_ms(self->state, job) : TIME_NEVER;
 }
 
 static int sla_job_order(struct instance *self, const struct job *left, const struct job *right)

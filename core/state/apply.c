@@ -3,6 +3,7 @@
 #include "core/base/timestamp.h"
 #include "core/record/schema.h"
 #include "core/search/searcher.h"
+#include "core/state/runs.h"
 #include "core/state/state.h"
 
 static void wake_by(struct progress *progress, int64_t time_ms)
@@ -357,6 +358,7 @@ bool state_apply(struct core *core, const struct record *record, struct error *e
         apply_config(core, record);
         return true;
     case RECORD_OBJECT:
+        runs_observe(core, record);
         if (!apply_object(core, &record->object, error))
             return false;
         if (record->object.kind == KIND_CONFIG_MAP)

@@ -201,15 +201,15 @@ static int128 wanted_by(const struct job *job, uint32_t dimension)
     return MAXIMUM(pods, amounts_get(&job->group.min_resources, dimension));
 }
 
-static bool guarantee_covers(const struct job *job, const struct amount *guarantee)
+bool queue_stays_within(const struct job *job, uint32_t dimension, int128 limit)
 {
-    int128 left = guarantee->value - wanted_by(job, guarantee->dimension);
+    int128 left = limit - wanted_by(job, dimension);
 
     for (uint32_t i = 0; left >= 0 && i < job->queue->jobs.count; i++) {
         const struct job *other = job->queue->jobs.items[i];
-        int128 held = tally_get(&other->charged, guarantee->dimension);
+        int128 held = tally_get(&other->charged, dimension);
         int64_t promised = job_is_pending(job) && other->phase == PHASE_INQUEUE
-                               ? amounts_get(&other->group.min_resources, guarantee->dimension)
+                               ? amounts_get(&other->group.min_resources, dimension)
                                : 0;
 
         left -= other == job ? 0 : MAXIMUM(held, promised);
@@ -239,7 +239,7 @@ bool job_is_within_guarantee(const struct job *job)
     ARRAY_EACH (amount, guarantee) {
         if (!is_rationed(amount) || wanted_by(job, amount->dimension) <= 0)
             continue;
-        if (!guarantee_covers(job, amount))
+        if (!queue_stays_within(job, amount->dimension, amount->value))
             return false;
         covered = true;
     }

@@ -26,8 +26,11 @@ struct demand_meter {
 int32_t demand_measure(struct demand_meter *meter, const struct job *job, int128 *row);
 void demand_meter_deinit(struct demand_meter *meter);
 
-/* Whether the job, on top of what its queue's jobs hold or have been promised, stays within the
- * queue's guarantee. That must name each resource that the job asks for, but cpu and memory. */
+/* Whether the job stays within the limit, on top of what its queue's other jobs hold and, if it is
+ * pending, have been promised. */
+bool queue_stays_within(const struct job *job, uint32_t dimension, int128 limit);
+/* The same for the queue's guarantee. That must name each resource that the job asks for, but cpu
+ * and memory. */
 bool job_is_within_guarantee(const struct job *job);
 /* Whether admission refused the job because of what other jobs hold or have been promised, and it
  * would be within the limit on its own. */

@@ -26,7 +26,7 @@ struct ledger {
     uint32_t width;
     struct account *accounts; /* By queue index. */
     struct reservations reservations;
-    struct loans *loans; /* NULL without effective-share. */
+    struct loan_book *loans; /* NULL without effective-share. */
 };
 
 /* Adds up each queue's own jobs. Ceilings and deserved amounts are left to the plugin. */

@@ -152,8 +152,11 @@ void lending_choose_victims(const struct family *family, const struct victim_req
 
     for (uint32_t i = 0; i < asked->candidates.count; i++) {
         ascent.owner = family_member(family, candidates[i]->job->queue);
-        allowed[i] =
-            kin_takes_jobs(ascent.claimant) && may_take(ascent, asked->task, candidates[i]);
+        if (asked->whole_gang && i)
+            allowed[i] = keeps_guarantee_without(ascent.owner, task_request(candidates[i]));
+        else
+            allowed[i] =
+                kin_takes_jobs(ascent.claimant) && may_take(ascent, asked->task, candidates[i]);
         if (allowed[i])
             give(ascent, candidates[i], 1);
     }

@@ -26,10 +26,11 @@ struct share_claim {
     double *level;
 };
 
-struct loans {
+struct loan_book {
     const struct instance *keeper;
     struct ledger *ledger;
     struct supply supply;
+    bool honours_claims;
     double *pool; /* What the queues hold and what is free: it stays the same all cycle. */
     struct account_list tops;       /* Those without a parent. */
     struct account_list guaranteed; /* With a guarantee, or above one. Children come first. */
@@ -61,7 +62,7 @@ static int deepest_first(const void *context, const void *left, const void *righ
     return COMPARE(depth_of(right), depth_of(left));
 }
 
-static void list_accounts(struct loans *loans)
+static void list_accounts(struct loan_book *loans)
 {
     struct cycle *cycle = loans->ledger->cycle;
     bool *listed = ARENA_ARRAY(cycle->arena, bool, cycle->queues.count);
@@ -81,7 +82,7 @@ static void list_accounts(struct loans *loans)
     sort_pointers(loans->guaranteed.items, loans->guaranteed.count, deepest_first, NULL);
 }
 
-static double held_in_all(const struct loans *loans, uint32_t dimension)
+static double held_in_all(const struct loan_book *loans, uint32_t dimension)
 {
     int128 held = 0;
 
@@ -90,20 +91,20 @@ static double held_in_all(const struct loans *loans, uint32_t dimension)
     return to_real(held);
 }
 
-static double free_room(const struct loans *loans, uint32_t dimension)
+static double free_room(const struct loan_book *loans, uint32_t dimension)
 {
     return loans->pool[dimension] - held_in_all(loans, dimension);
 }
 
-struct loans *loans_create(const struct instance *keeper, struct ledger *ledger)
+struct loan_book *loans_create(const struct instance *keeper, struct ledger *ledger)
 {
     struct cycle *cycle = ledger->cycle;
 
     if (!conf_has(keeper, &effective_share_plugin))
         return NULL;
 
-    struct loans *loans = ARENA_NEW(cycle->arena, struct loans);
-    *loans = (struct loans){
+    struct loan_book *loans = ARENA_NEW(cycle->arena, struct loan_book);
+    *loans = (struct loan_book){
         .keeper = keeper,
         .ledger = ledger,
         .supply = supply_measure(cycle),
@@ -119,8 +120,40 @@ struct loans *loans_create(const struct instance *keeper, struct ledger *ledger)
 
 /* Shares. */
 
+/* By its last recorded reason. Room that is kept free would not help against these. */
+static bool lacks_more_than_room(const struct job *job)
+{
+    enum reason_code code = job->wait_reason ? job->wait_reason->reason.code : REASON_NONE;
+
+    return code == REASON_FILTER || code == REASON_VOLUME || code == REASON_RESOURCE_CLAIM ||
+           code == REASON_PLUGIN || code == REASON_TOPOLOGY_TREE || code == REASON_NOT_TRIED ||
+           code == REASON_FIFO;
+}
+
+/* A line order, as reservation's, decides who is next whatever the shares, and its holds keep a job
+ * from starving at less cost in idle room. But a loan that reclaim would end at once is no use. */
+static bool honours_claims(const struct instance *keeper)
+{
+    ARRAY_EACH (listed, &keeper->policy->actions)
+        if (listed->action->evicts && eviction_reclaims(listed->action->eviction))
+            return true;
+    return !keeper->cycle->global->hooks[HOOK_LINE_ORDER].count;
+}
+
+/* Where shares refuse nobody they only name loans, which is not worth a pass over the backlog's
+ * pods: a job that has been found to wait for room is taken at its word. */
+static int32_t measure_job(const struct loan_book *loans, struct demand_meter *meter,
+                           const struct job *job, int128 *row)
+{
+    if (loans->honours_claims || job_is_pending(job) || !job->wait_reason ||
+        !reason_passes_with_time(&job->wait_reason->reason))
+        return demand_measure(meter, job, row);
+    row_add_tally(row, &job->pending);
+    return job->members.by_status[TASK_PENDING];
+}
+
 /* At most once in an action, so that admitting n jobs does not cost n divisions. */
-bool loans_need_measuring(struct loans *loans)
+bool loans_need_measuring(struct loan_book *loans)
 {
     const struct cycle *cycle = loans->ledger->cycle;
 
@@ -131,13 +164,14 @@ bool loans_need_measuring(struct loans *loans)
     return cycle->phase_steps.count != loans->phase_changes;
 }
 
-double *loans_measure(struct loans *loans)
+double *loans_measure(struct loan_book *loans)
 {
     const struct ledger *ledger = loans->ledger;
     struct cycle *cycle = ledger->cycle;
     struct demand_meter meter = {.cycle = cycle};
 
     loans->wishes.count = 0;
+    loans->honours_claims = honours_claims(loans->keeper);
     loans->phase_changes = cycle->phase_steps.count;
     ARRAY_EACH (queue, &cycle->queues) {
         struct account *account = ledger_account(ledger, *queue);
@@ -149,7 +183,8 @@ double *loans_measure(struct loans *loans)
         ARRAY_EACH (job, &(*queue)->waiting) {
             struct wish wish = {*job, .row = row_of_zeros(cycle)};
 
-            wish.pods = demand_measure(&meter, *job, wish.row);
+            jobs_prefetch(&(*queue)->waiting, (size_t)(job - (*queue)->waiting.items));
+            wish.pods = measure_job(loans, &meter, *job, wish.row);
             for (uint32_t dimension = 0; dimension < ledger->width; dimension++)
                 account->request[dimension] += wish.row[dimension];
             if (wish.pods)
@@ -158,16 +193,6 @@ double *loans_measure(struct loans *loans)
     }
     demand_meter_deinit(&meter);
     return arena_copy(cycle->arena, loans->supply.total, ledger->width * sizeof(double));
-}
-
-/* By its last recorded reason. Room that is kept free would not help against these. */
-static bool lacks_more_than_room(const struct job *job)
-{
-    enum reason_code code = job->wait_reason ? job->wait_reason->reason.code : REASON_NONE;
-
-    return code == REASON_FILTER || code == REASON_VOLUME || code == REASON_RESOURCE_CLAIM ||
-           code == REASON_PLUGIN || code == REASON_TOPOLOGY_TREE || code == REASON_NOT_TRIED ||
-           code == REASON_FIFO;
 }
 
 /* Raises the level by the job's demand, if the least with which it can go on fits in the share. */
@@ -189,17 +214,7 @@ static bool raise_level(const struct ledger *ledger, const struct wish *wish, do
     return true;
 }
 
-/* A line order, as reservation's, decides who is next whatever the shares, and its holds keep a job
- * from starving at less cost in idle room. But a loan that reclaim would end at once is no use. */
-static bool honours_claims(const struct instance *keeper)
-{
-    ARRAY_EACH (listed, &keeper->policy->actions)
-        if (eviction_reclaims(listed->action->eviction))
-            return true;
-    return !keeper->cycle->global->hooks[HOOK_LINE_ORDER].count;
-}
-
-void loans_set_claims(struct loans *loans)
+void loans_set_claims(struct loan_book *loans)
 {
     const struct ledger *ledger = loans->ledger;
     struct arena *arena = ledger->cycle->arena;
@@ -207,7 +222,7 @@ void loans_set_claims(struct loans *loans)
     bool listed = false;
 
     loans->claims.count = 0;
-    if (!honours_claims(loans->keeper))
+    if (!loans->honours_claims)
         return;
     ARRAY_EACH (wish, &loans->wishes) {
         const struct account *account = ledger_account(ledger, wish->job->queue);
@@ -233,7 +248,7 @@ static double unused_guarantee(const struct account *account, uint32_t dimension
 }
 
 /* Fills the scratch, and returns the sum over the accounts without a parent. */
-static double sum_unused(struct loans *loans, uint32_t dimension)
+static double sum_unused(struct loan_book *loans, uint32_t dimension)
 {
     double total = 0;
 
@@ -252,7 +267,8 @@ static double sum_unused(struct loans *loans, uint32_t dimension)
 }
 
 /* The sibling with the largest unused guarantee, or NULL. */
-static const struct account *most_owed_sibling(const struct loans *loans, const struct account *own)
+static const struct account *most_owed_sibling(const struct loan_book *loans,
+                                               const struct account *own)
 {
     const struct account *most = NULL;
 
@@ -265,7 +281,7 @@ static const struct account *most_owed_sibling(const struct loans *loans, const 
 }
 
 /* At each level of the tree, the parent's room must still cover the siblings' guarantees. */
-static bool spares_guarantees(struct loans *loans, const struct account *own,
+static bool spares_guarantees(struct loan_book *loans, const struct account *own,
                               const struct amount *wanted, struct reason *why)
 {
     uint32_t dimension = wanted->dimension;
@@ -293,11 +309,11 @@ static bool spares_guarantees(struct loans *loans, const struct account *own,
     return true;
 }
 
-bool loans_spare_guarantees(struct loans *loans, const struct task *task, struct reason *why)
+bool loans_spare_guarantees(struct loan_book *loans, const struct task *task, struct reason *why)
 {
     const struct account *own = ledger_account(loans->ledger, task->job->queue);
 
-    if (!loans->guaranteed.count)
+    if (!loans->guaranteed.count || (task->job->held && loans->ledger->cycle->waives_shares))
         return true;
     ARRAY_EACH (wanted, task_request(task))
         if (is_rationed(wanted) &&
@@ -309,7 +325,7 @@ bool loans_spare_guarantees(struct loans *loans, const struct task *task, struct
 
 /* Loans. */
 
-bool loans_allow(const struct loans *loans, const struct account *account,
+bool loans_allow(const struct loan_book *loans, const struct account *account,
                  const struct amount *wanted)
 {
     uint32_t dimension = wanted->dimension;
@@ -406,7 +422,7 @@ static bool lacks_room_within_share(const struct ledger *ledger, const struct jo
 
 void loans_tell_lenders(const struct ledger *ledger)
 {
-    const struct loans *loans = ledger->loans;
+    const struct loan_book *loans = ledger->loans;
     struct cycle *cycle = ledger->cycle;
 
     if (!loans)
