@@ -34,6 +34,10 @@ def within_times(bound: float) -> Target:
     return Target("at most {}x", bound, False)
 
 
+def at_least(bound: float) -> Target:
+    return Target("at least {}", bound, True, is_ratio=False)
+
+
 def at_most(bound: float) -> Target:
     return Target("at most {}", bound, False, is_ratio=False)
 
