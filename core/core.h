@@ -59,6 +59,9 @@ bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink,
 /* Hands over the status reports and Events that have become due. Call it at most once a period. */
 void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context);
 bool core_has_reports(const struct core *core);
+/* Hands over what tells waiting jobs again why they wait, before their Events expire. Call it about
+ * once a minute. */
+void core_take_refreshes(struct core *core, int64_t time_ms, write_sink *sink, void *context);
 
 /* Makes the outcome record for intents whose effect has been seen, whose object has gone or whose
  * time has run out by `time_ms`; false if there are none. Journal and apply it before the next

@@ -157,12 +157,14 @@ static void record_reason(struct cycle *cycle, struct job *job, bool was_pending
     struct reason reason = final_reason(cycle, job, was_pending);
 
     if (job->wait_reason && reason_same(&job->wait_reason->reason, &reason) &&
-        !estimate_is_news(&job->wait_reason->reason, &reason))
+        !estimate_is_news(&job->wait_reason->reason, &reason)) {
+        job_restate_wait_reason(job, &reason);
         review_conditions(cycle, job);
-    else if (reason.code)
+    } else if (reason.code) {
         cycle_decide(cycle, DECISION_UNSCHEDULABLE, job, NULL)->reason = reason;
-    else if (job->wait_reason)
+    } else if (job->wait_reason) {
         cycle_decide(cycle, DECISION_SCHEDULABLE, job, NULL);
+    }
 }
 
 /* Jobs. */

@@ -83,14 +83,38 @@ void job_set_wait_reason(struct model *model, struct job *job, const struct reas
                          struct decision_id id)
 {
     roster_stir(model, job);
-    if (job->wait_reason)
+    if (job->wait_reason) {
         arena_deinit(&job->wait_reason->arena);
+        arena_deinit(&job->wait_reason->present_arena);
+    }
     free(job->wait_reason);
     job->wait_reason = reason ? NEW(struct wait_reason) : NULL;
     if (reason) {
         job->wait_reason->reason = reason_copy(&job->wait_reason->arena, reason);
+        job->wait_reason->present = job->wait_reason->reason;
         job->wait_reason->id = id;
     }
+}
+
+/* It is called for each waiting job in each cycle, so texts are copied only when they differ. */
+void job_restate_wait_reason(struct job *job, const struct reason *reason)
+{
+    struct wait_reason *wait = job->wait_reason;
+    struct reason texts = wait->present;
+
+    if (!text_equal(texts.detail, reason->detail ? reason->detail : "") ||
+        !doc_equal(&texts.nodes, &reason->nodes)) {
+        struct arena former = wait->present_arena;
+
+        wait->present_arena = (struct arena){0};
+        texts = reason_copy(&wait->present_arena, reason);
+        arena_deinit(&former);
+    }
+    wait->present = *reason;
+    wait->present.object = texts.object;
+    wait->present.resource = texts.resource;
+    wait->present.detail = texts.detail;
+    wait->present.nodes = texts.nodes;
 }
 
 /* Counting. */

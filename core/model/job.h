@@ -123,7 +123,11 @@ struct wait_reason {
     struct arena arena;
     struct reason reason;
     struct decision_id id;
-    bool announced; /* By an Event. */
+    /* The rest serves reports alone, and is no part of the state. */
+    struct reason present; /* With the amounts of the last cycle, which no record has. */
+    struct arena present_arena;
+    bool announced;     /* By an Event. */
+    int64_t refresh_ms; /* When that is next repeated; 0 until a report has said. */
 };
 
 struct job {
@@ -146,6 +150,7 @@ struct job {
     int32_t nominated_count;
 
     struct wait_reason *wait_reason; /* NULL if it is not waiting. */
+    bool told_without_pods;          /* It got a condition while it had none. */
 
     /* The roster's. */
     struct queue *queue; /* NULL if it is not in the cycle. Up to date only within one. */
@@ -251,6 +256,8 @@ bool job_lacks_min_resources(const struct job *job);
 /* A NULL reason clears it. */
 void job_set_wait_reason(struct model *model, struct job *job, const struct reason *reason,
                          struct decision_id id);
+/* A cycle has found the recorded reason again, perhaps with other amounts. */
+void job_restate_wait_reason(struct job *job, const struct reason *reason);
 /* By id, for ARRAY_SORT of a job_list. */
 int job_id_order(const void *left, const void *right);
 /* By id. It is quick for a list that is nearly in order. */

@@ -1,9 +1,18 @@
 /* reports.c - status that follows from the state, and that no decision reads.
  *
- * It is worked out when it is taken, so a condition that came and went in between costs nothing. */
+ * It is worked out when it is taken, so a condition that came and went in between costs nothing.
+ *
+ * The API server keeps an Event for an hour, so a waiting job's is repeated every half hour, with
+ * the present amounts. Its condition is brought up to date then too, which takes a request only if
+ * they have changed. */
 #include "core/base/text.h"
+#include "core/base/timestamp.h"
 #include "core/model/shard.h"
 #include "core/state/status.h"
+
+#define REFRESH_MS (30 * MINUTE_MS)
+/* More Events would overflow their queue. The rest wait for the next call. */
+#define MOST_REFRESHED_AT_ONCE 4096
 
 struct reporter {
     struct core *core;
@@ -66,6 +75,12 @@ static void post(const struct reporter *reporter, const struct job *job, const c
     reporter->sink(reporter->context, event);
 }
 
+static void post_reason(const struct reporter *reporter, const struct job *job)
+{
+    post(reporter, job,
+         describe_group(&reporter->core->scratch, job, job->members.by_status[TASK_PENDING]), true);
+}
+
 static void announce(const struct reporter *reporter, const struct job *job)
 {
     static const char *const refusals[REASON_CODE_COUNT] = {
@@ -77,20 +92,34 @@ static void announce(const struct reporter *reporter, const struct job *job)
     const struct reason *reason = &job->wait_reason->reason;
 
     job->wait_reason->announced = true;
+    job->wait_reason->refresh_ms = reporter->time_ms + REFRESH_MS;
     if (job_is_pending(job) && refusals[reason->code])
         post(reporter, job,
              arena_printf(scratch, "%s %s", refusals[reason->code], reason->resource), false);
-    post(reporter, job, describe_group(scratch, job, job->members.by_status[TASK_PENDING]), true);
+    post_reason(reporter, job);
 }
 
-static void report_job(const struct reporter *reporter, const struct job *job)
+static void report_group(const struct reporter *reporter, struct job *job)
 {
     struct write *write = write_about(WRITE_STATUS, job->stored);
+    struct start_estimate *estimate = job->wait_reason ? &job->wait_reason->present.estimate : NULL;
 
+    if (estimate && estimate->start_ms < reporter->time_ms)
+        estimate->start_ms = 0;
+    /* A controller makes no pods for a group that has not been admitted. */
+    job->told_without_pods |= !job->members.total && job->wait_reason && job_is_pending(job);
     write_group_status(write, reporter->core, job, reporter->time_ms);
     reporter->sink(reporter->context, write);
+}
+
+static void report_job(const struct reporter *reporter, struct job *job)
+{
+    report_group(reporter, job);
     if (job->wait_reason && !job->wait_reason->announced)
         announce(reporter, job);
+    /* An earlier process posted its Event, up to half an hour ago. */
+    if (job->wait_reason && !job->wait_reason->refresh_ms)
+        job->wait_reason->refresh_ms = reporter->time_ms + REFRESH_MS / 3;
     if (job->wait_reason)
         report_pods(reporter, job);
     arena_reset(&reporter->core->scratch);
@@ -209,14 +238,18 @@ static void announce_faults(const struct reporter *reporter)
     }
 }
 
+static bool may_report(const struct core *core)
+{
+    return core->progress.leading && core->progress.decided_in_term &&
+           !core->start.settings.dry_run;
+}
+
 bool core_has_reports(const struct core *core)
 {
     const struct model *model = &core->model;
 
-    return core->progress.leading && core->progress.decided_in_term &&
-           !core->start.settings.dry_run &&
-           (model->unreported.count || model->queues_unreported || model->warnings.count ||
-            model->unannounced.count);
+    return may_report(core) && (model->unreported.count || model->queues_unreported ||
+                                model->warnings.count || model->unannounced.count);
 }
 
 void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context)
@@ -243,4 +276,28 @@ void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, voi
     model->warnings.count = 0;
     announce_faults(&reporter);
     arena_reset(&core->scratch);
+}
+
+/* A time that is further off than any is ever set shows that the clock has been set back. */
+static bool refresh_is_due(const struct job *job, int64_t time_ms)
+{
+    int64_t due_ms = job->wait_reason ? job->wait_reason->refresh_ms : 0;
+
+    return due_ms && (due_ms <= time_ms || due_ms > time_ms + REFRESH_MS);
+}
+
+void core_take_refreshes(struct core *core, int64_t time_ms, write_sink *sink, void *context)
+{
+    const struct reporter reporter = {core, time_ms, sink, context};
+    int left = may_report(core) ? MOST_REFRESHED_AT_ONCE : 0;
+
+    ARRAY_EACH (job, &core->model.jobs) {
+        if (!left || !refresh_is_due(*job, time_ms))
+            continue;
+        left--;
+        (*job)->wait_reason->refresh_ms = time_ms + REFRESH_MS;
+        report_group(&reporter, *job);
+        post_reason(&reporter, *job);
+        arena_reset(&core->scratch);
+    }
 }

@@ -52,8 +52,8 @@ static void append_reason(struct buffer *out, const struct job *job)
 {
     if (!job->wait_reason)
         return;
-    buffer_printf(out, " Reason %s: ", REASON_NAMES[job->wait_reason->reason.code]);
-    reason_describe(out, &job->wait_reason->reason);
+    buffer_printf(out, " Reason %s: ", REASON_NAMES[job->wait_reason->present.code]);
+    reason_describe(out, &job->wait_reason->present);
     buffer_append_text(out, ".");
 }
 
@@ -91,7 +91,7 @@ const char *describe_pending_pod(struct arena *arena, const struct job *job)
     struct buffer text = {0};
     int64_t nodes = 0;
 
-    DOC_EACH_MEMBER (complaint, job->wait_reason ? &job->wait_reason->reason.nodes : NULL) {
+    DOC_EACH_MEMBER (complaint, job->wait_reason ? &job->wait_reason->present.nodes : NULL) {
         int32_t count = doc_int32(&complaint->value, 0);
 
         nodes += count;
@@ -113,7 +113,7 @@ int32_t job_shortfall(const struct job *job)
     int64_t placed = members_count(&job->members, COUNTED_PLACED);
 
     if (job->wait_reason)
-        placed = MAXIMUM(placed, job->wait_reason->reason.placed);
+        placed = MAXIMUM(placed, job->wait_reason->present.placed);
     return (int32_t)(job->group.minimum - MINIMUM(placed, job->group.minimum));
 }
 
@@ -145,11 +145,13 @@ void write_group_status(struct write *write, const struct core *core, const stru
         *doc_open(arena, &write->changes, counts[i].path) =
             count ? doc_of_integer(count) : (struct doc){0};
     }
-    if (!gets_conditions(core, job))
+    bool waits_without_pods = job->told_without_pods && !job->members.total && job->wait_reason;
+    if (!waits_without_pods && !gets_conditions(core, job))
         return;
-    if (job_is_short(job))
-        condition = (struct condition){"Unschedulable", true, "NotEnoughResources",
-                                       describe_group(arena, job, job_shortfall(job)), time_ms};
+    if (waits_without_pods || job_is_short(job))
+        condition = (struct condition){
+            "Unschedulable", true, "NotEnoughResources",
+            describe_group(arena, job, job->members.total ? job_shortfall(job) : 0), time_ms};
     else if (members_count(&job->members, COUNTED_READY) < job->group.minimum)
         return;
     doc_add(arena, write_condition(write, condition), "transitionID",

@@ -5,7 +5,7 @@ import os
 import shutil
 
 from cluster import condition
-from objects import conf, gang, node, pod, priority_class
+from objects import conf, gang, make, node, pod, priority_class
 from waiting import wait_until
 
 PREEMPTING = conf("enqueue, allocate, preempt", ["priority", "gang", "predicates"])
@@ -226,3 +226,14 @@ def test_no_start_waits_for_other_traffic_to_see_the_end_of_a_long_list(cluster,
         start("--dry-run", "--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=9m",
               journal=f"journal{index}", user=user).wait_ready().kill()
         shutil.rmtree(tmp_path / f"journal{index}")
+
+
+def test_a_group_that_waits_on_quota_without_pods_says_why(cluster, start):
+    cluster.create(node("a", cpu=64), make("Queue", "small", spec={"capability": {"cpu": "4"}},
+                                           status={"state": "Open"}),
+                   make("PodGroup", "big", spec={"minMember": 1, "queue": "small",
+                                                 "minResources": {"cpu": "8"}}))
+    start()
+    reported = wait_until(lambda: condition(cluster.get("PodGroup", "big"), "Unschedulable"))
+    assert "queue-quota: needs 8 cpu, but queue small has 4 left" in reported["message"]
+    wait_until(lambda: cluster.events("big", "Unschedulable"))

@@ -46,6 +46,12 @@ static void script_send(struct cluster *cluster, struct write *write)
     if (write->intent.cycle && write->kind == KIND_POD_GROUP)
         buffer_printf(&script->phases, "%s %s\n", write->name,
                       doc_text(doc_path(&write->changes, "status.phase")));
+    if (write->kind == KIND_POD_GROUP && write->type == WRITE_EVENT)
+        buffer_printf(&script->reports, "event %s\n", write->notice.message);
+    DOC_EACH_ITEM (condition, doc_path(&write->changes, "status.conditions"))
+        if (write->kind == KIND_POD_GROUP && doc_get(condition, "message"))
+            buffer_printf(&script->reports, "condition %s\n",
+                          doc_text(doc_get(condition, "message")));
     if (write->type == WRITE_BIND) {
         buffer_printf(&script->sent, "bind %s\n", write->name);
         script->last_bind = write->intent;
@@ -100,6 +106,7 @@ void script_destroy(struct script *script)
     scheduler_conf_deinit(&script->conf);
     buffer_deinit(&script->sent);
     buffer_deinit(&script->phases);
+    buffer_deinit(&script->reports);
     arena_deinit(&script->arena);
     free(script);
 }

@@ -23,9 +23,10 @@ struct script {
     int64_t server_ms;    /* The API server's clock, which stands still; 0: unknown. */
     struct ARRAY_OF(struct cluster_event) events; /* For the next poll. */
 
-    int64_t wake_ms;      /* What the last poll was to wait for. */
-    struct buffer sent;   /* "bind NAME" for each bind, on a line. */
-    struct buffer phases; /* "NAME PHASE" for each decided phase, likewise. */
+    int64_t wake_ms;       /* What the last poll was to wait for. */
+    struct buffer sent;    /* "bind NAME" for each bind, on a line. */
+    struct buffer phases;  /* "NAME PHASE" for each decided phase, likewise. */
+    struct buffer reports; /* "event MESSAGE" or "condition MESSAGE" for those on a PodGroup. */
     struct decision_id last_bind;
     const char *trouble;
     int resyncs;

@@ -28,6 +28,12 @@ void outbox_collect(struct outbox *outbox, struct core *core, const struct loop_
         core_take_reports(core, now_ms, hold_write, outbox);
         outbox->reports_allowed_ms = now_ms + options->settings.period_ms;
     }
+    /* The loop turns every second, so this needs no waking. In a simulation nothing expires. */
+    if (licence == LICENCE_ALL && !options->simulated &&
+        now_ms / MINUTE_MS != outbox->refreshed_minute) {
+        core_take_refreshes(core, now_ms, hold_write, outbox);
+        outbox->refreshed_minute = now_ms / MINUTE_MS;
+    }
     outbox->linger_until_ms =
         urgency == WRITES_URGENT && (held || reports_are_due) ? until_ms : TIME_NEVER;
 }

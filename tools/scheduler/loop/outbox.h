@@ -7,7 +7,8 @@
 struct outbox {
     struct ARRAY_OF(struct write *) writes;
     int64_t reports_allowed_ms;
-    int64_t linger_until_ms; /* TIME_NEVER while the core holds nothing back. */
+    int64_t linger_until_ms;  /* TIME_NEVER while the core holds nothing back. */
+    int64_t refreshed_minute; /* When waiting jobs were last looked over, in minutes since 1970. */
 };
 
 /* What the loop is in a position to send. */
