@@ -6,6 +6,7 @@
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,9 +28,9 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *hi
 
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    __typeof__(clock_gettime) *real = dlsym(RTLD_NEXT, "clock_gettime");
     const char *path = getenv("SHIM_CLOCK_FILE");
-    int result = real(clock, now);
+    /* Not through dlsym(): a sanitizer reads the clock from inside its allocator. */
+    int result = (int)syscall(SYS_clock_gettime, clock, now);
 
     if (clock == CLOCK_REALTIME && path && !access(path, F_OK))
         now->tv_sec += JUMP_SECONDS;
