@@ -38,5 +38,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_BUILD_TYPE MATCHES "^Rel"
                    $<TARGET_FILE:tephra_core>)
 endif()
 
+# Its test compiles it, without a sanitizer. This only tells clang-tidy how.
+add_library(e2e_shim OBJECT EXCLUDE_FROM_ALL e2e/shim.c)
+
 add_subdirectory(fuzz)
 add_subdirectory(faults)
