@@ -31,6 +31,7 @@ struct replica {
     struct mirror *mirror; /* NULL until the server has been greeted. */
     bool following;        /* The mirror has been set going. */
     struct lease *lease;   /* NULL without an election. */
+    struct config_record first_conf;
     struct buffer held_conf;
     struct node_usage *node_usage;
 
@@ -361,6 +362,7 @@ static void on_greeted(void *context, const struct error *error, int64_t minor_v
         .on_posted = on_posted,
         .context = replica,
     });
+    mirror_follow_conf(replica->mirror, &replica->first_conf);
     if (replica->held_conf.size)
         post_held_conf(replica);
     /* With no Lease to hold, the lists are fetched while the journal is still being read. */
@@ -453,6 +455,10 @@ struct replica *replica_open(uv_loop_t *loop, const struct replica_options *opti
     if (options->elect && !options->settings->dry_run)
         replica->lease = lease_open(&replica->api, &replica->options.lease, replica->identity,
                                     on_lease, replica);
+    struct record first = {.type = RECORD_CONFIG};
+    if (options->conf)
+        first.config = *options->conf;
+    replica->first_conf = record_copy(&replica->arena, &first).config;
     /* A rejected conf gives way to the journal's last good one, which may have an extender. */
     object_cache_set_whole(object_cache, options->conf && (*options->conf->rejection ||
                                                            config_has_extender(options->conf)));
