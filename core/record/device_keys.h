@@ -33,6 +33,9 @@
 #define ASCEND_GIVEN_SUFFIX "-devices-allocated"
 #define CPUS_ANNOTATION "tephra/cpus"
 
+/* On a Pod, for accounts alone: its shares of cards in all, as a quantity. */
+#define CARD_SHARES_ANNOTATION "tephra/card-shares"
+
 #define DEVICE_CONFIG_KEY "device-config.yaml" /* In the device ConfigMap. */
 
 /* Each of these tests for one of the groups above. */

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "core/card_count.h"
 #include "core/query.h"
 #include "replay/history/outcomes.h"
 #include "replay/history/subject.h"
@@ -42,6 +43,7 @@ struct holder {
     struct label_values labels;
     int64_t amounts[MEASURE_COUNT];
     struct extended_amounts extended; /* It owns the names. */
+    int64_t card_milli; /* A pod's is as first known, since its owner can edit the annotation. */
     int64_t begin_ms;
     bool running;
     bool lost;
@@ -223,6 +225,19 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
+static void add_cards(struct arena *scratch, int64_t milli, struct occupied_span *span)
+{
+    const struct extended_amounts own = span->extended;
+
+    if (milli <= 0)
+        return;
+    span->amounts[MEASURE_GPU] = saturate((int128)span->amounts[MEASURE_GPU] + milli);
+    span->extended = (struct extended_amounts){0};
+    ARRAY_EACH (amount, &own)
+        ARENA_PUSH(scratch, &span->extended, *amount);
+    ARENA_PUSH(scratch, &span->extended, {"tephra/card-shares", milli});
+}
+
 /* The time that a clock has skipped did not pass, so a span is handed over in pieces around it. */
 static void emit(struct occupancy *occupancy, struct holder *holder, enum span_type type,
                  int64_t end_ms, bool open)
@@ -243,6 +258,7 @@ static void emit(struct occupancy *occupancy, struct holder *holder, enum span_t
     for (uint32_t index = 0; index < LABEL_KEY_LIMIT; index++)
         span.labels[index] = or_empty(holder->labels.items[index]);
     memcpy(span.amounts, holder->amounts, sizeof(span.amounts));
+    add_cards(&occupancy->scratch, holder->card_milli, &span);
     claimed_add_to(&occupancy->claimed, &occupancy->scratch, &span);
     ARRAY_EACH (gap, &occupancy->gaps)
         if (gap->since_ms >= span.begin_ms && gap->until_ms <= end_ms) {
@@ -382,6 +398,15 @@ static void update_holder(struct occupancy *occupancy, struct holder *holder,
     int64_t amounts[MEASURE_COUNT] = {0};
     const struct extended_amounts extended = measure(entry->arena, &all, amounts);
 
+    if (is_node) {
+        const int64_t card_milli = node_card_milli(object, entry->arena);
+
+        if (card_milli != holder->card_milli)
+            stop(occupancy, holder, entry->record.time_ms);
+        holder->card_milli = card_milli;
+    } else if (!holder->running) {
+        holder->card_milli = pod_card_milli(object);
+    }
     if (memcmp(amounts, holder->amounts, sizeof(amounts)) != 0 ||
         !extended_equal(&extended, &holder->extended) ||
         !text_equal(pod_group_name(object), holder->podgroup)) {
@@ -501,6 +526,7 @@ static bool see_cycle(struct occupancy *occupancy, const struct history_entry *e
             evict(occupancy, holder, entry->record.time_ms);
         } else {
             replace_text(&holder->node, decision->node);
+            holder->card_milli = decision->assignment.card_milli;
             start(occupancy, holder, entry->record.time_ms);
         }
     }

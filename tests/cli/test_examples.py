@@ -86,3 +86,15 @@ def test_events_of_an_eviction_name_its_decision_but_not_the_other_namespaces_jo
                for line in victims)
     assert not any("chat" in line for line in victims)
     assert claimants and not any("sweep" in line for line in claimants)
+
+
+def test_the_shared_gpu_example_says_what_each_card_lacks_and_bills_shares(tephra):
+    tephra("simulate", EXAMPLES / "shared-gpus.yaml", "--journal", "j", "--until", "30m")
+    assert {row["name"]: row["devices"] for row in tephra.decisions("j")
+            if row["type"] == "bind"} == {"notebook": "GPU-a", "server": "GPU-a,GPU-b"}
+    nodes = tephra.json("explain", "pod", "trainer", "--journal", "j")["wait"]["nodes"]
+    assert [row["message"] for row in nodes["devices"]] == [
+        f"card GPU-{card} has 6000 of its 16000 memory free, and 12000 is needed" for card in "ab"]
+    # Half a card, and after 10 s a fifth of its cores and five eighths of the other's memory.
+    hours = (0.5 * 1800 + (0.2 + 0.625) * 1790) / 3600
+    assert tephra.json("usage", "--journal", "j")["total"]["gpu_hours"] == pytest.approx(hours, 1e-3)

@@ -36,6 +36,7 @@ const struct visible_map EXPLAIN_VIEW[] = {
     SHARES("wait.shares"),
     {"wait.nodes", "pod request", NULL},
     {"wait.nodes.refusals", "filter message", NULL},
+    {"wait.nodes.devices", "node message", NULL},
     {"wait.nodes.nearest", "node lacks message", "held_by"},
     {"wait.nodes.free", "resource needed total most_on_a_node", NULL},
     {"wait.domains", "domain reason message", NULL},

@@ -120,6 +120,8 @@ static void annotate_ascend(struct card_handover *handover)
 
 static void annotate_all(struct card_handover *handover)
 {
+    annotate(handover, "", CARD_SHARES_ANNOTATION,
+             quantity_format((struct quantity){handover->assignment->card_milli}, false).text);
     switch (handover->cards->kind->scheme) {
     case SCHEME_VGPU:
         annotate(handover, "", VGPU_IDS_ANNOTATION, buffer_text(&handover->list));
