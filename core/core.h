@@ -54,7 +54,8 @@ enum urgency {
 };
 
 /* Hands over each write that this term's open intents call for, once, and returns whether it has
- * left any. Send none before every applied record is on disk. */
+ * left any for later. An eviction is handed over once its claimant's nomination has landed. Send
+ * none before every applied record is on disk. */
 bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink, void *context);
 /* Hands over the status reports and Events that have become due. Call it at most once a period. */
 void core_take_reports(struct core *core, int64_t time_ms, write_sink *sink, void *context);

@@ -219,26 +219,3 @@ void core_decide(struct core *core, const struct cycle_request *request, struct 
     verdict_pack(verdict, &cycle.verdict);
     restore(&cycle);
 }
-
-void core_measure_jobs(struct core *core, const struct observer *observer)
-{
-    struct model *model = &core->model;
-
-    columns_refresh(model);
-    ARRAY_EACH (entry, &model->jobs) {
-        const struct job *job = *entry;
-        struct gauge gauge = {"job_share", .namespace = job->stored->object.namespace,
-                              .job = job->stored->object.name};
-
-        for (uint32_t dimension = 0; dimension < job->charged.width; dimension++) {
-            double total = tally_real(&model->columns.total, dimension);
-
-            if (total > 0)
-                gauge.value = MAXIMUM(gauge.value, tally_real(&job->charged, dimension) / total);
-        }
-        observer->gauge(observer->context, &gauge);
-        gauge.name = "unschedule_task_count";
-        gauge.value = job_is_short(job) ? job_shortfall(job) : 0;
-        observer->gauge(observer->context, &gauge);
-    }
-}

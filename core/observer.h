@@ -27,6 +27,7 @@ struct gauge {
     const char *namespace;
     const char *job;
     double value;
+    const char *reason;
 };
 
 struct observer {
@@ -56,8 +57,9 @@ struct observer {
     bool (*proceeds)(void *context, struct cycle *cycle);
 };
 
-/* Gives the observer job_share and unschedule_task_count for every PodGroup. It costs a pass over
- * them all, so it is not part of a cycle. */
+/* Gives the observer job_share and unschedule_task_count for every PodGroup, and for every queue
+ * waiting_since, then waiting_groups for each reason that it has. It costs a pass over them all, so
+ * it is not part of a cycle. */
 void core_measure_jobs(struct core *core, const struct observer *observer);
 
 #endif

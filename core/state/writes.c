@@ -1,4 +1,5 @@
 /* writes.c - the requests that carry out intents. */
+#include "core/base/text.h"
 #include "core/state/status.h"
 
 static void set_text(struct write *write, const char *path, const char *text)
@@ -150,9 +151,29 @@ static void tell_group_of_eviction(const struct intent *intent, struct arena *sc
     sink(context, event);
 }
 
+/* The nomination is all that another replica knows of a promise, so it must land first. Otherwise a
+ * crash between the two writes would leave a victim whose room anybody may take. */
+static bool awaits_nomination(struct core *core, const struct intent *intent)
+{
+    if (intent->type != DECISION_EVICT)
+        return false;
+
+    struct text_list names =
+        text_split(&core->scratch, intent_decision(intent, &core->scratch).beneficiary, '/');
+    const struct stored *claimant =
+        names.count == 2 ? store_find(&core->model.store, KIND_POD, names.items[0], names.items[1])
+                         : NULL;
+    arena_reset(&core->scratch);
+    for (const struct intent *open = claimant ? claimant->intents : NULL; open; open = open->next)
+        if (open->type == DECISION_PIPELINE)
+            return true;
+    return false;
+}
+
 bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink, void *context)
 {
     uint32_t left = 0;
+    bool any_lingers = false;
 
     if (core->progress.leading && core->progress.decided_in_term && !core->start.settings.dry_run)
         gate_sweep(&core->gate, sink, context);
@@ -163,7 +184,8 @@ bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink,
         if (!intent || !intent->object)
             continue;
         intent->lingers = urgency == WRITES_URGENT && lingers(intent);
-        if (intent->lingers) {
+        any_lingers |= intent->lingers;
+        if (intent->lingers || awaits_nomination(core, intent)) {
             core->intents.unsent.items[left++] = *id;
             continue;
         }
@@ -177,5 +199,5 @@ bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink,
         arena_reset(&core->scratch);
     }
     core->intents.unsent.count = left;
-    return left > 0;
+    return any_lingers;
 }

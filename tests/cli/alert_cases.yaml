@@ -14,6 +14,10 @@ tests:
       - {series: 'tephra_intents_closed_total{instance="a",outcome="applied"}', values: 0+9x30}
       - {series: 'tephra_api_requests_total{instance="a",code="201"}', values: 0+99x30}
       - {series: 'tephra_api_requests_total{instance="a",code="500"}', values: 0+1x30}
+      - {series: 'tephra_evictions_total{instance="a",result="claimant-started"}', values: 0+2x30}
+      - {series: 'tephra_evictions_total{instance="a",result="promise-broken"}', values: 0+0x30}
+      - {series: 'tephra_decisions_total{instance="a",type="bind"}', values: 0+9x30}
+      - {series: 'tephra_waiting_since_timestamp_seconds{instance="a",queue_name="q"}', values: 1+0x30}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 30m, exp_samples: []}
 
@@ -46,3 +50,32 @@ tests:
           - {labels: '{alertname="TephraApiErrors"}', value: 1}
           - {labels: '{alertname="TephraSlowJournal"}', value: 1}
           - {labels: '{alertname="TephraLeadFlapping"}', value: 1}
+
+  - name: evictions outnumber half the binds, and a group has waited a day
+    interval: 1m
+    input_series:
+      - {series: 'tephra_leader{instance="a"}', values: 1+0x1500}
+      - {series: 'tephra_leader{instance="b"}', values: 0+0x1500}
+      - {series: 'tephra_synced{instance="a"}', values: 1+0x1500}
+      - {series: 'tephra_evictions_total{instance="a",result="claimant-started"}', values: 0+5x1500}
+      - {series: 'tephra_decisions_total{instance="a",type="bind"}', values: 0+9x1500}
+      - {series: 'tephra_waiting_since_timestamp_seconds{instance="a",queue_name="q"}', values: 1+0x1500}
+      - {series: 'tephra_waiting_since_timestamp_seconds{instance="a",queue_name="idle"}', values: 0+0x1500}
+      - {series: 'tephra_waiting_since_timestamp_seconds{instance="b",queue_name="stale"}', values: 1+0x1500}
+    promql_expr_test:
+      - expr: count by (alertname, queue_name) (ALERTS{alertstate="firing"})
+        eval_time: 1460m
+        exp_samples:
+          - {labels: '{alertname="TephraThrashing"}', value: 1}
+          - {labels: '{alertname="TephraStarvation",queue_name="q"}', value: 1}
+
+  - name: many promises are broken
+    interval: 1m
+    input_series:
+      - {series: 'tephra_evictions_total{instance="a",result="claimant-started"}', values: 0+2x60}
+      - {series: 'tephra_evictions_total{instance="a",result="promise-broken"}', values: 0+1x60}
+      - {series: 'tephra_decisions_total{instance="a",type="bind"}', values: 0+99x60}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TephraThrashing",alertstate="firing"})
+        eval_time: 1h
+        exp_samples: [{labels: '{}', value: 1}]

@@ -144,3 +144,20 @@ def test_the_docs_and_the_alerts_name_the_series_that_exist(root):
     served = names("tools/scheduler/metrics/families.c")
     assert served <= names("docs/reference/metrics.md")
     assert {name.removesuffix("_bucket") for name in names("tools/deploy/alerts.yaml")} <= served
+
+
+def test_evictions_count_by_what_became_of_them_and_waiting_groups_by_reason(scrape):
+    served = values(scrape(PREEMPTION + gang("lost", 1, queue="nowhere", cpu="1")))
+    assert served['tephra_evictions_total{result="claimant-started"}'] == 2
+    assert sum(value for series, value in served.items() if "evictions_total" in series) == 2
+    waiting = {series: value for series, value in served.items()
+               if series.startswith("tephra_waiting_groups") and value}
+    assert waiting == {'tephra_waiting_groups{queue_name="",reason="queue-missing"}': 1,
+                       'tephra_waiting_groups{queue_name="default",reason="queue-share"}': 1,
+                       'tephra_waiting_groups{queue_name="default",reason="too-few-members"}': 1}
+    assert served['tephra_waiting_since_timestamp_seconds{queue_name="default"}'] == START_SECONDS
+    assert served['tephra_waiting_since_timestamp_seconds{queue_name="root"}'] == 0
+
+    hasty = gang("high", 2, {"at": "5s", "delete-at": "6s"}, priority="urgent", cpu="2")
+    served = values(scrape(gang("low", 2, cpu="2") + hasty))
+    assert served['tephra_evictions_total{result="claimant-gone"}'] == 2

@@ -37,6 +37,25 @@ void when_restarted(struct scenario *scenario)
     given_settings(scenario, core_status(scenario->core).start->settings);
 }
 
+void when_failed_over(struct scenario *scenario)
+{
+    struct core *old = scenario->core;
+    struct core_status status = core_status(old);
+
+    scenario->core = core_create();
+    given_settings(scenario, status.start->settings);
+    scenario_apply(scenario, (struct record){RECORD_CONFIG, .config = *status.config});
+    for (enum kind kind = KIND_UNKNOWN + 1; kind < KIND_COUNT; kind++) {
+        struct object_list objects = core_list(old, kind, &scenario->arena);
+
+        ARRAY_EACH (object, &objects)
+            scenario_apply(
+                scenario, (struct record){RECORD_OBJECT,
+                                          .object = {OBJECT_ADDED, kind, .kept = (*object)->kept}});
+    }
+    core_destroy(old);
+}
+
 const char *scenario_conf(struct scenario *scenario, const char *actions, const char *tiers)
 {
     struct arena *arena = &scenario->arena;
@@ -186,9 +205,17 @@ void when_reports_are_taken(struct scenario *scenario)
 
 void when_writes_land(struct scenario *scenario)
 {
-    ARRAY_EACH (write, &scenario->writes)
-        when_write_lands(scenario, *write);
-    drop_writes(scenario);
+    /* An eviction is handed over only when its claimant's nomination has landed. */
+    for (bool nominated = true; nominated;) {
+        nominated = false;
+        ARRAY_EACH (write, &scenario->writes) {
+            when_write_lands(scenario, *write);
+            nominated |= doc_path(&(*write)->changes, "status.nominatedNodeName") != NULL;
+        }
+        drop_writes(scenario);
+        if (nominated)
+            core_take_writes(scenario->core, WRITES_ALL, keep_write, scenario);
+    }
 }
 
 static void describe(struct buffer *out, const struct decision *decision)

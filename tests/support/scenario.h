@@ -40,6 +40,9 @@ const char *scenario_conf(struct scenario *scenario, const char *actions, const 
 /* Each of these two begins a new term. */
 void given_settings(struct scenario *scenario, struct settings settings);
 void when_restarted(struct scenario *scenario);
+/* A replica with an empty journal takes over: it knows only the objects. Writes in flight are lost.
+ */
+void when_failed_over(struct scenario *scenario);
 /* The global conf, or else the policy of that name, as YAML. The others stay. */
 void given_conf(struct scenario *scenario, const char *policy, const char *yaml);
 

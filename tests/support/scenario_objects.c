@@ -200,7 +200,9 @@ void when_write_lands(struct scenario *scenario, const struct write *write)
     if (write->type == WRITE_BIND)
         merge(scenario, &doc, "status: {phase: Running}");
     if (write->type == WRITE_EVICT)
-        *doc_open(&scenario->arena, &doc, "metadata.deletionTimestamp") =
-            doc_of_time(&scenario->arena, scenario->now_ms);
+        *doc_open(&scenario->arena, &doc, "metadata.deletionTimestamp") = doc_of_time(
+            &scenario->arena,
+            scenario->now_ms +
+                SECOND_MS * doc_integer(doc_path(&doc, "spec.terminationGracePeriodSeconds"), 30));
     put(scenario, doc);
 }

@@ -32,6 +32,27 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The queue {{ $labels.queue_name }} names a policy that does not exist."
+      - alert: TephraThrashing
+        expr: >-
+          sum(increase(tephra_evictions_total[1h])) > 20
+          and (
+            sum(increase(tephra_evictions_total[1h]))
+            > sum(increase(tephra_decisions_total{type="bind"}[1h])) / 2
+            or sum(increase(tephra_evictions_total{result="promise-broken"}[1h]))
+            > sum(increase(tephra_evictions_total[1h])) / 5)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanize }} pods were evicted in an hour, and little came of it."
+      - alert: TephraStarvation
+        expr: >-
+          max by (queue_name) (
+            time() - (tephra_waiting_since_timestamp_seconds > 0)
+            and ignoring (queue_name) tephra_leader == 1) > 24 * 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A group in the queue {{ $labels.queue_name }} has waited {{ $value | humanizeDuration }}."
       - alert: TephraWritesStuck
         expr: >-
           tephra_open_intents > 0

@@ -83,11 +83,28 @@ void gauges_publish(struct metrics *metrics, int64_t cycle_ms)
     metrics->jobs_are_stale = true;
 }
 
+static void set_backlog(struct registry *registry, const struct gauge *gauge)
+{
+    struct owner queue = {.name = gauge->queue};
+
+    if (gauge->reason) {
+        registry_set(registry, OWNED(queue, WAITING_GROUPS, gauge->queue, gauge->reason),
+                     gauge->value);
+        return;
+    }
+    registry_zero(registry, &FAMILIES[METRIC_WAITING_GROUPS], queue);
+    registry_set(registry, OWNED(queue, WAITING_SINCE, gauge->queue), gauge->value);
+}
+
 static void on_job_gauge(void *context, const struct gauge *gauge)
 {
     struct registry *registry = context;
     struct owner job = {gauge->namespace, gauge->job};
 
+    if (gauge->queue) {
+        set_backlog(registry, gauge);
+        return;
+    }
     if (text_equal(gauge->name, "job_share")) {
         registry_set(registry, OWNED(job, JOB_SHARE, job.name, job.namespace), gauge->value);
         return;

@@ -3,6 +3,7 @@
 #define TEPHRA_TOOLS_SCHEDULER_METRICS_INTERNAL_H
 
 #include "core/observer.h"
+#include "tools/scheduler/metrics/evictions.h"
 #include "tools/scheduler/metrics/families.h"
 #include "tools/scheduler/metrics/metrics.h"
 
@@ -29,6 +30,7 @@ struct metrics {
     struct arena scratch;    /* For one record. */
     struct arena one_object; /* For one of the many objects that a record may name. */
     struct ARRAY_OF(struct open_cycle) open_cycles;
+    struct eviction_counter evictions;
 
     struct observer observer;
     int64_t stage_began_us[STAGE_PLUGIN_CLOSE + 1];

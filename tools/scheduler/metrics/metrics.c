@@ -29,6 +29,7 @@ struct metrics *metrics_create(void)
 
     metrics->registry = registry_create();
     gauges_init(metrics);
+    eviction_counter_init(&metrics->evictions, metrics->registry);
     start_at_zero(metrics->registry);
     snprintf(revision, sizeof(revision), "%d", RULES_REVISION);
     registry_set(metrics->registry, LABELLED(BUILD, revision, TEPHRA_VERSION), 1);
@@ -42,6 +43,7 @@ void metrics_destroy(struct metrics *metrics)
     ARRAY_EACH (cycle, &metrics->open_cycles)
         ARRAY_DEINIT(&cycle->binds);
     ARRAY_DEINIT(&metrics->open_cycles);
+    eviction_counter_deinit(&metrics->evictions);
     arena_deinit(&metrics->scratch);
     arena_deinit(&metrics->one_object);
     arena_deinit(&metrics->reading_arena);

@@ -82,6 +82,8 @@ static void observe_object(struct metrics *metrics, const struct core *core,
     registry_add(metrics->registry,
                  LABELLED(EVENTS, change_names[object->change], kind_info(object->kind)->name), 1);
     if (object->change == OBJECT_DELETED) {
+        if (object->kind == KIND_POD)
+            eviction_counter_see_pod_go(&metrics->evictions, object->namespace, object->name);
         if (object->kind == KIND_POD_GROUP || object->kind == KIND_QUEUE)
             registry_forget(metrics->registry, (struct owner){object->namespace, object->name});
     } else if (object->kind == KIND_POD_GROUP && object->change != OBJECT_TOUCHED) {
@@ -206,6 +208,7 @@ static void observe_cycle(struct metrics *metrics, const struct core *core,
     ASSERT(verdict); /* The core has just applied it. */
     observe_decisions(metrics, core, verdict, record->time_ms);
     count_transactions(metrics, core, verdict);
+    eviction_counter_see_cycle(&metrics->evictions, verdict);
 }
 
 static int bind_order(const void *index, const void *bind)
@@ -241,6 +244,7 @@ static void observe_outcome(struct metrics *metrics, const struct record *record
         registry_add(metrics->registry, LABELLED(CLOSED_INTENTS, OUTCOME_NAMES[closure->outcome]),
                      (double)closure->count);
         close_binds(metrics, closure, record->time_ms);
+        eviction_counter_see_closure(&metrics->evictions, closure);
     }
 }
 
@@ -275,6 +279,7 @@ void metrics_observe_record(struct metrics *metrics, const struct core *core,
         break;
     case RECORD_LEADER:
         registry_add(metrics->registry, SERIES(TERMS), record->leader.leading);
+        eviction_counter_end_term(&metrics->evictions);
         break;
     case RECORD_CHECKPOINT:
         registry_add(metrics->registry, SERIES(CHECKPOINTS), record->checkpoint.last);
