@@ -2,6 +2,7 @@
 
 #include "conf/encoding.h"
 #include "conf/file.h"
+#include "conf/manifests.h"
 #include "conf/redact.h"
 #include "conf/yaml.h"
 #include "core/base/text.h"
@@ -197,7 +198,62 @@ static bool read_policies(struct scheduler_conf *conf, const char *global_path, 
     return true;
 }
 
-/* People keep a conf in its ConfigMap, so a file that holds one stands for the conf within. */
+struct conf_search {
+    struct scheduler_conf found;
+    uint32_t line; /* Of the ConfigMap; 0 until there is one. */
+    uint32_t second_line;
+    uint32_t objects;
+};
+
+static bool look_for_conf(void *context, const struct manifest *manifest, struct error *error)
+{
+    struct conf_search *search = context;
+    const struct doc *data = doc_get(manifest->object, "data");
+
+    (void)error;
+    search->objects++;
+    if (!text_equal(manifest->kind, "ConfigMap") || !doc_get(data, SCHEDULER_CONF_NAME))
+        return true;
+    if (search->line) {
+        search->second_line = search->second_line ? search->second_line : manifest->line;
+        return true;
+    }
+    scheduler_conf_of_data(&search->found, manifest->file, data);
+    search->line = MAXIMUM(manifest->line, 1);
+    return true;
+}
+
+/* People keep a conf in its ConfigMap, often among the other manifests of an install, so a file of
+ * manifests stands for the conf within. Returns false for any other text. */
+static bool take_from_manifests(struct scheduler_conf *conf, const char *file, struct bytes text)
+{
+    struct conf_search search = {0};
+    struct error unused; /* A plain conf is no manifest, and gets its own errors. */
+    const bool parsed = manifests_parse(file, text, look_for_conf, &search, &unused);
+
+    if (!parsed || !search.objects) {
+        if (search.line)
+            scheduler_conf_deinit(&search.found);
+        return false;
+    }
+    if (!search.line) {
+        add_finding(
+            conf, file,
+            (struct finding){
+                SEVERITY_ERROR, 1,
+                "these are manifests, and none is a ConfigMap with the key " SCHEDULER_CONF_NAME});
+        return true;
+    }
+    scheduler_conf_deinit(conf);
+    *conf = search.found;
+    if (search.second_line)
+        add_finding(conf, file,
+                    (struct finding){SEVERITY_ERROR, search.second_line,
+                                     "a second ConfigMap has a conf; give only one"});
+    return true;
+}
+
+/* A ConfigMap may also come without its kind. */
 static bool unwrap_config_map(struct scheduler_conf *conf, const char *file)
 {
     const struct doc *data = doc_get(&conf->unredacted.items[0], "data");
@@ -210,17 +266,34 @@ static bool unwrap_config_map(struct scheduler_conf *conf, const char *file)
     return true;
 }
 
+/* Sets *whole if the policies have come with it. */
+static bool read_global(struct scheduler_conf *conf, const char *path, bool *whole,
+                        struct error *error)
+{
+    struct buffer text = {0};
+    const bool read = file_read_text(path, FILE_SMALL_LIMIT_BYTES, &text, error);
+
+    *whole = read && take_from_manifests(conf, file_label(path), buffer_bytes(&text));
+    if (read && !*whole) {
+        add_file(conf, "", file_label(path), buffer_bytes(&text));
+        *whole = unwrap_config_map(conf, file_label(path));
+    }
+    buffer_deinit(&text);
+    return read;
+}
+
 bool scheduler_conf_read(struct scheduler_conf *conf, const char *path, bool policies,
                          struct error *error)
 {
+    bool whole;
+
     conf_init(conf);
     if (file_is_folder(path)) {
         path = file_join(&conf->arena, path, SCHEDULER_CONF_NAME);
         policies = true;
     }
-    if (read_file(conf, "", path, error) &&
-        (unwrap_config_map(conf, file_label(path)) || !policies || text_equal(path, "-") ||
-         read_policies(conf, path, error)))
+    if (read_global(conf, path, &whole, error) &&
+        (whole || !policies || text_equal(path, "-") || read_policies(conf, path, error)))
         return true;
     conf->record.rejection = arena_copy_text(&conf->arena, error->message);
     return false;

@@ -119,6 +119,15 @@ const char *group_known_name(struct arena *arena, const struct doc *group)
     return owners.count ? owners.items[0].name : doc_text(doc_path(group, "metadata.name"));
 }
 
+bool group_is_volcano_jobs(const struct doc *group)
+{
+    const struct doc *job = doc_find(doc_path(group, "metadata.ownerReferences"), "kind", "Job");
+    const char *name = doc_text(doc_path(group, "metadata.name"));
+
+    return job && text_starts_with(name, doc_text(doc_get(job, "name"))) &&
+           !text_starts_with(name, "podgroup-");
+}
+
 static bool is_owned_by(struct arena *arena, const struct doc *group, const struct subject *job)
 {
     const struct owner_list owners = group_owners(arena, group);

@@ -35,6 +35,8 @@ struct owner_list ARRAY_OF(struct owner);
 /* A PodGroup's owners, each followed by its own owner if the name gives that away: a ReplicaSet's
  * Deployment, a Job's CronJob, a RayCluster's RayJob. */
 struct owner_list group_owners(struct arena *arena, const struct doc *group);
+/* Kubernetes' own Jobs have no PodGroup that is named after them. */
+bool group_is_volcano_jobs(const struct doc *group);
 /* The name that its user gave: the first owner's outermost, or else its own. */
 const char *group_known_name(struct arena *arena, const struct doc *group);
 

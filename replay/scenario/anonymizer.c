@@ -27,7 +27,7 @@ static const char *const USER_MAPS[] = {
 
 /* Annotations and labels whose values are settings. */
 static const char *const PLAIN_KEYS[] = {
-    "tephra.sim/at", "tephra.sim/delete-at", "tephra.sim/run-for", "sla-waiting-time",
+    "tephra.sim/at", "tephra.sim/delete-at", "tephra.sim/run-for", "tephra.sim/owner", "sla-waiting-time",
     "volcano.sh/sla-waiting-time", "volcano.sh/cooldown-time", "volcano.sh/inqueue-timeout",
     "volcano.sh/scheduler-policy", "volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable",
     "volcano.sh/hierarchy-weights", "volcano.sh/network-topology-mode", "volcano.sh/preemptable",

@@ -1,6 +1,7 @@
 #include "replay/scenario/lives.h"
 
 #include "core/base/text.h"
+#include "core/extender_client.h"
 #include "core/record/pack.h"
 #include "core/record/reservation.h"
 #include "replay/history/subject.h"
@@ -11,6 +12,7 @@ struct incarnation {
     const char *key;
     struct life *life; /* NULL after its deletion. */
     const char *uid;
+    struct life *last; /* Whose it was before its deletion. */
 };
 
 static struct incarnation *incarnation_of(struct lives *lives, struct arena *scratch,
@@ -21,7 +23,7 @@ static struct incarnation *incarnation_of(struct lives *lives, struct arena *scr
 
     if (!incarnation) {
         incarnation = ARENA_NEW(&lives->arena, struct incarnation);
-        *incarnation = (struct incarnation){arena_copy_text(&lives->arena, key), NULL, ""};
+        *incarnation = (struct incarnation){arena_copy_text(&lives->arena, key), .uid = ""};
         table_insert_named(&lives->current, incarnation);
     }
     return incarnation;
@@ -41,6 +43,7 @@ static struct life *life_add(struct lives *lives, enum kind kind,
                           .namespace = arena_copy_text(&lives->arena, decoded->namespace),
                           .name = arena_copy_text(&lives->arena, decoded->name),
                           .initial = !lives->begun,
+                          .late = is_over(lives, time_ms),
                           .dropped = is_over(lives, time_ms)};
     ARRAY_PUSH(&lives->all, life);
     return life;
@@ -50,7 +53,8 @@ static struct life *life_add(struct lives *lives, enum kind kind,
 static void keep_version(struct lives *lives, struct life *life, struct bytes packed,
                          int64_t time_ms, bool adds)
 {
-    if (is_over(lives, time_ms))
+    /* A late pod keeps its first version, in case its job came in time. */
+    if (is_over(lives, time_ms) && (life->kind != KIND_POD || life->versions.count))
         return;
     if (!life->versions.count || (adds && lives->begun))
         ARENA_PUSH(&lives->arena, &life->versions, (struct version){.time_ms = time_ms});
@@ -69,6 +73,9 @@ static void see_config(struct lives *lives, const struct history_entry *entry)
     if (!lives->conf)
         lives->conf = life_add(lives, KIND_UNKNOWN, &(struct decoded_object){"", "", "", {0}},
                                entry->record.time_ms);
+    lives->asks_extender =
+        (lives->asks_extender && lives->begun) ||
+        (!is_over(lives, entry->record.time_ms) && config_has_extender(&entry->record.config));
     pack_doc(&packed, &map);
     keep_version(lives, lives->conf, buffer_bytes(&packed), entry->record.time_ms, true);
     buffer_deinit(&packed);
@@ -81,11 +88,24 @@ static struct life *group_of(struct lives *lives, struct arena *scratch,
         ->life;
 }
 
-/* A controller replaces an evicted pod: with a namesake, or else with the group's next new pod. */
-static struct life *take_victim(struct life *group, const char *name)
+static struct life *run_again(struct life *pod)
+{
+    pod->bound_ms = pod->deleted_ms = 0;
+    pod->placed = pod->ended = pod->cut = false;
+    pod->frozen = true;
+    return pod;
+}
+
+/* A controller replaces an evicted pod: with a namesake, or else with the group's next new pod.
+ * After a restart every pod comes back as its namesake. NULL if the pod replaces none. */
+static struct life *take_victim(struct life *group, struct life *namesake, const char *name)
 {
     uint32_t chosen = 0;
 
+    if (group && group->restarts)
+        return namesake && namesake->group == group && (!namesake->dropped || namesake->late)
+                   ? run_again(namesake)
+                   : NULL;
     if (!group || !group->victims.count)
         return NULL;
     for (uint32_t index = 0; index < group->victims.count; index++)
@@ -95,10 +115,44 @@ static struct life *take_victim(struct life *group, const char *name)
     struct life *victim = group->victims.items[chosen];
 
     ARRAY_SWAP_REMOVE(&group->victims, chosen);
-    victim->bound_ms = victim->finished_ms = victim->deleted_ms = 0;
-    victim->placed = false;
-    victim->frozen = true;
-    return victim;
+    return run_again(victim);
+}
+
+/* A Volcano Job's group is named after the Job's UID, so a namesake is the same job. NULL unless it
+ * is made again after an eviction. Its pods that had not finished were then cut short too. */
+static struct life *restart(struct life *group, const struct doc *doc)
+{
+    if (!group || !group->evicted || group->dropped || !group_is_volcano_jobs(doc))
+        return NULL;
+    ARRAY_EACH (entry, &group->pods) {
+        struct life *pod = *entry;
+
+        pod->cut = true;
+        pod->deleted_ms = 0;
+        if (pod->run_ms && !pod->finished)
+            pod->longest_cut_ms = MAXIMUM(pod->longest_cut_ms, pod->run_ms);
+        pod->run_ms = pod->finished ? pod->run_ms : 0;
+    }
+    group->restarts = true;
+    group->evicted = group->placed = false;
+    group->deleted_ms = 0;
+    return group;
+}
+
+/* Of a pod that was running at the start, only the rest of its run counts. */
+static void end_run(const struct lives *lives, struct life *pod, int64_t time_ms, bool finished)
+{
+    const int64_t run_ms = MAXIMUM(time_ms - MAXIMUM(pod->bound_ms, lives->start_ms), 1);
+
+    if (pod->ended || !pod->placed)
+        return;
+    pod->ended = true;
+    if (pod->cut) {
+        pod->longest_cut_ms = MAXIMUM(pod->longest_cut_ms, run_ms);
+    } else if (finished || !pod->finished) {
+        pod->run_ms = run_ms;
+        pod->finished = finished;
+    }
 }
 
 static void see_pod(struct lives *lives, struct life *pod, const struct history_entry *entry,
@@ -109,8 +163,8 @@ static void see_pod(struct lives *lives, struct life *pod, const struct history_
     const bool gated = doc_count(doc_path(&decoded->doc, "spec.schedulingGates"));
     const bool grouped = *pod_group_name(&decoded->doc);
 
-    if (!pod->group && grouped)
-        pod->group = group_of(lives, entry->arena, decoded);
+    if (!pod->group && grouped && (pod->group = group_of(lives, entry->arena, decoded)))
+        ARENA_PUSH(&lives->arena, &pod->group->pods, pod);
     if (!lives->begun || !pod->versions.count) {
         keep_version(lives, pod, entry->record.object.kept, time_ms, false);
     } else if (!pod->frozen && !pod->placed && !(placed && grouped) && !is_over(lives, time_ms)) {
@@ -127,8 +181,8 @@ static void see_pod(struct lives *lives, struct life *pod, const struct history_
         pod->group->placed = true;
     if (placed && !pod->bound_ms)
         pod->bound_ms = time_ms;
-    if (pod_has_finished(&decoded->doc) && !pod->finished_ms)
-        pod->finished_ms = time_ms;
+    if (pod_has_finished(&decoded->doc))
+        end_run(lives, pod, time_ms, !doc_path(&decoded->doc, "metadata.deletionTimestamp"));
 }
 
 static void end_incarnation(const struct lives *lives, struct incarnation *incarnation,
@@ -139,7 +193,10 @@ static void end_incarnation(const struct lives *lives, struct incarnation *incar
     if (life && text_equal(life->uid, incarnation->uid)) {
         life->deleted_ms = time_ms;
         life->dropped |= !lives->begun;
+        if (life->kind == KIND_POD)
+            end_run(lives, life, time_ms, false);
     }
+    incarnation->last = life ? life : incarnation->last;
     incarnation->life = NULL;
 }
 
@@ -156,7 +213,10 @@ static void see_object(struct lives *lives, const struct history_entry *entry,
     if (object->change == OBJECT_DELETED)
         return;
     if (!incarnation->life && object->kind == KIND_POD)
-        incarnation->life = take_victim(group_of(lives, entry->arena, decoded), decoded->name);
+        incarnation->life =
+            take_victim(group_of(lives, entry->arena, decoded), incarnation->last, decoded->name);
+    else if (!incarnation->life && object->kind == KIND_POD_GROUP)
+        incarnation->life = restart(incarnation->last, &decoded->doc);
     else if (incarnation->life && !text_equal(incarnation->life->uid, decoded->uid))
         return; /* Its replacement has taken over. */
     if (!incarnation->life)
@@ -195,8 +255,12 @@ static void see_decision(struct lives *lives, const struct history_entry *entry,
         incarnation_of(lives, entry->arena, KIND_POD_GROUP, pod->namespace, decision->podgroup)
             ->life;
 
-    if (group)
-        ARENA_PUSH(&lives->arena, &group->victims, pod);
+    if (!group || pod->cut)
+        return;
+    pod->cut = group->evicted = true;
+    pod->longest_cut_ms = MAXIMUM(pod->longest_cut_ms,
+                                  entry->record.time_ms - MAXIMUM(pod->bound_ms, lives->start_ms));
+    ARENA_PUSH(&lives->arena, &group->victims, pod);
 }
 
 bool lives_see(void *context, const struct history_entry *entry, struct error *error)
@@ -210,6 +274,8 @@ bool lives_see(void *context, const struct history_entry *entry, struct error *e
     else if (lives->start_ms && record->time_ms >= lives->start_ms)
         lives->begun = true;
 
+    if (record->type == RECORD_START && !lives->begun)
+        lives->settings = record_copy(&lives->arena, record).start.settings;
     if (record->type == RECORD_CONFIG && !*record->config.rejection)
         see_config(lives, entry);
     ARRAY_EACH (decision, &entry->verdict.decisions)

@@ -19,15 +19,24 @@ struct life {
      * it. */
     struct ARRAY_OF(struct version) versions;
     bool initial;       /* It was there at the start. */
+    bool late;          /* It came after the end. */
     bool dropped;       /* It was gone by then, or came after the end. */
     int64_t deleted_ms; /* All these times are 0 until it happens. */
     bool placed;        /* A pod was seen on a node, a group had such a pod, or a claim devices. */
 
     struct life *group;
     int64_t bound_ms;
-    int64_t finished_ms;
-    bool frozen; /* Its version stays as it is. */
+    int64_t run_ms;         /* How long a pod ran when it was left to; 0 if that was never seen. */
+    int64_t longest_cut_ms; /* The longest of its runs that an eviction ended. */
+    bool finished;          /* That run ended by itself, and not by a deletion. */
+    bool ended;             /* Its present run has. */
+    bool cut;               /* By an eviction. */
+    bool frozen;            /* Its version stays as it is. */
     bool gated;
+    bool evicted;        /* A group has lost a pod to an eviction since it was last made. */
+    bool of_volcano_job; /* Set by lives_complete(). */
+    bool restarts;       /* It was made again after an eviction. */
+    struct ARRAY_OF(struct life *) pods;
     struct ARRAY_OF(struct life *) victims; /* A group's evicted pods, until replaced. */
 };
 
@@ -41,6 +50,8 @@ struct lives {
     struct ARRAY_OF(struct life *) all; /* In the order of appearance. */
     struct table current;
     struct life *conf;
+    bool asks_extender;       /* Some conf of the range does. */
+    struct settings settings; /* In force at the start. */
     struct arena arena;
 };
 

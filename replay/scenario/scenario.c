@@ -5,12 +5,15 @@
 #include "core/record/pack.h"
 #include "core/write.h"
 #include "replay/history/subject.h"
+#include "replay/scenario/completion.h"
 #include "replay/scenario/lives.h"
 
 struct scenario_writer {
     struct history *history;
     const struct history_progress *progress;
     struct lives lives;
+    int64_t end_ms;
+    struct guesses guesses;
 };
 
 static bool see(void *context, const struct history_entry *entry, struct error *error)
@@ -70,7 +73,10 @@ static bool extract(struct scenario_writer *scenario, struct error *error)
         (lives->until_ms && lives->start_ms >= lives->until_ms))
         return error_set(error, ERROR_NOT_FOUND, "%s: nothing was recorded in that range",
                          info->name);
+    scenario->end_ms = lives->until_ms ? MINIMUM(lives->until_ms, info->end_ms) : info->end_ms;
+    lives->settings.dry_run = false;
     rename_namesakes(lives);
+    scenario->guesses = lives_complete(lives);
     return true;
 }
 
@@ -80,10 +86,10 @@ struct scenario_writer *scenario_extract(struct history *history,
 {
     struct scenario_writer *scenario = NEW(struct scenario_writer);
 
-    *scenario =
-        (struct scenario_writer){history,
-                                 &request->progress,
-                                 {.since_ms = request->since_ms, .until_ms = request->until_ms}};
+    *scenario = (struct scenario_writer){history, &request->progress,
+                                         .lives = {.since_ms = request->since_ms,
+                                                   .until_ms = request->until_ms,
+                                                   .settings = settings_default()}};
     if (extract(scenario, error))
         return scenario;
     scenario_writer_destroy(scenario);
@@ -94,6 +100,17 @@ void scenario_writer_destroy(struct scenario_writer *scenario)
 {
     lives_deinit(&scenario->lives);
     free(scenario);
+}
+
+struct scenario_range scenario_range(const struct scenario_writer *scenario)
+{
+    return (struct scenario_range){scenario->lives.start_ms, scenario->end_ms,
+                                   scenario->lives.settings};
+}
+
+struct doc scenario_guesses(const struct scenario_writer *scenario, struct arena *arena)
+{
+    return guesses_describe(&scenario->guesses, arena);
 }
 
 static void annotate(struct arena *arena, struct doc *manifest, const char *key, const char *text)
@@ -110,24 +127,25 @@ static void annotate_duration(struct arena *arena, struct doc *manifest, const c
 
 /* The controller of a Volcano Job makes its pods only once the group has been admitted, which is
  * for the simulation to decide. */
-static int64_t arrival_ms(const struct life *life, const struct version *version,
-                          const struct doc *manifest)
+static int64_t arrival_ms(const struct life *life, const struct version *version)
 {
     const struct life *group = life->group;
 
-    if (group && group->versions.count &&
-        doc_get(doc_path(manifest, "metadata.labels"), "volcano.sh/job-name"))
-        return group->versions.items[0].time_ms;
-    return version->time_ms;
+    return group && group->of_volcano_job ? group->versions.items[0].time_ms : version->time_ms;
 }
 
-static void finish_pod(struct arena *arena, const struct lives *lives, const struct life *pod,
-                       struct doc *manifest)
+/* For tephra.sim/owner; NULL for a pod that nobody would replace. */
+static const char *owner_of(const struct life *pod, const struct doc *manifest)
 {
-    const int64_t end_ms = pod->finished_ms ? pod->finished_ms : pod->deleted_ms;
-    const bool running = pod->initial && doc_path(manifest, "spec.nodeName");
-    const int64_t begin_ms = running ? MAXIMUM(pod->bound_ms, lives->start_ms) : pod->bound_ms;
+    if (!pod->group || doc_path(manifest, "metadata.deletionTimestamp"))
+        return NULL;
+    if (pod->group->of_volcano_job)
+        return pod->group->restarts ? "restarting-volcano-job" : "volcano-job";
+    return doc_path(manifest, "metadata.ownerReferences") ? "replicas" : NULL;
+}
 
+static void finish_pod(struct arena *arena, const struct life *pod, struct doc *manifest)
+{
     doc_remove(doc_open(arena, manifest, "metadata.annotations"), DECISION_ANNOTATION);
     if (pod->group)
         annotate(arena, manifest, GROUP_NAME_ANNOTATION, pod->group->name);
@@ -142,8 +160,10 @@ static void finish_pod(struct arena *arena, const struct lives *lives, const str
         if (*pod_group_name(manifest))
             doc_remove(doc_open(arena, manifest, "spec"), "nodeName");
     }
-    if (pod->placed && end_ms && !pod_has_finished(manifest))
-        annotate_duration(arena, manifest, "tephra.sim/run-for", end_ms - begin_ms);
+    if (pod->run_ms && !pod_has_finished(manifest))
+        annotate_duration(arena, manifest, "tephra.sim/run-for", pod->run_ms);
+    if (owner_of(pod, manifest))
+        annotate(arena, manifest, "tephra.sim/owner", owner_of(pod, manifest));
     if (!doc_count(doc_path(manifest, "metadata.annotations")))
         doc_remove(doc_edit(manifest, "metadata"), "annotations");
 }
@@ -170,7 +190,7 @@ static struct doc document_of(struct arena *arena, const struct lives *lives,
     const struct version *version = &life->versions.items[index];
     const bool initial = life->initial && !index;
     struct doc manifest = manifest_of(arena, life, version);
-    const int64_t at_ms = arrival_ms(life, version, &manifest);
+    const int64_t at_ms = arrival_ms(life, version);
 
     /* The newest creation time is where the simulation's clock starts. */
     if (life->kind == KIND_UNKNOWN && !index)
@@ -179,13 +199,13 @@ static struct doc document_of(struct arena *arena, const struct lives *lives,
     else if (!initial)
         doc_remove(doc_edit(&manifest, "metadata"), "creationTimestamp");
     if (life->kind == KIND_POD)
-        finish_pod(arena, lives, life, &manifest);
+        finish_pod(arena, life, &manifest);
     if ((life->kind == KIND_POD_GROUP || life->kind == KIND_RESOURCE_CLAIM) && !initial)
         doc_remove(&manifest, "status");
     if (!initial)
         annotate_duration(arena, &manifest, "tephra.sim/at", at_ms - lives->start_ms);
     /* When a job that ran was deleted depends on when it ran. */
-    if (life->deleted_ms && !life->placed && index + 1 == life->versions.count &&
+    if (life->deleted_ms && !life->placed && !life->cut && index + 1 == life->versions.count &&
         (!lives->until_ms || life->deleted_ms < lives->until_ms))
         annotate_duration(arena, &manifest, "tephra.sim/delete-at",
                           MAXIMUM(life->deleted_ms, at_ms) - lives->start_ms);

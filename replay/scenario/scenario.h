@@ -22,6 +22,18 @@ struct scenario_writer *scenario_extract(struct history *history,
                                          struct error *error);
 void scenario_writer_destroy(struct scenario_writer *scenario);
 
+/* The range within what is known, and the scheduler's settings then, which last as long as it does.
+ */
+struct scenario_range {
+    int64_t since_ms;
+    int64_t until_ms;
+    struct settings settings;
+};
+
+struct scenario_range scenario_range(const struct scenario_writer *scenario);
+/* What history does not tell: rows of `guess`, `count`, an `example` and a `message`. */
+struct doc scenario_guesses(const struct scenario_writer *scenario, struct arena *arena);
+
 /* Hands over the manifests in order. It may be called again. */
 void scenario_each(const struct scenario_writer *scenario, state_sink *sink, void *context);
 

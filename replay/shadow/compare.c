@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/record/pack.h"
 #include "replay/history/subject.h"
+#include "replay/shadow/burst.h"
 
 struct comparison {
     struct history *history;
@@ -11,7 +12,8 @@ struct comparison {
     struct compare_totals *totals;
     struct core *core;
     int64_t time_ms;
-    bool ended;            /* For good, even if the clock was set back later. */
+    bool ended; /* For good, even if the clock was set back later. */
+    struct burst burst;
     struct table admitted; /* Of struct admission. */
 };
 
@@ -38,6 +40,12 @@ static void judge(struct comparison *comparison, const struct change *change, en
     if (judgement.time_ms < request->since_ms)
         return;
     judge_act(comparison->core, entry->arena, &judgement);
+    if (act == ACT_BIND && judgement.agreement != AGREEMENT_UNKNOWN &&
+        burst_follows_plan(&comparison->burst, comparison->core, judgement.time_ms, change->now.uid,
+                           node) &&
+        judgement.agreement != AGREEMENT_AGREED)
+        judgement = (struct judgement){act,  judgement.time_ms, judgement.namespace, name,
+                                       node, AGREEMENT_AGREED,  .own_node = node};
     comparison->totals->acts[act][judgement.agreement]++;
     request->sink(request->context, entry->sequence, &judgement);
 }
@@ -195,6 +203,7 @@ bool compare_run(struct history *history, const struct compare_request *request,
     TABLE_EACH (struct admission, admission, &comparison.admitted)
         admission_free(admission);
     table_deinit(&comparison.admitted);
+    burst_deinit(&comparison.burst);
     core_destroy(comparison.core);
     return ok;
 }

@@ -86,3 +86,18 @@ def test_a_config_map_stands_for_the_conf_within(tephra):
 def test_a_conf_reads_the_same_however_it_was_saved(tephra, write, content):
     write("c.conf", content)
     assert serious(tephra.json("conf", "check", "c.conf", status=1)) == [("ignored", "c.conf", 6)]
+
+
+def test_the_conf_is_found_among_other_manifests(tephra, write):
+    def config_map(text):
+        return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "conf"},
+                "data": {"volcano-scheduler.conf": text}}
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "volcano-system"}}
+
+    def check(*objects, status):
+        return tephra("conf", "check", "-", input=yaml.safe_dump_all(objects), status=status).stdout
+    assert "valid" in check(namespace, config_map(VALID), namespace, status=0)
+    assert "enablePredicat" in check(namespace, config_map(MISSPELT), status=1)
+    assert "none is a ConfigMap" in check(namespace, status=1)
+    assert "a second ConfigMap" in check(config_map(VALID), config_map(VALID), status=1)
+    tephra("conf", "check", write("list.json", [namespace, config_map(VALID)]))

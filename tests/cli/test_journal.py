@@ -114,3 +114,10 @@ def test_a_listing_says_when_its_range_begins_in_pruned_history(tephra, root, co
            "--journal-retain", "20m", *flags)
     assert "has been pruned" in tephra(command, "--journal", "j").stderr
     assert tephra(command, "--journal", "j", "--since", "2026-01-01T03:00:00Z").stderr == ""
+
+
+@pytest.mark.parametrize("command", ["backup", "extract"])
+def test_a_journal_is_not_written_to_a_folder_named_dash(tephra, root, command):
+    tephra("simulate", root / "examples/reclaim.yaml", "--cycles", 1, "--journal", "j")
+    done = tephra("journal", command, "--journal", "j", "--out", "-", status=2)
+    assert "standard output" in done.stderr and not (tephra.folder / "-").exists()

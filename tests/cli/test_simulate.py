@@ -212,3 +212,21 @@ def test_the_temporary_journal_is_removed_even_after_an_interrupt(tephra, write,
         process.terminate()
     assert process.returncode == -signal.SIGTERM
     assert not list(temporary.iterdir())
+
+
+def test_it_says_what_it_did_not_play(tephra, write):
+    template = {"template": {"spec": {"containers": [{"name": "c", "image": "x"}]}}}
+
+    def named(api, kind, **fields):
+        return {"apiVersion": api, "kind": kind, "metadata": {"name": kind.lower()}, **fields}
+    done = tephra("simulate", "-o", "json", write("mixed.json", [
+        named("batch.volcano.sh/v1alpha1", "Job",
+              spec={"queue": "typo", "tasks": [{"name": "w", "replicas": 1, **template}]}),
+        named("ray.io/v1", "RayJob", spec={"rayClusterSpec": {"headGroupSpec": template}}),
+        named("batch/v1", "CronJob", spec={"jobTemplate": {"spec": template}}),
+        named("v1", "ConfigMap", data={"scheduler.yaml": PREEMPTING}),
+        named("v1", "Secret", data={})]))
+    rows = json.loads(done.stdout)["not_played"]
+    assert [row["name"] for row in rows] == ["rayjob", "cronjob", "configmap", "job"]
+    assert "scheduler.yaml" in rows[2]["message"] and "queue typo" in rows[3]["message"]
+    assert done.stderr.count("was not played") == 4

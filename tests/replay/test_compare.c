@@ -221,3 +221,31 @@ TEST(the_totals_cover_a_time_range_and_what_is_still_proposed)
     ck_assert_int_eq(doc_count(doc_get(&result, "acts")), 0);
     story_destroy(story);
 }
+
+TEST_EACH(tephras_own_binds_agree_in_whatever_order_they_land, 6)
+{
+    static const char *const orders[] = {"01234", "43210", "24130", "30412", "41302", "13024"};
+    struct story *story = shadow_story();
+
+    for (int pod = 0; pod < 5; pod++)
+        story_pod(story, arena_printf(&story->arena, "p%d", pod), "job", 1 + pod % 2, "",
+                  "Pending");
+
+    struct verdict verdict = story_decide(story);
+    struct decision_list binds = {0};
+
+    ARRAY_EACH (decision, &verdict.decisions)
+        if (decision->type == DECISION_BIND)
+            ARENA_PUSH(&story->arena, &binds, *decision);
+    ck_assert_uint_eq(binds.count, 5);
+    for (const char *next = orders[_i]; *next; next++) {
+        const struct decision *bind = &binds.items[*next - '0'];
+
+        story_pod(story, bind->name, "job", 1 + (bind->name[1] - '0') % 2, bind->node, "Pending");
+    }
+
+    const struct doc result = compared(story, "compare -o json");
+
+    ck_assert_int_eq(doc_integer(doc_path(&result, "binds.agreed"), 0), 5);
+    story_destroy(story);
+}

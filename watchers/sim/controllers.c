@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
+#include "watchers/sim/stand_in.h"
 
 static void fire(struct world *world, struct arena *arena, enum timer_type type,
                  struct sim_object *object)
@@ -107,6 +108,7 @@ static bool control(struct world *world, struct arena *arena, struct sim_object 
     if (!object->gone && !object->owner && object->has_owner_reference)
         link_owner(world, arena, object);
     world_request_sync(world, object->owner);
+    stand_ins_notice(world, arena, object);
     if (object->kind == KIND_POD && (object->gone || stored_finished(object)))
         claims_release(world, arena, object);
     if (object->gone) {
@@ -185,9 +187,10 @@ void controllers_run(struct world *world)
     struct arena arena = {0};
 
     /* A workload is synced only once every new object has found its owner. */
-    while (world->uncontrolled.count || world->unsynced.count) {
+    while (world->uncontrolled.count || world->unsynced.count || world->due_stand_ins.count) {
         control_changes(world, &arena);
         sync_workloads(world, &arena);
+        stand_ins_sync(world, &arena);
     }
     arena_deinit(&arena);
 }

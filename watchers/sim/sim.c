@@ -5,7 +5,9 @@
 #include "watchers/sim/controllers.h"
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
+#include "watchers/sim/stand_in.h"
 #include "watchers/sim/timeline.h"
+#include "watchers/sim/unplayed.h"
 #include "watchers/system/log.h"
 
 #define DEFAULT_START_MS INT64_C(1767225600000) /* 2026-01-01T00:00:00Z */
@@ -243,6 +245,7 @@ struct sim *sim_create(const struct sim_options *options)
 
 void sim_destroy(struct sim *sim)
 {
+    stand_ins_deinit(&sim->world);
     world_deinit(&sim->world);
     timeline_deinit(&sim->timeline);
     ARRAY_DEINIT(&sim->outcomes);
@@ -265,6 +268,20 @@ bool sim_read(struct sim *sim, const char *path, struct error *error)
 bool sim_parse(struct sim *sim, const char *name, struct bytes text, struct error *error)
 {
     return manifests_parse(name, text, timeline_add, &sim->timeline, error);
+}
+
+bool sim_add(struct sim *sim, const struct manifest *manifest, struct error *error)
+{
+    return timeline_add(&sim->timeline, manifest, error);
+}
+
+struct doc sim_unplayed(const struct sim *sim, struct arena *arena)
+{
+    struct doc rows = doc_count(&sim->timeline.unplayed) ? doc_copy(arena, &sim->timeline.unplayed)
+                                                         : DOC_EMPTY_LIST;
+
+    unplayed_note_jobs(arena, &rows, &sim->world);
+    return rows;
 }
 
 struct cluster *sim_cluster(struct sim *sim)

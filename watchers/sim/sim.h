@@ -5,6 +5,7 @@
 #ifndef TEPHRA_WATCHERS_SIM_SIM_H
 #define TEPHRA_WATCHERS_SIM_SIM_H
 
+#include "conf/manifests.h"
 #include "conf/scheduler_conf.h"
 #include "watchers/cluster.h"
 
@@ -24,7 +25,8 @@ struct sim_options {
 struct sim *sim_create(const struct sim_options *options);
 void sim_destroy(struct sim *sim);
 
-/* Both add to the scenario. Errors begin with "FILE:LINE: ". */
+/* Each adds to the scenario. Errors begin with "FILE:LINE: ". */
+MUST_CHECK bool sim_add(struct sim *sim, const struct manifest *manifest, struct error *error);
 MUST_CHECK bool sim_read(struct sim *sim, const char *path, struct error *error);
 MUST_CHECK bool sim_parse(struct sim *sim, const char *name, struct bytes text,
                           struct error *error);
@@ -36,6 +38,8 @@ struct cluster *sim_cluster(struct sim *sim);
 /* The latest that the scenario has applied, valid or not; NULL if there is none. */
 const struct scheduler_conf *sim_conf(const struct sim *sim);
 int64_t sim_start_ms(const struct sim *sim);
+/* What has had no effect so far although its author would expect one: see unplayed.h. */
+struct doc sim_unplayed(const struct sim *sim, struct arena *arena);
 /* Documents whose time has not come. */
 int64_t sim_documents_left(const struct sim *sim);
 

@@ -25,6 +25,7 @@ struct timeline {
     bool has_creation_time;
     int64_t newest_creation_ms;
     int64_t skipped;             /* Documents of kinds that do not concern scheduling. */
+    struct doc unplayed;         /* Those of them that their author would miss. */
     struct scheduler_conf *conf; /* The last that was applied; NULL before the first. */
     struct text_list files;
     struct arena arena;

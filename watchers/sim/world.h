@@ -102,6 +102,9 @@ struct world {
     struct text_list scheduler_names;    /* Borrowed: the pods that get a PodGroup. */
     struct error failure; /* The first refusal of something that a controller made. */
     bool any_pod_lacked_claims;
+    struct table stand_ins; /* These three are stand_in.c's. */
+    struct ARRAY_OF(struct stand_in *) due_stand_ins;
+    struct arena stand_in_arena;
     struct buffer packing;
 };
 

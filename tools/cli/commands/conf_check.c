@@ -189,7 +189,7 @@ const struct command conf_check_command = {
     .summary = "Check a scheduler conf and its queue policies",
     .description =
         "PATH is a conf, a folder with " SCHEDULER_CONF_NAME " and policies beside it, a file "
-        "with their ConfigMap, or - for standard input.\n"
+        "of manifests with their ConfigMap, or - for standard input.\n"
         "Exits with 1 if the conf is invalid or has a setting that would be ignored, such as a "
         "misspelt one, and with 2 if it cannot be read. Advice alone leaves 0.\n"
         "With --kubeconfig it also reads the cluster, writing nothing, and exits with 1 if an "

@@ -32,7 +32,8 @@ static bool backup_run(struct invocation *call, struct error *error)
     struct backup backup = {.directory = options->out};
     struct journal_info original;
 
-    if (!snapshot_run(call->journal, back_up, &backup, &original, error))
+    if (!output_check_folder(options->out, error) ||
+        !snapshot_run(call->journal, back_up, &backup, &original, error))
         return false;
 
     struct doc result = snapshot_describe(call->arena, &backup.copy);

@@ -116,9 +116,20 @@ static bool extract_scenario(const struct invocation *call, struct error *error)
     struct scenario_writer *scenario = scenario_extract(history, &options->range, error);
 
     progress_end(&bar);
+
+    struct doc coverage = DOC_EMPTY_MAP;
+
+    history_describe(history, options->range.since_ms, options->range.until_ms, call->arena,
+                     &coverage);
     history_close(history);
     if (!scenario)
         return false;
+
+    const struct doc guesses = scenario_guesses(scenario, call->arena);
+
+    output_warn_of_gaps(&coverage);
+    DOC_EACH_ITEM (guess, &guesses)
+        log_warning("guessed: %s", doc_text(doc_get(guess, "message")));
 
     const bool ok = write_scenario(call, scenario, error);
 
@@ -196,7 +207,8 @@ static bool extract_run(struct invocation *call, struct error *error)
         return false;
     if (options->scenario)
         return extract_scenario(call, error);
-    if (!journal_reader_open(call->journal, &reader, error))
+    if (!output_check_folder(options->out, error) ||
+        !journal_reader_open(call->journal, &reader, error))
         return false;
 
     const bool ok = extract_journal(call, reader, error);

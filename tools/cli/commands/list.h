@@ -17,6 +17,7 @@ COMMAND(serve)
 
 /* Reading history. */
 COMMAND(replay)
+COMMAND(what_if)
 COMMAND(state)
 COMMAND(export)
 COMMAND(usage)

@@ -9,7 +9,6 @@
 #include "replay/export/row.h"
 #include "tools/cli/command.h"
 #include "tools/cli/history/output.h"
-#include "watchers/system/log.h"
 
 /* Of each side of a difference that was not asked for. */
 #define SHOWN_DECISION_LIMIT 10
@@ -87,13 +86,8 @@ static bool load_what_if(struct replay_session *session, struct scheduler_conf *
     }
     if (!options->conf)
         return true;
-    if (!scheduler_conf_read(conf, options->conf, false, error))
+    if (!read_other_conf(options->conf, conf, error))
         return false;
-    if (!scheduler_conf_accepted(conf))
-        return error_set(error, ERROR_INPUT, "%s", conf->record.rejection);
-    ARRAY_EACH (finding, &conf->findings)
-        if (finding->severity == SEVERITY_IGNORED)
-            log_warning("%s", finding->text);
     session->request.what_if.conf = &conf->record;
     return true;
 }

@@ -252,7 +252,25 @@ static void warn_of_foreign_pods(const struct simulation *simulation)
     arena_deinit(&arena);
 }
 
-static void print_result(const struct simulation *simulation)
+static void warn_of_unplayed(const struct doc *rows)
+{
+    enum {
+        WARNING_LIMIT = 10
+    };
+
+    for (uint32_t index = 0; index < MINIMUM(rows->count, WARNING_LIMIT); index++) {
+        const struct doc *row = &rows->items[index];
+
+        log_warning("%s:%" PRId64 ": %s %s was not played: %s", doc_text(doc_get(row, "file")),
+                    doc_integer(doc_get(row, "line"), 0), doc_text(doc_get(row, "kind")),
+                    doc_text(doc_get(row, "name")), doc_text(doc_get(row, "message")));
+    }
+    if (rows->count > WARNING_LIMIT)
+        log_warning("%" PRIu32 " more were not played; -o json lists all",
+                    rows->count - WARNING_LIMIT);
+}
+
+static void print_result(struct simulation *simulation)
 {
     int64_t left = sim_documents_left(simulation->sim);
 
@@ -261,6 +279,8 @@ static void print_result(const struct simulation *simulation)
                     "come; --until sets a later end",
                     left);
     warn_of_foreign_pods(simulation);
+    simulation->summary.unplayed = sim_unplayed(simulation->sim, simulation->call->arena);
+    warn_of_unplayed(&simulation->summary.unplayed);
     if (simulation->call->output == OUTPUT_JSON)
         summary_print_json(&simulation->summary);
     else

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "conf/json.h"
+#include "conf/scheduler_conf.h"
 #include "core/base/timestamp.h"
 #include "journal/upkeep.h"
 #include "watchers/system/log.h"
@@ -64,6 +65,13 @@ bool output_check_path(const char *path, struct error *error)
            error_set(error, ERROR_IO, "%s is part of a journal, which is never overwritten", path);
 }
 
+bool output_check_folder(const char *path, struct error *error)
+{
+    return strcmp(path, "-") != 0 || error_set(error, ERROR_USAGE,
+                                               "a journal is a folder, and cannot go to standard "
+                                               "output; write it to one, and tar that");
+}
+
 bool output_file(const char *path, struct bytes contents, struct error *error)
 {
     struct stat status;
@@ -92,6 +100,18 @@ void output_warn_of_gaps(const struct doc *answer)
 {
     DOC_EACH_ITEM (gap, doc_get(answer, "gaps"))
         log_warning("history is missing: %s", doc_text(doc_get(gap, "message")));
+}
+
+bool read_other_conf(const char *path, struct scheduler_conf *conf, struct error *error)
+{
+    if (!scheduler_conf_read(conf, path, false, error))
+        return false;
+    if (!scheduler_conf_accepted(conf))
+        return error_set(error, ERROR_INPUT, "%s", conf->record.rejection);
+    ARRAY_EACH (finding, &conf->findings)
+        if (finding->severity == SEVERITY_IGNORED)
+            log_warning("%s", finding->text);
+    return true;
 }
 
 const char *plural(int64_t count)

@@ -203,6 +203,7 @@ void summary_print_json(const struct summary *summary)
     ARRAY_EACH (group, &summary->waiting)
         doc_push(&arena, waiting, waiting_document(&arena, *group));
 
+    doc_add(&arena, &root, "not_played", summary->unplayed);
     json_write_indented(&out, &root);
     puts(buffer_text(&out));
     buffer_deinit(&out);

@@ -58,6 +58,7 @@ struct summary {
     int64_t end_ms;
     int64_t decisions[DECISION_TYPE_COUNT];
     int64_t pending_pods;
+    struct doc unplayed; /* From sim_unplayed(). */
     struct loop_totals totals;
     struct meter capacity;
     /* The first lines, then a ring of the latest. */
