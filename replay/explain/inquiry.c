@@ -2,7 +2,8 @@
 
 void inquiry_span(struct inquiry *inquiry, int64_t since_ms, int64_t until_ms)
 {
-    inquiry->since_ms = since_ms;
+    /* Creation times are rounded down to seconds, which must not reach back into a gap. */
+    inquiry->since_ms = MINIMUM(since_ms + SECOND_MS - 1, until_ms ? until_ms : inquiry->time_ms);
     inquiry->until_ms = until_ms;
 }
 
