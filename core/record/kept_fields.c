@@ -156,7 +156,7 @@ static const struct kept_field POD[] = {
 static const struct kept_field NETWORK_TOPOLOGY[] = {
     TEXT("mode"), INTEGER("highestTierAllowed"), TEXT("highestTierName"), {0}};
 static const struct kept_field POD_GROUP[] = {
-    STRUCT("metadata", ROWS(IDENTITY, TEXT_MAP_OF("labels", is_scheduling_key), ANNOTATIONS,
+    STRUCT("metadata", ROWS(IDENTITY, TEXT_MAP("labels"), ANNOTATIONS,
                             LIST("ownerReferences", ROWS(TEXT("kind"), TEXT("name"))))),
     STRUCT("spec", ROWS(
         INTEGER("minMember"), TEXT("queue"), TEXT("priorityClassName"),

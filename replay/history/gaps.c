@@ -19,6 +19,7 @@ const char *const GAP_CAUSE_NAMES[GAP_CAUSE_COUNT] = {
 };
 
 struct activity {
+    bool follows_leader;   /* If not, no journal has the reasons of the pods that came. */
     bool any_change;       /* Any change to a pod counts, and not only a scheduler's act. */
     int64_t echo_until_ms; /* Until then, tephra's own binds do not count. */
     bool found;
@@ -59,7 +60,7 @@ static bool find_activity(const struct coverage *coverage, struct activity *acti
     struct journal_range range = {term->listed_from, term->first - 1,
                                   .classes = JOURNAL_CLASS(RECORD_OBJECT)};
 
-    activity->any_change = !coverage->term;
+    activity->any_change = !coverage->term || !activity->follows_leader;
     if (!coverage->term &&
         (term->loss || !range.first || term->chain != coverage[-1].term->chain)) {
         activity->found = true;
@@ -81,7 +82,8 @@ static bool find_activity(const struct coverage *coverage, struct activity *acti
 static bool is_harmless(const struct coverage *first, const struct coverage *leader,
                         const struct term *before, bool *harmless, struct error *error)
 {
-    struct activity activity = {.echo_until_ms = first->begin_ms + ECHO_MS};
+    struct activity activity = {.follows_leader = before,
+                                .echo_until_ms = first->begin_ms + ECHO_MS};
     const bool direct = before && before->cut_off && first->term && first + 1 == leader &&
                         *before->identity &&
                         text_equal(before->identity, leader->term->predecessor);

@@ -52,6 +52,9 @@ def test_a_restart_loses_the_hours_of_the_whole_job(tephra, write):
     journal = record(tephra, write, restarted_job(), "--until", "12h")
     train, one = tephra.json("usage", "--journal", journal, "--by", "job")["rows"]
     assert (train["job"], one["job"], one["lost_gpu_hours"]) == ("train", "one", 0)
+    assert [row["labels"] for row in tephra.json("usage", "--journal", journal, "--by",
+                                                 "label:team")["rows"]] == [
+        {"team": "blue"}, {"team": "red"}]
     assert train["lost_resource_hours"] == {"nvidia.com/gpu": approx(80, abs=0.01)}
 
 

@@ -10,6 +10,8 @@
 #include "watchers/sim/admission.h"
 #include "watchers/sim/fields.h"
 #include "watchers/sim/server.h"
+#include "watchers/sim/stand_in.h"
+#include "watchers/sim/unplayed.h"
 #include "watchers/system/log.h"
 
 #define ANNOTATION_PREFIX "tephra.sim/"
@@ -54,10 +56,10 @@ static bool read_annotation(const struct doc_member *member, struct timeline_ent
     if (offset_ms && (!duration_parse(doc_text(&member->value), offset_ms) || *offset_ms < 0))
         return error_set(error, ERROR_INPUT, "%s must be a duration such as 30s", member->key);
     if (!offset_ms && text_starts_with(member->key, ANNOTATION_PREFIX) &&
-        !text_equal(member->key, RUN_FOR_ANNOTATION))
+        !text_equal(member->key, RUN_FOR_ANNOTATION) && !text_equal(member->key, OWNER_ANNOTATION))
         return error_set(error, ERROR_INPUT,
                          "%s is none of " AT_ANNOTATION ", " DELETE_AT_ANNOTATION
-                         " and " RUN_FOR_ANNOTATION,
+                         ", " RUN_FOR_ANNOTATION " and " OWNER_ANNOTATION,
                          member->key);
     return true;
 }
@@ -118,6 +120,7 @@ static void skip(struct timeline *timeline, const struct manifest *manifest)
     const char *intended = intended_kind(manifest);
 
     timeline->skipped++;
+    unplayed_note_skipped(&timeline->arena, &timeline->unplayed, manifest);
     if (namesake != KIND_UNKNOWN && kind_info(namesake)->required)
         log_warning("%s:%" PRIu32 ": skipping a %s of %s; the scheduler reads those of %s",
                     manifest->file, manifest->line, manifest->kind, manifest->api_version,
@@ -218,11 +221,28 @@ int64_t timeline_next_ms(struct timeline *timeline)
     return next->at_ms;
 }
 
+static bool hand_to_stand_in(struct world *world, struct timeline_entry *entry, struct doc *pod,
+                             int64_t start_ms, struct error *error)
+{
+    const int64_t delete_ms =
+        entry->delete_at_ms == TIME_NEVER ? TIME_NEVER : start_ms + entry->delete_at_ms;
+    const bool taken =
+        stand_in_add(world, pod, delete_ms, error) || blame(error, entry->place, "Pod", pod);
+
+    free((char *)entry->packed.data);
+    entry->packed = (struct bytes){0};
+    return taken;
+}
+
 static bool apply_object(struct world *world, struct arena *arena, struct timeline_entry *entry,
                          int64_t start_ms, struct error *error)
 {
     struct doc document = unpack_trusted(arena, entry->packed);
     bool stored = doc_path(&document, "metadata.creationTimestamp");
+
+    if (entry->kind == KIND_POD && *annotation_get(&document, OWNER_ANNOTATION))
+        return hand_to_stand_in(world, entry, &document, start_ms, error);
+
     struct sim_object *object = server_apply(world, arena, entry->kind, &document, false, error);
 
     free((char *)entry->packed.data);
