@@ -112,6 +112,8 @@ def cluster_at(tephra, objects, time):
     jobs = {item["metadata"]["name"]: item for item in objects if item["kind"] == "Job"}
     for group in [item["metadata"] for item in items if item["kind"] == "PodGroup"]:
         name, uid = group["name"].split("-", 1)
+        group["ownerReferences"][0].update(apiVersion=jobs[name]["apiVersion"], uid=uid,
+                                           controller=True)
         items.append({**jobs[name], "metadata": {
             "name": name, "namespace": group["namespace"], "uid": uid}})
     return items
