@@ -58,7 +58,7 @@ static bool choose_viewpoint(struct inquiry *inquiry, const struct wait *wait, b
     *viewpoint = (struct viewpoint){inquiry->cycle, inquiry->end, inquiry->time_ms};
     if (ongoing)
         return true;
-    viewpoint->time_ms = wait->begin.time_ms + wait->duration_ms / 2;
+    viewpoint->time_ms = wait->begin.time_ms + time_whole_seconds(wait->duration_ms / 2);
     if (!history_find_time(history, viewpoint->time_ms + 1, &viewpoint->end, error))
         return false;
     viewpoint->end = MAXIMUM(viewpoint->end, wait->begin.position + 1);

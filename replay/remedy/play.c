@@ -58,7 +58,11 @@ static void make_pods(struct play *play, struct edits *edits, const struct doc *
                     doc_integer(doc_get(&class, "value"), 0));
         edits_put(edits, KIND_POD, &pods.items[index]);
     }
-    play->guessed |= text_equal(namespace, play->namespace) && text_equal(name, play->group);
+
+    const bool own = text_equal(namespace, play->namespace) && text_equal(name, play->group);
+
+    play->guessed |= own;
+    play->rivals_so_far += !own;
 }
 
 /* The pod goes, and if it has an owner, a pending one takes its name. */
@@ -162,8 +166,11 @@ bool play_starts(struct play *play, struct group_obstacle *obstacle)
     struct edits edits = {.core = play->query->core};
     enum advance advance = ADVANCE_SOME;
 
+    play->rivals_so_far = 0;
     for (int round = 0; advance == ADVANCE_SOME && round < ROUND_LIMIT; round++)
         advance = play_round(play, &edits, obstacle);
     edits_undo(&edits);
+    if (advance == ADVANCE_START)
+        play->guessed_rivals = play->rivals_so_far;
     return advance == ADVANCE_START;
 }

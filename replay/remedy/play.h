@@ -10,6 +10,10 @@ struct play {
     const char *group;
     const char *pod; /* The one that must be bound; NULL for any. */
 
+    int64_t guessed_rivals; /* In the last play that started it: other groups whose pods were made
+                               up. */
+    int64_t rivals_so_far;
+
     /* Over all plays so far. */
     bool guessed;       /* The group had no pods, so they were made up. */
     int64_t unanswered; /* Questions to extenders that have no answer on record. */

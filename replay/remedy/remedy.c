@@ -136,6 +136,8 @@ static struct doc remedy_of(const struct experiment *experiment, struct doc chan
     put_text(arena, &remedy, "effect", "started");
     put_text(arena, &remedy, "message", message);
     put_list(arena, &remedy, "changes", changes);
+    if (experiment->play.guessed_rivals)
+        put_integer(arena, &remedy, "guessed_rivals", experiment->play.guessed_rivals);
     return remedy;
 }
 

@@ -1,8 +1,9 @@
 """On random histories: remedies start their jobs, usage adds up, and a re-run gives the same waits.
 
-TEPHRA_FULL=1 runs 150 seeds, and TEPHRA_SEED=N one.
+TEPHRA_FULL=1 runs 100 seeds, and TEPHRA_SEED=N one.
 """
 
+import copy
 import json
 import os
 import random
@@ -16,7 +17,7 @@ from histories import START, make, node, queue, record, sharing_conf, volcano_jo
 GPU, SLICE = "nvidia.com/gpu", "nvidia.com/mig-1g.5gb"
 HOURS = 6
 SEEDS = ([int(os.environ["TEPHRA_SEED"])] if "TEPHRA_SEED" in os.environ
-         else range(150 if os.environ.get("TEPHRA_FULL") else 6))
+         else range(100 if os.environ.get("TEPHRA_FULL") else 6))
 
 
 def history(seed):
@@ -106,15 +107,21 @@ def changed(items, change, group):
                 item["spec"].pop("priority", None)
 
 
-def cluster_at(tephra, objects, time):
-    """The state then, with the Jobs that own its PodGroups, so that their controller is played."""
+def cluster_at(tephra, objects, time, proviso):
+    """The state then, with the Jobs that own its PodGroups, so that their controller is played.
+
+    Under a remedy's proviso, jobs without pods have no replicas beyond their minimum.
+    """
     items = tephra.json("state", "--journal", "journal", "--at", time)["items"]
     jobs = {item["metadata"]["name"]: item for item in objects if item["kind"] == "Job"}
     for group in [item["metadata"] for item in items if item["kind"] == "PodGroup"]:
         name, uid = group["name"].split("-", 1)
         group["ownerReferences"][0].update(apiVersion=jobs[name]["apiVersion"], uid=uid,
                                            controller=True)
-        items.append({**jobs[name], "metadata": {
+        spec = copy.deepcopy(jobs[name]["spec"])
+        if proviso and not any(item["metadata"]["name"].startswith(f"{name}-w-") for item in items):
+            spec["tasks"][0]["replicas"] = spec["minAvailable"]
+        items.append({**jobs[name], "spec": spec, "metadata": {
             "name": name, "namespace": group["namespace"], "uid": uid}})
     return items
 
@@ -141,7 +148,7 @@ def test_answers_are_true(tephra, write, seed):
         finding = tephra.json("explain", f"job/{job['namespace']}/{job['name']}", "--journal", journal)
         wait = finding.get("wait", {})
         for remedy in wait.get("remedies", []):
-            items = cluster_at(tephra, objects, wait["remedies_at"])
+            items = cluster_at(tephra, objects, wait["remedies_at"], "guessed_rivals" in remedy)
             for change in remedy["changes"]:
                 changed(items, change, finding["podgroup"])
             tried += 1

@@ -36,6 +36,16 @@ static bool is_too_large(const struct doc *map)
     return text_equal(text_at(map, "reason"), REASON_NAMES[REASON_NODE_TOO_SMALL]);
 }
 
+static const char *proviso(struct arena *arena, const struct doc *remedy)
+{
+    const int64_t rivals = integer_at(remedy, "guessed_rivals");
+
+    return rivals ? arena_printf(arena,
+                                 ", unless %s admitted with it brought more than minMember pods",
+                                 counted(arena, rivals, "other job"))
+                  : "";
+}
+
 static void say_wait(struct arena *arena, const struct doc *wait)
 {
     const struct doc *remedies = doc_get(wait, "remedies");
@@ -51,8 +61,9 @@ static void say_wait(struct arena *arena, const struct doc *wait)
         say("Due to", STYLE_PLAIN, text_at(wait, "due_to"));
     DOC_EACH_ITEM (remedy, remedies)
         say(remedy == remedies->items ? "Remedy" : "or", STYLE_GOOD,
-            arena_printf(arena, "%s would have started it (checked as of %s)",
-                         text_at(remedy, "message"), text_at(wait, "remedies_at")));
+            arena_printf(arena, "%s would have started it%s (checked as of %s)",
+                         text_at(remedy, "message"), proviso(arena, remedy),
+                         text_at(wait, "remedies_at")));
     if (remedies && !doc_count(remedies))
         say("Remedy", STYLE_PLAIN,
             is_too_large(wait) || is_too_large(doc_get(wait, "remaining"))
