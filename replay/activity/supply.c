@@ -10,12 +10,12 @@ void supplies_deinit(struct supplies *supplies)
     arena_deinit(&supplies->arena);
 }
 
-static struct supply *supply_of(struct supplies *supplies, const char *resource)
+static struct resource_supply *supply_of(struct supplies *supplies, const char *resource)
 {
-    struct supply *supply = table_find_named(&supplies->by_resource, resource);
+    struct resource_supply *supply = table_find_named(&supplies->by_resource, resource);
 
     if (!supply) {
-        supply = ARENA_NEW(&supplies->arena, struct supply);
+        supply = ARENA_NEW(&supplies->arena, struct resource_supply);
         supply->resource = arena_copy_text(&supplies->arena, resource);
         table_insert_named(&supplies->by_resource, supply);
     }

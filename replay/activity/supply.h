@@ -6,7 +6,7 @@
 #include "core/query.h"
 
 /* Amounts are in thousandths. */
-struct supply {
+struct resource_supply {
     const char *resource;
     int128 allocatable;
     int128 held;
@@ -19,7 +19,7 @@ struct supplies {
 };
 
 struct portion {
-    struct supply *supply;
+    struct resource_supply *supply;
     int128 amount;
 };
 

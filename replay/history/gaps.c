@@ -18,7 +18,7 @@ const char *const GAP_CAUSE_NAMES[GAP_CAUSE_COUNT] = {
     [GAP_NOT_LEADING] = "not-leading", [GAP_CLOCK] = "clock-jump", [GAP_AFTER] = "after-journal",
 };
 
-struct activity {
+struct unseen_acts {
     bool follows_leader;   /* If not, no journal has the reasons of the pods that came. */
     bool any_change;       /* Any change to a pod counts, and not only a scheduler's act. */
     int64_t echo_until_ms; /* Until then, tephra's own binds do not count. */
@@ -26,7 +26,7 @@ struct activity {
 };
 
 /* A pod is Pending on a node only between its bind and its start. */
-static bool shows_an_act(const struct activity *activity, const struct doc *pod, int64_t time_ms)
+static bool shows_an_act(const struct unseen_acts *activity, const struct doc *pod, int64_t time_ms)
 {
     const bool echo = time_ms < activity->echo_until_ms &&
                       doc_get(doc_path(pod, "metadata.annotations"), DECISION_ANNOTATION);
@@ -38,7 +38,7 @@ static bool shows_an_act(const struct activity *activity, const struct doc *pod,
 
 static bool see_pod(void *context, const struct history_entry *entry, struct error *error)
 {
-    struct activity *activity = context;
+    struct unseen_acts *activity = context;
     const struct object_record *object = &entry->record.object;
     struct decoded_object decoded;
 
@@ -53,7 +53,7 @@ static bool see_pod(void *context, const struct history_entry *entry, struct err
 
 /* Whether pods changed unseen, or were bound or evicted in a standby's sight. The coverage is not
  * the last, and one without a term is not the first. */
-static bool find_activity(const struct coverage *coverage, struct activity *activity,
+static bool find_activity(const struct coverage *coverage, struct unseen_acts *activity,
                           struct error *error)
 {
     const struct term *term = coverage->term ? coverage->term : coverage[1].term;
@@ -82,8 +82,8 @@ static bool find_activity(const struct coverage *coverage, struct activity *acti
 static bool is_harmless(const struct coverage *first, const struct coverage *leader,
                         const struct term *before, bool *harmless, struct error *error)
 {
-    struct activity activity = {.follows_leader = before,
-                                .echo_until_ms = first->begin_ms + ECHO_MS};
+    struct unseen_acts activity = {.follows_leader = before,
+                                   .echo_until_ms = first->begin_ms + ECHO_MS};
     const bool direct = before && before->cut_off && first->term && first + 1 == leader &&
                         *before->identity &&
                         text_equal(before->identity, leader->term->predecessor);

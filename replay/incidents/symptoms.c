@@ -229,24 +229,24 @@ static bool is_schedulers_reason(enum reason_code code)
            (code == REASON_NOT_TRIED || !waiting_cannot_help(code));
 }
 
-static double free_of(const struct supply *supply)
+static double free_of(const struct resource_supply *supply)
 {
     return (double)(supply->allocatable - supply->held);
 }
 
-static bool is_idle(const struct supply *supply)
+static bool is_idle(const struct resource_supply *supply)
 {
     return free_of(supply) >= IDLE_PART * (double)supply->allocatable;
 }
 
-static bool is_extended(const struct supply *supply)
+static bool is_extended(const struct resource_supply *supply)
 {
     return strchr(supply->resource, '/');
 }
 
 static bool devices_are_busy(const struct supplies *supplies)
 {
-    TABLE_EACH (const struct supply, supply, &supplies->by_resource)
+    TABLE_EACH (const struct resource_supply, supply, &supplies->by_resource)
         if (is_extended(supply) && supply->allocatable && !is_idle(supply))
             return true;
     return false;
@@ -263,12 +263,12 @@ static bool may_need_unnamed_devices(const struct course *course)
 }
 
 /* The resource of which the job needs the largest part, if the job would fit; else NULL. */
-static const struct supply *idle_room_for(const struct course *course)
+static const struct resource_supply *idle_room_for(const struct course *course)
 {
     const int32_t pending = course->members[MEMBER_PENDING];
     const int64_t missing = MAXIMUM(course->minimum - course_placed(course), 1);
     const double scale = pending > missing ? (double)missing / pending : 1;
-    const struct supply *dominant = NULL;
+    const struct resource_supply *dominant = NULL;
     double largest = 0;
 
     ARRAY_EACH (portion, pending ? &course->pending : &course->min_resources) {
@@ -321,7 +321,7 @@ static void see_state(void *context, const struct activity *activity, int64_t si
         return;
     }
 
-    const struct supply *supply = idle_room_for(oldest);
+    const struct resource_supply *supply = idle_room_for(oldest);
     const int64_t begin_ms = search->idle.begin_ms ? search->idle.begin_ms : since_ms;
 
     if (!search->idle.begin_ms || free_of(supply) / (double)supply->allocatable >

@@ -72,7 +72,7 @@ def test_a_beginning_long_before_the_range_is_found(tephra, write):
     objects = [conf(), node("n"), *job("huge", cpu=9, arrives="30m"), *busy]
     journal = record(tephra, write, objects, "--until", "40h", "--journal-retain", "48h")
     [starving] = incidents(tephra, journal, "--last", "1m")
-    assert (starving["began"], starving["reason"]) == (at("00:30:00"), "no-node-large-enough")
+    assert (starving["began"], starving["ongoing"]) == (at("00:30:00"), True)
     assert "began_earlier" not in starving
 
 

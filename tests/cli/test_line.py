@@ -61,7 +61,8 @@ def test_the_tree_has_what_each_queue_holds_deserves_and_borrows(tephra, write):
     assert [(row["name"], row["depth"], row["running"], row["waiting"]) for row in rows] == [
         ("root", 0, 1, 3), ("default", 1, 0, 0), ("lab", 1, 1, 2), ("speech", 2, 0, 2),
         ("vision", 2, 1, 0), ("web", 1, 0, 1)]
-    gpus = {row["name"]: [share.get(key) for key in ("allocated", "deserved", "borrowed", "pending")]
+    keys = ("allocated", "deserved", "borrowed", "pending")
+    gpus = {row["name"]: [share.get(key) for key in keys]
             for row in rows for share in row.get("resources", []) if share["resource"] == GPU}
     assert gpus["vision"] == ["7", "2", "5", "0"] and gpus["lab"] == ["7", "6", "1", "6"]
     assert gpus["speech"] == ["0", "4", None, "6"] and gpus["root"][2] is None
@@ -72,10 +73,22 @@ def test_a_range_adds_what_happened_within_it(tephra, write):
     journal = record(tephra, write, morning(), "--until", "4h")
     words = ["--journal", journal, "--since", at("00:30:00"), "--until", at("02:10:00")]
     [former] = tephra.json("jobs", *words)["jobs"]
-    assert (former["job"], former["state"], former["waited_ms"] // 60000) == ("second", "running", 30)
+    assert (former["job"], former["state"]) == ("second", "running")
+    assert former["waited_ms"] // 60000 == 30
     counts = {row["name"]: (row["started"], row["finished"])
               for row in tephra.json("queues", *words)["queues"]}
     assert counts == {"root": (2, 1), "default": (0, 0), "research": (1, 1), "serving": (1, 0)}
+
+
+def test_a_start_is_estimated_from_the_limits_of_the_jobs_ahead(tephra, write):
+    objects = [with_plugins("reservation"), node("n"), *job("first", cpu=8),
+               *job("second", cpu=8, arrives="10m")]
+    for item in objects[2:]:
+        item["metadata"]["annotations"]["volcano.sh/max-runtime"] = "2h"
+    journal = record(tephra, write, objects, "--until", "1h")
+    [row] = tephra.json("jobs", "--journal", journal)["jobs"]
+    assert (row["estimated_start"][:16], row["estimate_rests_on"]) == ("2026-01-01T02:00", "limits")
+    assert "by limits" in tephra("jobs", "--journal", journal).stdout
 
 
 def test_an_empty_line_says_so(tephra, write):

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-SHIPPED = ["bin/tephra", "share/man/man1/tephra.1.gz", "share/bash-completion/completions/tephra",
+SHIPPED = ["bin/tephra", "bin/kubectl-tephra", "share/tephra/deploy/serve.yaml",
+           "share/man/man1/tephra.1.gz", "share/bash-completion/completions/tephra",
            "share/zsh/vendor-completions/_tephra", "share/doc/tephra/copyright",
            "share/doc/tephra/docs/guide/runbook.md", "share/tephra/deploy/scheduler.yaml"]
 

@@ -142,7 +142,7 @@ def test_a_gap_is_an_incident_and_is_marked_in_the_charts(tephra, write, show):
     record(tephra, write, morning(), "--until", "1h", name="second", start=at("03:00:00"))
     page = show("first", "--journal", "second")
     assert page('texts(".incident strong")') == ["Gap in the history"]
-    gap, chart = page('$("#backlog .gap, #backlog polygon").map((e) => e.getBBox().width).reverse()')
+    chart, gap = page('$("#backlog polygon, #backlog .gap").map((e) => e.getBBox().width)')
     assert gap / chart == pytest.approx(0.5, abs=0.01)
 
 

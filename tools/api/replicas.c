@@ -21,7 +21,7 @@ struct replica_journal {
 };
 
 struct replicas {
-    const struct replica_options *options;
+    const struct replica_access *options;
     struct arena arena;
     struct blocking_client client;
     struct buffer certificate;
@@ -112,7 +112,7 @@ static void mount_replica(struct replicas *replicas, const char *address)
         mount_journal(replicas, address, index);
 }
 
-bool replicas_open(const struct replica_options *options, struct replicas **replicas,
+bool replicas_open(const struct replica_access *options, struct replicas **replicas,
                    struct error *error)
 {
     struct replicas *opened = NEW(struct replicas);

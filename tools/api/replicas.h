@@ -14,7 +14,7 @@
 
 struct replicas;
 
-struct replica_options {
+struct replica_access {
     struct text_list addresses; /* HOST:PORT */
     const char *certificate_file;
     const char *key_file;
@@ -23,7 +23,7 @@ struct replica_options {
 };
 
 /* Mounts the journals that can be opened, and logs the others. Borrows the options. */
-MUST_CHECK bool replicas_open(const struct replica_options *options, struct replicas **replicas,
+MUST_CHECK bool replicas_open(const struct replica_access *options, struct replicas **replicas,
                               struct error *error);
 void replicas_close(struct replicas *replicas);
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 
 #define HIDDEN_NAME "another namespace's job"
+#define FIXED_WORDS "count/pods affinity/selector" /* Kubernetes' own, which look like names. */
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
 
 struct viewer {
@@ -39,7 +40,7 @@ static bool may_be_shown(const struct viewer *viewer, const char *word)
     if (strchr(slash + 1, '/'))
         return is_own(viewer, slash + 1) && strchr(slash + 1, '/') == strrchr(word, '/');
     return is_own(viewer, word) || memchr(word, '.', (size_t)(slash - word)) ||
-           (*word >= 'A' && *word <= 'Z') || text_equal(word, "count/pods");
+           (*word >= 'A' && *word <= 'Z') || is_listed(FIXED_WORDS, word);
 }
 
 static const char *visible_text(struct viewer *viewer, const char *text)

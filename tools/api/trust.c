@@ -22,6 +22,29 @@ static bool read_pem(struct arena *arena, const char *path, const char **text, s
     return ok;
 }
 
+static gnutls_datum_t datum_of(const char *text)
+{
+    return (gnutls_datum_t){(unsigned char *)text, (unsigned)strlen(text)};
+}
+
+/* Between the writes of the two files they are no pair, and the old one must stay in use. */
+static bool check_pair(const struct replica_access *files, const struct trust *trust,
+                       struct error *error)
+{
+    const gnutls_datum_t certificate = datum_of(trust->certificate), key = datum_of(trust->key);
+    gnutls_certificate_credentials_t credentials;
+
+    ASSERT(!gnutls_certificate_allocate_credentials(&credentials));
+
+    const int code =
+        gnutls_certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM);
+
+    gnutls_certificate_free_credentials(credentials);
+    return code >= 0 ||
+           error_set(error, ERROR_INPUT, "%s and %s are no certificate with its key: %s",
+                     files->certificate_file, files->key_file, gnutls_strerror(code));
+}
+
 static bool read_proxy(struct trust *trust, const struct doc *data, struct error *error)
 {
     const struct doc *allowed = doc_get(data, "requestheader-allowed-names");
@@ -44,7 +67,7 @@ static bool read_proxy(struct trust *trust, const struct doc *data, struct error
                      "--requestheader-allowed-names, so any user could pass for it");
 }
 
-bool trust_load(const struct replica_options *files, const char *kubeconfig, struct trust *trust,
+bool trust_load(const struct replica_access *files, const char *kubeconfig, struct trust *trust,
                 struct error *error)
 {
     struct arena *arena = &trust->arena;
@@ -53,7 +76,7 @@ bool trust_load(const struct replica_options *files, const char *kubeconfig, str
 
     *trust = (struct trust){.server_name = files->server_name};
     if (!read_pem(arena, files->certificate_file, &trust->certificate, error) ||
-        !read_pem(arena, files->key_file, &trust->key, error) ||
+        !read_pem(arena, files->key_file, &trust->key, error) || !check_pair(files, trust, error) ||
         !read_pem(arena, files->addresses.count ? files->authority_file : NULL,
                   &trust->replica_authority, error))
         return false;
@@ -116,7 +139,7 @@ static struct client_chain chain_of(const struct web_request *request)
 static bool is_issued_by(struct client_chain *chain, const char *authority,
                          gnutls_vdata_types_t type, const char *wanted)
 {
-    const gnutls_datum_t pem = {(unsigned char *)authority, (unsigned)strlen(authority)};
+    const gnutls_datum_t pem = datum_of(authority);
     gnutls_typed_vdata_st condition = {type, (unsigned char *)wanted, 0};
     gnutls_x509_trust_list_t roots;
     unsigned faults = 1;

@@ -19,7 +19,7 @@ struct trust {
 
 /* Reads the files, and what the API server publishes about itself in kube-system. Release the
  * arena whatever the result. */
-MUST_CHECK bool trust_load(const struct replica_options *files, const char *kubeconfig,
+MUST_CHECK bool trust_load(const struct replica_access *files, const char *kubeconfig,
                            struct trust *trust, struct error *error);
 bool trust_equal(const struct trust *left, const struct trust *right);
 

@@ -187,11 +187,7 @@ bool web_start(int socket, const struct web_options *options, struct MHD_Daemon 
         MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
         CONNECTIONS_PER_ADDRESS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
         MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK_BYTES, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
-    return *daemon ||
-           error_set(error, ERROR_INPUT, "cannot start to serve%s",
-                     options->certificate
-                         ? ": the certificate and the key must be PEM, and belong together"
-                         : "");
+    return *daemon || error_set(error, ERROR_IO, "cannot start to serve");
 }
 
 static sigset_t ending_signals(void)

@@ -47,7 +47,7 @@ struct worker {
     int64_t timeout_ms;
     int64_t memory_bytes;
     struct text_list journals;
-    struct replica_options replicas;
+    struct replica_access replicas;
     bool through_api;     /* In place of reading journals. */
     struct remote remote; /* The namespace asked about, and the API server. */
     const char *review;   /* The caller, as the spec of a SubjectAccessReview. NULL: the owner. */

@@ -13,7 +13,7 @@ spec:
   template:
     spec:
       containers:
-        # It has no readiness probe, so that it cannot make the scheduler's pod unready.
+        # It has no readiness probe: the pod's readiness is about scheduling.
         - name: serve
           image: tephra:0.1.0
           args:

@@ -86,6 +86,8 @@ class ControlPlane:
             "".join(f"{self.token(user)},{user},{user},{group}\n" for user, group in users))
         (folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
         make_certificate(folder, "clients", "/CN=clients")
+        make_certificate(folder, "proxies", "/CN=proxies")
+        make_certificate(folder, "front-proxy", "/CN=front-proxy", "proxies")
 
     def token(self, user: str) -> str:
         return f"{self.secret}-{user}"
@@ -135,6 +137,12 @@ class ControlPlane:
             "endpoint-reconciler-type": "none",
             "cert-dir": self.certificate.parent,
             "client-ca-file": self.folder / "clients.crt",
+            # With these it passes requests on to aggregated APIs.
+            "proxy-client-cert-file": self.folder / "front-proxy.crt",
+            "proxy-client-key-file": self.folder / "front-proxy.key",
+            "requestheader-client-ca-file": self.folder / "proxies.crt",
+            "requestheader-allowed-names": "front-proxy",
+            "requestheader-username-headers": "X-Remote-User",
             "token-auth-file": self.folder / "tokens.csv",
             "authorization-mode": "RBAC",
             "audit-policy-file": self.folder / "audit-policy.json",

@@ -8,7 +8,7 @@
 struct serve_options {
     const char *address;
     const char *kubeconfig;
-    struct replica_options replicas;
+    struct replica_access replicas;
     struct worker_limits limits;
     int64_t reload_period_ms;
 };
@@ -49,7 +49,7 @@ static void pass_on(struct arena *arena, struct text_list *flags, const char *na
 static struct text_list worker_flags_of(const struct invocation *call)
 {
     const struct serve_options *options = call->options;
-    const struct replica_options *replicas = &options->replicas;
+    const struct replica_access *replicas = &options->replicas;
     struct text_list flags = {0};
 
     ARRAY_EACH (journal, &call->journals)
