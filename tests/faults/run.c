@@ -241,6 +241,13 @@ static void choose_faults(struct run *run)
     if (run->plan->recovery != RECOVERY_RANDOM)
         run->replica_count = run->plan->recovery == RECOVERY_STANDBY ? 2 : 1;
     run->elect = !run_below(run, 4) || run->replica_count > 1;
+    /* A late write is rare, so this sabotage gets the faults that bring one about. */
+    if (run->plan->sabotage == SABOTAGE_LATE_WRITES) {
+        run->elect = false;
+        run->replica_count = 1;
+        run->webhook_delay_ms = LATE_WRITE_MS * 2 / 3;
+        run->webhook_until_ms = TIME_NEVER;
+    }
 }
 
 static void set_up(struct run *run)
