@@ -173,8 +173,9 @@ static void run_actions(struct cycle *cycle, const struct policies *policies)
     const struct observer *observer = cycle->request->observer;
 
     terminating_open(cycle);
-    holds_restore(cycle);
+    /* In this order, since a gang that was cut comes before every promise, its own included. */
     repair_gangs(cycle);
+    holds_restore(cycle);
     ARRAY_EACH (action, &policies->sequence) {
         if (observer && observer->proceeds && !observer->proceeds(observer->context, cycle))
             break;

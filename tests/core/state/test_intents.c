@@ -179,6 +179,19 @@ TEST(a_cut_gang_goes_before_rivals_and_past_its_queues_quota)
     scenario_destroy(scenario);
 }
 
+TEST_EACH(a_cut_gang_goes_before_every_promise_even_its_own, 2)
+{
+    struct scenario *scenario = half_bound();
+
+    given_gang(scenario, "rival", .members = 1, .each = "cpu: 1", .priority = 9,
+               .pod = "status: {nominatedNodeName: n1}");
+    for (int i = 0; i < 2 * _i; i++)
+        given_change(scenario, KIND_POD, i ? "a-1" : "a-2", "status: {nominatedNodeName: n1}");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind a-1 to n1\nbind a-2 to n1\n");
+    scenario_destroy(scenario);
+}
+
 TEST(a_cut_gang_whose_room_is_gone_is_reported)
 {
     struct scenario *scenario = half_bound();
