@@ -19,7 +19,7 @@ enum {
     OPTION_LIMIT = 128
 };
 
-struct victim {
+struct weighed_victim {
     struct task *task;
     struct position before;
     uint32_t unit;
@@ -27,7 +27,7 @@ struct victim {
     bool spared;
 };
 
-struct victim_list ARRAY_OF(struct victim);
+struct weighed_victims ARRAY_OF(struct weighed_victim);
 
 /* Compared member by member. */
 struct harm {
@@ -39,8 +39,8 @@ struct harm {
 
 struct weighing {
     struct evictor *evictor;
-    struct victim_list victims; /* On the node in hand. */
-    struct task_list unit;      /* Scratch. */
+    struct weighed_victims victims; /* On the node in hand. */
+    struct task_list unit;          /* Scratch. */
     uint32_t options;
     struct node *best;
     struct harm least;

@@ -43,7 +43,7 @@ struct team {
     double usage;
 };
 
-struct queue_usage {
+struct queue_past {
     bool known;
     bool targeted;
     uint32_t dimension; /* By which its namespaces are compared. */
@@ -52,8 +52,8 @@ struct queue_usage {
 };
 
 struct fairshare {
-    struct queue_usage *queues; /* By index. */
-    const struct team **teams;  /* By job slot, once its queue is known; NULL if not targeted. */
+    struct queue_past *queues; /* By index. */
+    const struct team **teams; /* By job slot, once its queue is known; NULL if not targeted. */
 };
 
 /* Volcano's examples write it as a string. 0 if it is no positive whole number. */
@@ -179,7 +179,7 @@ static void *fairshare_open(struct instance *self)
     struct cycle *cycle = self->cycle;
     struct fairshare *state = ARENA_NEW(cycle->arena, struct fairshare);
 
-    state->queues = ARENA_ARRAY(cycle->arena, struct queue_usage, cycle->queues.count);
+    state->queues = ARENA_ARRAY(cycle->arena, struct queue_past, cycle->queues.count);
     state->teams = ARENA_ARRAY(cycle->arena, const struct team *, cycle->model->jobs.count);
     return state;
 }
@@ -199,7 +199,7 @@ static struct team *team_in(struct instance *self, struct table *teams, const st
 
 /* It reads pods as they were observed, which no trial changes. Returns what the job adds to its
  * queue's usage. */
-static int128 count_job(struct instance *self, const struct queue_usage *usage, struct team *team,
+static int128 count_job(struct instance *self, const struct queue_past *usage, struct team *team,
                         const struct job *job, uint32_t common)
 {
     int64_t now_ms = self->cycle->time_ms;
@@ -235,7 +235,7 @@ static int least_demand_first(const void *context, const void *left, const void 
 }
 
 static double max_min_level(struct cycle *cycle, const struct queue *queue,
-                            const struct queue_usage *usage, const struct table *by_name)
+                            const struct queue_past *usage, const struct table *by_name)
 {
     struct ARRAY_OF(const struct team *) teams = {0};
     int128 left = tally_get(&cycle->columns->total, usage->dimension);
@@ -263,9 +263,9 @@ static double usage_in_all(struct instance *self, const struct queue *queue, con
     return remembered(self, entry, cycle->time_ms) + to_real(accrued) / FRACTIONS;
 }
 
-static struct queue_usage *usage_of(struct instance *self, const struct queue *queue)
+static struct queue_past *usage_of(struct instance *self, const struct queue *queue)
 {
-    struct queue_usage *usage = &((struct fairshare *)self->state)->queues[queue->index];
+    struct queue_past *usage = &((struct fairshare *)self->state)->queues[queue->index];
     struct cycle *cycle = self->cycle;
     struct table teams = {0};
     int128 accrued = 0;
@@ -323,8 +323,8 @@ static int fairshare_job_order(struct instance *self, const struct job *left,
 static int fairshare_queue_order(struct instance *self, const struct queue *left,
                                  const struct queue *right)
 {
-    const struct queue_usage *ours = usage_of(self, left);
-    const struct queue_usage *theirs = usage_of(self, right);
+    const struct queue_past *ours = usage_of(self, left);
+    const struct queue_past *theirs = usage_of(self, right);
 
     if (!ours->targeted || !theirs->targeted)
         return 0;

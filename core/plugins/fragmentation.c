@@ -18,7 +18,7 @@
 #define FOR_FULLNESS 0.01
 
 enum {
-    COMMON_SIZES = 32,
+    COMMON_SIZES = 64,
     FREQUENCY_STEPS = 64,
     /* Larger clusters and backlogs are sampled. */
     NODES_SAMPLED = 2048,
@@ -184,11 +184,10 @@ static void fragmentation_score(struct instance *self, const struct shape *shape
         struct gpu_room room;
 
         gpu_room_read(&state->reader, span_index(span, i), &room);
-        if (!gpu_room_fits(&room, &size))
-            continue;
 
         double before = fragmentation_of(&state->common, &room);
-        gpu_room_take(&room, &size);
+        if (!gpu_room_take(&state->reader, span_index(span, i), shape, &size, &room))
+            continue;
         scores.node[i] +=
             state->weight * (PER_GPU * (before - fragmentation_of(&state->common, &room)) +
                              FOR_FULLNESS / (1 + room.idle_gpus));

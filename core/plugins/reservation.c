@@ -49,8 +49,8 @@ struct queue_holds {
     int searches;
 };
 
-struct reservation {
-    struct ranks ranks;
+struct reservation_state {
+    struct line_ranks ranks;
     struct ARRAY_OF(const struct room_hold *) holds;
     struct held_node *nodes;    /* By index; NULL until one is held. */
     struct queue_holds *queues; /* By index. */
@@ -79,7 +79,7 @@ static void reservation_check(const struct doc *arguments, struct checker *check
 static void *reservation_open(struct instance *self)
 {
     struct cycle *cycle = self->cycle;
-    struct reservation *state = ARENA_NEW(cycle->arena, struct reservation);
+    struct reservation_state *state = ARENA_NEW(cycle->arena, struct reservation_state);
     int64_t patience_ms = duration_argument_ms(self->arguments, PATIENCE);
 
     ranks_init(&state->ranks, self, patience_ms ? patience_ms : DEFAULT_PATIENCE_MS);
@@ -91,14 +91,14 @@ static void *reservation_open(struct instance *self)
 static int reservation_line_order(struct instance *self, const struct job *left,
                                   const struct job *right)
 {
-    struct ranks *ranks = &((struct reservation *)self->state)->ranks;
+    struct line_ranks *ranks = &((struct reservation_state *)self->state)->ranks;
 
     return rank_order(rank_of(ranks, left), rank_of(ranks, right), self->cycle->time_ms);
 }
 
 static bool is_overdue(struct instance *self, const struct job *job)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
 
     return rank_is_overdue(rank_of(&state->ranks, job), self->cycle->time_ms);
 }
@@ -114,7 +114,7 @@ static bool reservation_waives_refusal(struct instance *self, const struct job *
 
 static bool would_delay(struct instance *self, const struct room_hold *hold, const struct job *job)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
     int64_t now_ms = self->cycle->time_ms;
 
     return !state->planning && job != hold->holder->job &&
@@ -133,7 +133,7 @@ static struct reason held_for(const struct room_hold *hold)
 static bool reservation_allocatable(struct instance *self, const struct task *task,
                                     struct reason *why)
 {
-    const struct reservation *state = self->state;
+    const struct reservation_state *state = self->state;
     const struct room_hold *hold = state->queues[task->job->queue->index].quota;
 
     if (!hold || !would_delay(self, hold, task->job))
@@ -144,7 +144,7 @@ static bool reservation_allocatable(struct instance *self, const struct task *ta
 
 static bool reservation_filters(struct instance *self, const struct task *task)
 {
-    const struct reservation *state = self->state;
+    const struct reservation_state *state = self->state;
 
     ARRAY_EACH (hold, &state->holds)
         if ((*hold)->nodes.count && would_delay(self, *hold, task->job))
@@ -154,13 +154,13 @@ static bool reservation_filters(struct instance *self, const struct task *task)
 
 static bool reservation_tells_claimants_apart(struct instance *self)
 {
-    return ((const struct reservation *)self->state)->holds.count > 0;
+    return ((const struct reservation_state *)self->state)->holds.count > 0;
 }
 
 /* What the node will have free when the hold is due, beside the holder. */
 static double spare_room(struct instance *self, const struct node *node, uint32_t dimension)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
     const struct held_node *held = &state->nodes[node->index];
     int128 change = -tally_get(&held->amounts, dimension);
 
@@ -178,7 +178,7 @@ static const struct complaint *reservation_filter(struct instance *self, const s
 {
     static const struct complaint complaint = {COMPLAINT_RESOLVABLE, "reservation",
                                                "node(s) were held for another job"};
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
     const struct held_node *held = &state->nodes[node->index];
     const struct amounts *request = task_request(task);
 
@@ -208,7 +208,7 @@ static bool lacks_room(const struct reason *why)
            why->code == REASON_GUARANTEE;
 }
 
-static bool wants_held_nodes(const struct reservation *state, const struct job *job,
+static bool wants_held_nodes(const struct reservation_state *state, const struct job *job,
                              struct needs *needs)
 {
     ARRAY_EACH (hold, &state->holds)
@@ -219,7 +219,7 @@ static bool wants_held_nodes(const struct reservation *state, const struct job *
 
 static void hold_nodes(struct instance *self, struct room_hold *hold)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
     struct cycle *cycle = self->cycle;
 
     if (!state->nodes)
@@ -260,7 +260,7 @@ static bool could_ever_start(struct cycle *cycle, const struct job *job, const s
 static const struct room_hold *make_hold(struct instance *self, struct job *job,
                                          struct needs *needs)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
     struct queue_holds *queue = &state->queues[job->queue->index];
     bool for_quota = lacks_quota(job->why);
 
@@ -303,7 +303,7 @@ static bool competes_with(const struct room_hold *hold, const struct job *job, s
 static bool make_rivals_give_way(struct instance *self, const struct room_hold *hold,
                                  struct needs *needs)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
     int64_t now_ms = self->cycle->time_ms;
     bool any = false;
 
@@ -329,7 +329,7 @@ static void give_reason(struct cycle *cycle, struct job *job, struct reason why)
 static const struct room_hold *hold_in_the_way(struct instance *self, const struct job *job,
                                                struct needs *needs)
 {
-    const struct reservation *state = self->state;
+    const struct reservation_state *state = self->state;
     const struct reason *told = job->wait_reason ? &job->wait_reason->reason : NULL;
     bool filtered = job->why->code == REASON_FILTER;
 
@@ -426,7 +426,7 @@ static void reservation_line_served(struct instance *self)
 /* A job that becomes overdue is admitted, or starts to hold room, without any other change. */
 static void reservation_close(struct instance *self)
 {
-    struct reservation *state = self->state;
+    struct reservation_state *state = self->state;
 
     ARRAY_EACH (job, &self->cycle->waiting)
         if (job_is_pending(*job) && job_policy(*job) == self->policy)
@@ -436,7 +436,7 @@ static void reservation_close(struct instance *self)
 static void reservation_estimate(struct instance *self, const struct job_list *jobs,
                                  struct start_estimate *estimates)
 {
-    forecast_starts(&((struct reservation *)self->state)->ranks, jobs, estimates);
+    forecast_starts(&((struct reservation_state *)self->state)->ranks, jobs, estimates);
 }
 
 static void reservation_run_ended(struct instance *self, const struct ended_run *run)

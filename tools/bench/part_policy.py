@@ -15,7 +15,7 @@ from measures import Measure, at_least
 from offline import output_of, simulate
 from part_traces import HORIZON_SECONDS, RECOMMENDED, TRACES, read_trace, scenario_of
 from setting import Setting, say
-from workloads import scaled, trace_rows
+from workloads import as_shares, scaled, trace_rows, with_cards
 
 LARGE_GPUS = 32
 REACTION_SECONDS = 5  # Admission and the creation of pods take a few ticks.
@@ -115,15 +115,19 @@ def arrivals(pods: list[OpenbPod], gpus: int, seed: int) -> list[OpenbPod]:
     return chosen
 
 
-def packing_scenario(nodes: list[dict[str, str]], pods: list[OpenbPod]) -> Iterator[Object]:
+def packing_scenario(nodes: list[dict[str, str]], pods: list[OpenbPod],
+                     shared: bool) -> Iterator[Object]:
     for row in nodes:
-        yield node(row["sn"], Size(int(row["cpu_milli"]), int(row["memory_mib"]), int(row["gpu"])),
-                   {})
+        size = Size(int(row["cpu_milli"]), int(row["memory_mib"]), int(row["gpu"]))
+        yield with_cards(node(row["sn"], size, {})) if shared else node(row["sn"], size, {})
     for index, pod in enumerate(pods):
         tick = index // PODS_A_TICK
         for item in job(f"p{index:05}", 1, Size(pod.millicores, pod.mebibytes, pod.cards),
-                        second=tick):
+                        second=tick, reserve=False):
             item["metadata"].setdefault("annotations", {})["tephra.sim/at"] = f"{tick}s"
+            if item["kind"] == "Pod" and shared:
+                for amounts in item["spec"]["containers"][0]["resources"].values():
+                    as_shares(amounts, 10 * pod.percent)
             yield item
 
 
@@ -131,7 +135,7 @@ def measure_packing(setting: Setting) -> Iterator[Measure]:
     step = round(1523 / scaled(1523, min(setting.scale, 1)))
     nodes = [row for row in trace_rows("openb-nodes.csv", 1) if int(row["gpu"])][::step]
     gpus = sum(int(row["gpu"]) for row in nodes)
-    for shared, wording, target in [(False, "whole", 99.5)]:
+    for shared, wording, target in (True, "fractional", 95.4), (False, "whole", 99.5):
         pods = [OpenbPod(int(row["cpu_milli"]), int(row["memory_mib"]), int(row["num_gpu"]),
                          int(row["gpu_milli"]) // 10 if shared else 100)
                 for row in trace_rows("openb-pods.csv", step)]
@@ -139,7 +143,7 @@ def measure_packing(setting: Setting) -> Iterator[Measure]:
         for seed in range(scaled(SEEDS, min(setting.scale, 1))):
             say(f"packing {wording} GPUs, seed {seed}")
             coming = arrivals(pods, gpus, seed)
-            binds = decisions(setting, packing_scenario(nodes, coming),
+            binds = decisions(setting, packing_scenario(nodes, coming, shared),
                               len(coming) // PODS_A_TICK + REACTION_SECONDS, "bind")
             shares.append(100 * sum(coming[int(row["podgroup"][1:])].gpus for row in binds) / gpus)
         yield Measure(f"openb's GPUs allocated, {wording}", "%", fmean(shares), at_least(target),

@@ -42,7 +42,7 @@ struct entrant_list ARRAY_OF(struct entrant *);
 
 struct forecast {
     struct cycle *cycle;
-    struct ranks *ranks;
+    struct line_ranks *ranks;
     struct start_estimate *estimates;
     int64_t now_ms;
     int64_t step;
@@ -50,7 +50,7 @@ struct forecast {
     uint32_t asked;
 
     struct entrant_list line;
-    struct free_room room;
+    struct node_room room;
     struct release_list releases; /* Soonest first, from `released` on. */
     uint32_t released;
     int128 **quotas; /* By queue index: what it may still take, by dimension; or NULL. */
@@ -58,8 +58,8 @@ struct forecast {
 
     const struct entrant *holder;
     int64_t held_until_ms;
-    struct free_room spare;  /* What is free then, beside the holder. */
-    struct free_room usable; /* Scratch: the part of that which is free now. */
+    struct node_room spare;  /* What is free then, beside the holder. */
+    struct node_room usable; /* Scratch: the part of that which is free now. */
 };
 
 /* Quotas. */
@@ -237,7 +237,7 @@ static void form_line(struct forecast *forecast, const struct job_list *asked_ab
         if (!entrant->need.sets.count)
             continue;
         entrant->kind = kind_of(cycle->arena, &kinds, &entrant->need);
-        free_room_track(&forecast->room, &entrant->need);
+        node_room_track(&forecast->room, &entrant->need);
         forecast->asked += entrant->asked;
         ARENA_PUSH(cycle->arena, &forecast->line, entrant);
     }
@@ -287,19 +287,19 @@ static bool is_held_back(const struct forecast *forecast, const struct entrant *
 static bool try_start(struct forecast *forecast, struct entrant *entrant)
 {
     bool held_back = is_held_back(forecast, entrant);
-    struct free_room *room = held_back ? &forecast->usable : &forecast->room;
+    struct node_room *room = held_back ? &forecast->usable : &forecast->room;
 
     if (held_back) {
-        free_room_copy(room, &forecast->room);
-        free_room_limit(room, &forecast->spare);
+        node_room_copy(room, &forecast->room);
+        node_room_limit(room, &forecast->spare);
     }
-    if (!free_room_place(room, room, &entrant->need, &forecast->placed)) {
+    if (!node_room_place(room, room, &entrant->need, &forecast->placed)) {
         entrant->kind->failed_in[held_back] = forecast->step;
         return false;
     }
     for (uint32_t i = 0; held_back && i < forecast->placed.count; i++) {
-        free_room_add(&forecast->room, &forecast->placed.items[i], -1);
-        free_room_add(&forecast->spare, &forecast->placed.items[i], -1);
+        node_room_add(&forecast->room, &forecast->placed.items[i], -1);
+        node_room_add(&forecast->spare, &forecast->placed.items[i], -1);
     }
     add_releases(forecast, entrant);
     entrant->started = true;
@@ -318,7 +318,7 @@ static bool try_hold(struct forecast *forecast, const struct entrant *entrant)
     const struct release *next = forecast->releases.items + forecast->released;
     uint32_t added;
 
-    free_room_copy(&forecast->spare, &forecast->room);
+    node_room_copy(&forecast->spare, &forecast->room);
     if (forecast->released == forecast->releases.count ||
         !timetable_reserve(&forecast->spare, &forecast->room, next,
                            forecast->releases.count - forecast->released, &entrant->need,
@@ -333,7 +333,7 @@ static bool might_fit(const struct forecast *forecast, const struct entrant *ent
 {
     struct need_kind *kind = entrant->kind;
 
-    if (kind->failed_in[false] != forecast->step && !free_room_covers(&forecast->room, kind->need))
+    if (kind->failed_in[false] != forecast->step && !node_room_covers(&forecast->room, kind->need))
         kind->failed_in[false] = forecast->step;
     return kind->failed_in[false] != forecast->step &&
            (kind->failed_in[true] != forecast->step || !is_held_back(forecast, entrant));
@@ -396,20 +396,20 @@ static void advance(struct forecast *forecast)
          forecast->released++) {
         const struct release *release = &releases->items[forecast->released];
 
-        free_room_add(&forecast->room, &release->pods, 1);
+        node_room_add(&forecast->room, &release->pods, 1);
         credit(forecast, release, 1);
         forecast->guessed |= run_time_of(&forecast->ranks->times, release->job)->guessed;
         forecast->now_ms = release->time_ms;
     }
 }
 
-void forecast_starts(struct ranks *ranks, const struct job_list *jobs,
+void forecast_starts(struct line_ranks *ranks, const struct job_list *jobs,
                      struct start_estimate *estimates)
 {
     struct cycle *cycle = ranks->owner->cycle;
     struct forecast forecast = {cycle, ranks, estimates, .now_ms = cycle->time_ms};
 
-    free_room_init(&forecast.room, cycle);
+    node_room_init(&forecast.room, cycle);
     form_line(&forecast, jobs);
     if (!forecast.asked)
         return;

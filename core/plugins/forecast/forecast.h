@@ -5,7 +5,7 @@
 #include "core/plugins/forecast/line.h"
 
 /* Sets the start and `guessed` of estimates[job->slot] for those of the jobs that it can. */
-void forecast_starts(struct ranks *ranks, const struct job_list *jobs,
+void forecast_starts(struct line_ranks *ranks, const struct job_list *jobs,
                      struct start_estimate *estimates);
 
 #endif

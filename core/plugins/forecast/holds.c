@@ -118,13 +118,13 @@ bool plan_start(struct start_planner *planner, struct job *job, const struct nee
                                   !amounts_are_empty(&job->queue->capability)};
     const struct cycle_request *request = cycle->request;
     struct cycle_request unobserved = *request;
-    struct free_room now;
-    struct free_room then = {0};
+    struct node_room now;
+    struct node_room then = {0};
     uint32_t ended;
 
-    free_room_init(&now, cycle);
-    free_room_track(&now, need);
-    free_room_copy(&then, &now);
+    node_room_init(&now, cycle);
+    node_room_track(&now, need);
+    node_room_copy(&then, &now);
     if (!rehearsal.releases.count ||
         !timetable_reserve(&then, &now, rehearsal.releases.items, rehearsal.releases.count, need,
                            &start->pods, &ended)) {

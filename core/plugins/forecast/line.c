@@ -28,11 +28,11 @@ static int64_t waiting_since_ms(const struct job *job)
     return oldest_ms == TIME_NEVER ? job->group.created_ms : oldest_ms;
 }
 
-void ranks_init(struct ranks *ranks, struct instance *owner, int64_t patience_ms)
+void ranks_init(struct line_ranks *ranks, struct instance *owner, int64_t patience_ms)
 {
     struct cycle *cycle = owner->cycle;
 
-    *ranks = (struct ranks){
+    *ranks = (struct line_ranks){
         .owner = owner,
         .patience_ms = patience_ms,
         .by_slot = ARENA_ARRAY(cycle->arena, struct line_rank, cycle->model->jobs.count),
@@ -49,7 +49,7 @@ void ranks_init(struct ranks *ranks, struct instance *owner, int64_t patience_ms
     }
 }
 
-struct line_rank *rank_of(struct ranks *ranks, const struct job *job)
+struct line_rank *rank_of(struct line_ranks *ranks, const struct job *job)
 {
     struct line_rank *rank = &ranks->by_slot[job->slot];
     const struct cycle *cycle = ranks->owner->cycle;

@@ -19,7 +19,7 @@ struct line_rank {
     bool gives_way; /* It is overdue, but the room that it needs is held for an earlier job. */
 };
 
-struct ranks {
+struct line_ranks {
     struct instance *owner;
     struct run_times times;
     int64_t patience_ms;
@@ -27,8 +27,8 @@ struct ranks {
 };
 
 /* Call it when the cycle opens. */
-void ranks_init(struct ranks *ranks, struct instance *owner, int64_t patience_ms);
-struct line_rank *rank_of(struct ranks *ranks, const struct job *job);
+void ranks_init(struct line_ranks *ranks, struct instance *owner, int64_t patience_ms);
+struct line_rank *rank_of(struct line_ranks *ranks, const struct job *job);
 
 /* Whether it runs in part, and has fewer pods on nodes than its minimum. */
 bool gang_is_broken(const struct job *job);

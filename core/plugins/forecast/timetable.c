@@ -17,14 +17,14 @@ struct node_choice {
     int32_t holds; /* How many of the pods. */
 };
 
-static uint32_t nodes_in(const struct free_room *room)
+static uint32_t nodes_in(const struct node_room *room)
 {
     return room->cycle->columns->nodes.count;
 }
 
-void free_room_init(struct free_room *room, struct cycle *cycle)
+void node_room_init(struct node_room *room, struct cycle *cycle)
 {
-    *room = (struct free_room){
+    *room = (struct node_room){
         .cycle = cycle,
         .by_dimension = ARENA_ARRAY(cycle->arena, int64_t *, row_width(cycle)),
         .total = row_of_zeros(cycle),
@@ -33,7 +33,7 @@ void free_room_init(struct free_room *room, struct cycle *cycle)
     };
 }
 
-void free_room_track(struct free_room *room, const struct need *need)
+void node_room_track(struct node_room *room, const struct need *need)
 {
     ARRAY_EACH (amount, &need->total) {
         if (amount->value <= 0 || room->by_dimension[amount->dimension])
@@ -50,7 +50,7 @@ void free_room_track(struct free_room *room, const struct need *need)
     }
 }
 
-void free_room_copy(struct free_room *to, const struct free_room *from)
+void node_room_copy(struct node_room *to, const struct node_room *from)
 {
     struct cycle *cycle = from->cycle;
 
@@ -71,7 +71,7 @@ void free_room_copy(struct free_room *to, const struct free_room *from)
     *to->work += nodes_in(from);
 }
 
-static void set_free(struct free_room *room, uint32_t dimension, uint32_t node, int128 value)
+static void set_free(struct node_room *room, uint32_t dimension, uint32_t node, int128 value)
 {
     int64_t *free = &room->by_dimension[dimension][node];
 
@@ -80,7 +80,7 @@ static void set_free(struct free_room *room, uint32_t dimension, uint32_t node, 
     room->total[dimension] += MAXIMUM(*free, 0);
 }
 
-void free_room_add(struct free_room *room, const struct allotment *pods, int times)
+void node_room_add(struct node_room *room, const struct allotment *pods, int times)
 {
     ARRAY_EACH (amount, pods->request)
         if (room->by_dimension[amount->dimension])
@@ -89,7 +89,7 @@ void free_room_add(struct free_room *room, const struct allotment *pods, int tim
                          (int128)amount->value * pods->count * times);
 }
 
-void free_room_limit(struct free_room *room, const struct free_room *limit)
+void node_room_limit(struct node_room *room, const struct node_room *limit)
 {
     for (uint32_t dimension = 0; dimension < row_width(room->cycle); dimension++)
         for (uint32_t i = 0; room->by_dimension[dimension] && i < nodes_in(room); i++)
@@ -97,7 +97,7 @@ void free_room_limit(struct free_room *room, const struct free_room *limit)
                 set_free(room, dimension, i, limit->by_dimension[dimension][i]);
 }
 
-bool free_room_covers(const struct free_room *room, const struct need *need)
+bool node_room_covers(const struct node_room *room, const struct need *need)
 {
     /* Devices come last, and are the likeliest to be short. */
     for (uint32_t i = need->total.count; i-- > 0;)
@@ -107,7 +107,7 @@ bool free_room_covers(const struct free_room *room, const struct need *need)
 }
 
 /* How many of the set's pods fit on the node, counting no further than it has. */
-static int32_t count_fitting(const struct free_room *room, const struct pod_set *set, uint32_t node)
+static int32_t count_fitting(const struct node_room *room, const struct pod_set *set, uint32_t node)
 {
     int64_t count = set->count;
 
@@ -150,7 +150,7 @@ static int choice_order(const void *left, const void *right)
                                       : COMPARE(ours->node, theirs->node);
 }
 
-static bool place_set(struct free_room *room, const struct free_room *by, const struct pod_set *set,
+static bool place_set(struct node_room *room, const struct node_room *by, const struct pod_set *set,
                       struct allotment_list *placed)
 {
     struct node_choice *choices = room->choices;
@@ -177,7 +177,7 @@ static bool place_set(struct free_room *room, const struct free_room *by, const 
     for (int32_t left = set->count; left > 0; choices++) {
         struct allotment pods = {&set->request, choices->node, MINIMUM(choices->holds, left)};
 
-        free_room_add(room, &pods, -1);
+        node_room_add(room, &pods, -1);
         ARENA_PUSH(room->cycle->arena, placed, pods);
         left -= pods.count;
     }
@@ -203,10 +203,10 @@ static const struct pod_set *next_largest(const struct need *need, uint64_t *don
     return &need->sets.items[best];
 }
 
-bool free_room_place(struct free_room *room, const struct free_room *by, const struct need *need,
+bool node_room_place(struct node_room *room, const struct node_room *by, const struct need *need,
                      struct allotment_list *placed)
 {
-    bool fits = free_room_covers(room, need);
+    bool fits = node_room_covers(room, need);
     uint64_t done = 0;
 
     ASSERT(need->sets.count <= 64);
@@ -214,7 +214,7 @@ bool free_room_place(struct free_room *room, const struct free_room *by, const s
     for (uint32_t i = 0; fits && i < need->sets.count; i++)
         fits = place_set(room, by, next_largest(need, &done), placed);
     for (; !fits && placed->count; placed->count--)
-        free_room_add(room, &placed->items[placed->count - 1], 1);
+        node_room_add(room, &placed->items[placed->count - 1], 1);
     return fits;
 }
 
@@ -253,7 +253,7 @@ struct release_list releases_expected(struct run_times *times, struct cycle *cyc
 }
 
 /* How many of the need's pods fit on the node, each set taken alone. */
-static void count_places(const struct free_room *room, const struct need *need, uint32_t node,
+static void count_places(const struct node_room *room, const struct need *need, uint32_t node,
                          int times, int64_t *places)
 {
     for (uint32_t i = 0; i < need->sets.count; i++)
@@ -270,7 +270,7 @@ static bool has_places(const struct need *need, const int64_t *places)
 
 /* Each set's places are counted as nodes change, so that placing is tried only when it is likely
  * to succeed. */
-bool timetable_reserve(struct free_room *room, const struct free_room *now,
+bool timetable_reserve(struct node_room *room, const struct node_room *now,
                        const struct release *releases, uint32_t count, const struct need *need,
                        struct allotment_list *placed, uint32_t *added)
 {
@@ -283,8 +283,8 @@ bool timetable_reserve(struct free_room *room, const struct free_room *now,
     for (*added = 0;;) {
         bool is_last = *added == count;
 
-        if (has_places(need, places) && free_room_covers(room, need) && (is_last || tries-- > 0) &&
-            free_room_place(room, now, need, placed))
+        if (has_places(need, places) && node_room_covers(room, need) && (is_last || tries-- > 0) &&
+            node_room_place(room, now, need, placed))
             return true;
         if (is_last)
             return false;
@@ -293,7 +293,7 @@ bool timetable_reserve(struct free_room *room, const struct free_room *now,
             const struct allotment *pods = &releases[*added].pods;
 
             count_places(room, need, pods->node, -1, places);
-            free_room_add(room, pods, 1);
+            node_room_add(room, pods, 1);
             count_places(room, need, pods->node, 1, places);
             ++*room->work;
         }

@@ -27,7 +27,7 @@ struct release {
 struct release_list ARRAY_OF(struct release);
 
 /* Free amounts, of the resources that it has been told to track. */
-struct free_room {
+struct node_room {
     struct cycle *cycle;
     int64_t **by_dimension;      /* Each by node index; NULL if it is not tracked. */
     int128 *total;               /* By dimension. */
@@ -35,20 +35,20 @@ struct free_room {
     struct node_choice *choices; /* Scratch. */
 };
 
-void free_room_init(struct free_room *room, struct cycle *cycle);
+void node_room_init(struct node_room *room, struct cycle *cycle);
 /* From now on it has the need's resources, as they will be once terminating pods have gone. */
-void free_room_track(struct free_room *room, const struct need *need);
+void node_room_track(struct node_room *room, const struct need *need);
 /* `to` is zeroed, or an earlier copy. */
-void free_room_copy(struct free_room *to, const struct free_room *from);
+void node_room_copy(struct node_room *to, const struct node_room *from);
 /* Adds (1) or takes (-1). */
-void free_room_add(struct free_room *room, const struct allotment *pods, int times);
+void node_room_add(struct node_room *room, const struct allotment *pods, int times);
 /* Keeps on each node no more than `limit` has. */
-void free_room_limit(struct free_room *room, const struct free_room *limit);
-/* A quick test that free_room_place() makes too. */
-bool free_room_covers(const struct free_room *room, const struct need *need);
+void node_room_limit(struct node_room *room, const struct node_room *limit);
+/* A quick test that node_room_place() makes too. */
+bool node_room_covers(const struct node_room *room, const struct need *need);
 /* Takes room for the whole need, or for none of it, and sets `placed`. It prefers the nodes that
  * have least free in `by`, which may be the room itself. */
-bool free_room_place(struct free_room *room, const struct free_room *by, const struct need *need,
+bool node_room_place(struct node_room *room, const struct node_room *by, const struct need *need,
                      struct allotment_list *placed);
 
 /* The ends of the pods that hold room, soonest first. Those of one time are in no order. */
@@ -57,7 +57,7 @@ struct release_list releases_expected(struct run_times *times, struct cycle *cyc
 /* Adds releases to `room`, a copy of `now`, one time after another until the need fits, and then
  * takes its room, on the nodes that are busiest now. Sets how many it added; false if even all of
  * them are too few. */
-bool timetable_reserve(struct free_room *room, const struct free_room *now,
+bool timetable_reserve(struct node_room *room, const struct node_room *now,
                        const struct release *releases, uint32_t count, const struct need *need,
                        struct allotment_list *placed, uint32_t *added);
 

@@ -71,12 +71,12 @@ static void count_unusable(const struct node *node, int128 *total)
             row_add(total, task_request(*task), 1);
 }
 
-struct supply supply_measure(struct cycle *cycle)
+struct usable_room usable_room_measure(struct cycle *cycle)
 {
     struct columns *columns = cycle->columns;
     uint32_t width = row_width(cycle);
-    struct supply supply = {ARENA_ARRAY(cycle->arena, double, width),
-                            ARENA_ARRAY(cycle->arena, double, width)};
+    struct usable_room supply = {ARENA_ARRAY(cycle->arena, double, width),
+                                 ARENA_ARRAY(cycle->arena, double, width)};
     bool *usable = ARENA_ARRAY(cycle->arena, bool, columns->nodes.count);
     int128 *total = row_of_zeros(cycle);
     struct task_list tolerant = {0};

@@ -6,12 +6,12 @@
 
 /* A node is usable unless it is cordoned, has one of Kubernetes' taints for a sick node, or has a
  * taint and suits no waiting pod. */
-struct supply {
+struct usable_room {
     double *total; /* The usable nodes' allocatable, and what jobs hold on the others. */
     double *free;  /* On the usable nodes, once terminating pods have gone. */
 };
 
-struct supply supply_measure(struct cycle *cycle);
+struct usable_room usable_room_measure(struct cycle *cycle);
 
 /* Remembers, for one cycle, how many pods of each shape the empty cluster holds. Start it zeroed
  * but for the cycle. */

@@ -29,7 +29,7 @@ struct share_claim {
 struct loan_book {
     const struct instance *keeper;
     struct ledger *ledger;
-    struct supply supply;
+    struct usable_room supply;
     bool honours_claims;
     double *pool; /* What the queues hold and what is free: it stays the same all cycle. */
     struct account_list tops;       /* Those without a parent. */
@@ -107,7 +107,7 @@ struct loan_book *loans_create(const struct instance *keeper, struct ledger *led
     *loans = (struct loan_book){
         .keeper = keeper,
         .ledger = ledger,
-        .supply = supply_measure(cycle),
+        .supply = usable_room_measure(cycle),
         .pool = ARENA_ARRAY(cycle->arena, double, ledger->width),
         .unused = ARENA_ARRAY(cycle->arena, double, cycle->queues.count),
         .unused_below = ARENA_ARRAY(cycle->arena, double, cycle->queues.count),
