@@ -50,6 +50,7 @@ struct day_job {
 struct day {
     struct scenario *scenario;
     uint64_t random;
+    bool has_mix; /* Of the plugins for shorter waits. */
     int nodes;
     int slots; /* For pods, on each node. */
     struct day_job jobs[JOBS];
@@ -70,6 +71,24 @@ static int pick(struct day *day, int count)
     for (struct day_pod *pod = (job)->pods; pod < (job)->pods + (job)->gang.members; pod++)
 
 /* Making a day. */
+
+/* Any mix of the plugins for shorter waits, each followed by a comma. */
+static const char *choose_mix(struct day *day)
+{
+    static const char *const reservations[] = {
+        "",
+        "{name: reservation, arguments: {reservation.patience: 1m}}, ",
+        "{name: reservation, arguments: {reservation.brokenGangGrace: 3m}}, ",
+    };
+    static const char *const harms[] = {
+        "", "least-harm, ", "{name: least-harm, arguments: {least-harm.minRuntime: 1m}}, "};
+    const char *reservation = PICK_OF(day, reservations);
+    const char *harm = PICK_OF(day, harms);
+    const char *share = pick(day, 2) ? "effective-share, " : "";
+    const char *fairshare = pick(day, 3) ? "" : "fairshare, fragmentation, ";
+
+    return TEXT(day, "%s%s%s%s", reservation, harm, share, fairshare);
+}
 
 static void choose_conf(struct day *day)
 {
@@ -93,6 +112,7 @@ static void choose_conf(struct day *day)
     const char *first = PICK_OF(day, firsts);
     const char *quota = PICK_OF(day, quotas);
     const char *extra = PICK_OF(day, extras);
+    const char *mix = day->has_mix ? choose_mix(day) : "";
 
     given_conf(
         day->scenario, NULL,
@@ -100,7 +120,7 @@ static void choose_conf(struct day *day)
             day,
             "%sconfigurations: [{name: preempt, arguments: {enableTopologyAwarePreemption: %s}}]\n",
             scenario_conf(day->scenario, action_list,
-                          TEXT(day, "%s | predicates, %s, %s", first, quota, extra)),
+                          TEXT(day, "%s | %spredicates, %s, %s", first, mix, quota, extra)),
             pick(day, 5) ? "false" : "true"));
 }
 
@@ -130,9 +150,10 @@ static void plan_job(struct day *day, struct day_job *job)
     job->gang.reserves = pick(day, 2);
 }
 
-static void day_init(struct day *day, int seed)
+static void day_init(struct day *day, int seed, bool has_mix)
 {
-    *day = (struct day){scenario_create("allocate", "gang"), .random = (uint64_t)seed};
+    *day = (struct day){scenario_create("allocate", "gang"), .random = (uint64_t)seed,
+                        .has_mix = has_mix};
     choose_conf(day);
     day->nodes = 2 + pick(day, 3);
     day->slots = pick(day, 3) ? 8 : 3;
@@ -265,10 +286,14 @@ static void carry_out(struct day *day, const struct decision_list *decisions)
         ck_assert_int_eq(pod->stage, decision->type == DECISION_BIND ? POD_PENDING : POD_RUNNING);
         if (decision->type == DECISION_BIND) {
             *pod = (struct day_pod){POD_RUNNING, day->scenario->now_ms + job->run_ms};
+            given_change(
+                day->scenario, KIND_POD, decision->name,
+                TEXT(day, "status: {startTime: '%s'}", time_format(day->scenario->now_ms).text));
             job->is_owed = false;
         } else {
             terminate(day, job, pod);
-            job_named(day, strchr(decision->beneficiary, '/') + 1)->is_owed = true;
+            if (decision->reason.code != REASON_GANG_BROKEN)
+                job_named(day, strchr(decision->beneficiary, '/') + 1)->is_owed = true;
             day->evictions++;
         }
     }
@@ -327,12 +352,12 @@ static void disturb(struct day *day)
 }
 
 /* Returns the number of evictions. */
-static int play(int seed)
+static int play(int seed, bool has_mix)
 {
     struct day day;
     int cycles = 0;
 
-    day_init(&day, seed);
+    day_init(&day, seed, has_mix);
     for (int64_t next_ms; (next_ms = next_event_ms(&day)) != TIME_NEVER;) {
         ck_assert_msg(++cycles < CYCLE_LIMIT, "the day does not end, after %d evictions",
                       day.evictions);
@@ -354,7 +379,13 @@ static int play(int seed)
 TEST_EACH(every_eviction_pays_off_and_every_job_finishes,
           getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
 {
-    play(_i);
+    play(_i, false);
+}
+
+TEST_EACH(both_hold_under_any_mix_of_the_plugins_for_shorter_waits,
+          getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+{
+    play(_i, true);
 }
 
 TEST(the_random_days_do_come_to_evictions)
@@ -362,6 +393,6 @@ TEST(the_random_days_do_come_to_evictions)
     int evictions = 0;
 
     for (int seed = 0; seed < 4; seed++)
-        evictions += play(seed);
+        evictions += play(seed, false);
     ck_assert_int_ge(evictions, 8);
 }
