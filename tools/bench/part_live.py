@@ -17,7 +17,7 @@ from kinds import Object
 from manifests import pending_pods, small_job
 from measures import Measure, Reference, Target, at_most, times_less, times_more
 from offline import journal_info
-from setting import Setting, say
+from setting import Failure, Setting, say
 from stage import Stage, staged
 from waiting import wait_until
 from workloads import backlog, gangs
@@ -92,7 +92,10 @@ def drain_gangs(setting: Setting, contender: Contender, figures: Figures,
     scheduler = stack.enter_context(running(contender, stage))
     seconds = scheduler.wait_bound(binds, pods) - scheduler.started
     figures.record("CPU to drain", contender, stage.settle(scheduler.cpu_seconds))
-    figures.record("Writes", contender, stage.count_writes() - writes)
+    writes = stage.count_writes() - writes
+    if contender.name == TEPHRA and writes < 2 * len(pods):
+        raise Failure(f"only {writes} writes were counted, so not every pod's bind and Event")
+    figures.record("Writes", contender, writes)
     figures.record("Throughput", contender, len(pods) / seconds)
     return Entrant(contender, scheduler, stage, binds)
 

@@ -63,13 +63,15 @@ class Stage:
     def settle(self, clock: Callable[[], float] = time.monotonic) -> float:
         """Wait for the statuses and Events that follow the binds. Return what the clock showed
         when the last write was first seen, so that the wait for quiet is not in it."""
-        began = changed = time.monotonic()
         writes, reading = self.count_writes(), clock()
-        while time.monotonic() < changed + QUIET_SECONDS:
+        began = changed = asked = time.monotonic()
+        # By when a count was asked for, since a busy server takes seconds to answer.
+        while asked < changed + QUIET_SECONDS:
             if changed > began + SETTLE_LIMIT_SECONDS:
                 say(f"writes have not stopped in {SETTLE_LIMIT_SECONDS} s")
                 break
             time.sleep(POLL_SECONDS)
+            asked = time.monotonic()
             if (now := self.count_writes()) != writes:
                 writes, reading, changed = now, clock(), time.monotonic()
         return reading
