@@ -12,6 +12,7 @@
 
 #define INVOLVED_LIMIT 10
 #define FIRST_LEAD_IN_MS (3 * HOUR_MS) /* Enough to know the slowest loop for one. */
+#define LEAD_IN_LIMIT_RECORDS 1000000
 #define LEAD_IN_GROWTH 8
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
 
@@ -353,15 +354,33 @@ static bool needs_earlier_start(struct symptom_search *search)
     return cut && !exhausted;
 }
 
+/* Sets it to 0 if no further pass is needed, or if one would be slow: days of a loop must not keep
+ * anyone from asking about its last hour. Each pass reads the range again, so the lead-in grows
+ * with the range's length too. */
+static bool lengthen_lead_in(struct history *history, struct symptom_search *search,
+                             int64_t *lead_in_ms, struct error *error)
+{
+    const struct time_range *range = &search->activity.range;
+    const int64_t longer_ms =
+        MAXIMUM(*lead_in_ms * LEAD_IN_GROWTH, range->until_ms - range->since_ms);
+    const bool wanted = needs_earlier_start(search) &&
+                        range->since_ms - *lead_in_ms >= history_info(history)->begin_ms;
+    uint64_t first, since;
+
+    if (!history_find_time(history, range->since_ms - longer_ms, &first, error) ||
+        !history_find_time(history, range->since_ms, &since, error))
+        return false;
+    *lead_in_ms = wanted && since - first <= LEAD_IN_LIMIT_RECORDS ? longer_ms : 0;
+    return true;
+}
+
 bool incidents_list(struct history *history, const struct incident_request *request,
                     struct time_range range, const struct incident_companion *companion,
                     struct arena *arena, struct doc *list, struct error *error)
 {
-    const int64_t whole_ms = range.since_ms - history_info(history)->begin_ms;
     struct symptom_search search;
     bool ok = true;
 
-    /* Each pass reads the range again, so the lead-in grows with its length too. */
     for (int64_t lead_in_ms = FIRST_LEAD_IN_MS; lead_in_ms;) {
         symptoms_init(&search, history, request, range);
         if (companion)
@@ -370,9 +389,7 @@ bool incidents_list(struct history *history, const struct incident_request *requ
                            companion ? companion->visit : NULL,
                            companion ? companion->context : NULL, error);
         symptoms_finish(&search);
-        lead_in_ms = ok && needs_earlier_start(&search) && lead_in_ms <= whole_ms
-                         ? MAXIMUM(lead_in_ms * LEAD_IN_GROWTH, range.until_ms - range.since_ms)
-                         : 0;
+        ok = ok && lengthen_lead_in(history, &search, &lead_in_ms, error);
         if (ok && !lead_in_ms)
             *list = list_of(arena, &search);
         if (ok && !lead_in_ms && companion)

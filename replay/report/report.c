@@ -9,7 +9,7 @@
 /* The largest queues have a series each, and the others one together. */
 #define CHARTED_QUEUES 8
 
-struct queue_usage {
+struct queue_series {
     const char *queue; /* Empty for the pods outside any. */
     struct bucket_series means[MEASURE_COUNT];
     double hours[MEASURE_COUNT];
@@ -21,8 +21,8 @@ struct queue_usage {
 struct report_sums {
     struct occupancy *occupancy;
     struct arena arena;
-    struct queue_usage capacity;
-    struct ARRAY_OF(struct queue_usage *) queues;
+    struct queue_series capacity;
+    struct ARRAY_OF(struct queue_series *) queues;
     struct table queue_index;
     struct ARRAY_OF(int64_t) cycle_us;
     int64_t slowest_us[REPORT_BUCKETS];
@@ -44,12 +44,12 @@ static bool is_wanted(const struct report_builder *builder, const char *namespac
     return !builder->namespace || text_equal(namespace, builder->namespace);
 }
 
-static struct queue_usage *usage_of(struct report_sums *sums, const char *queue)
+static struct queue_series *usage_of(struct report_sums *sums, const char *queue)
 {
-    struct queue_usage *usage = table_find_named(&sums->queue_index, queue);
+    struct queue_series *usage = table_find_named(&sums->queue_index, queue);
 
     if (!usage) {
-        usage = ARENA_NEW(&sums->arena, struct queue_usage);
+        usage = ARENA_NEW(&sums->arena, struct queue_series);
         usage->queue = arena_copy_text(&sums->arena, queue);
         table_insert_named(&sums->queue_index, usage);
         ARENA_PUSH(&sums->arena, &sums->queues, usage);
@@ -66,8 +66,9 @@ static void add_span(void *context, const struct occupied_span *span)
     if (begin_ms >= end_ms || (span->type != SPAN_CAPACITY && !is_wanted(builder, span->namespace)))
         return;
 
-    struct queue_usage *usage = span->type == SPAN_CAPACITY ? &builder->sums.capacity
-                                                            : usage_of(&builder->sums, span->queue);
+    struct queue_series *usage = span->type == SPAN_CAPACITY
+                                     ? &builder->sums.capacity
+                                     : usage_of(&builder->sums, span->queue);
 
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         const double amount = (double)span->amounts[measure] / (double)MEASURE_UNITS[measure];
@@ -125,7 +126,7 @@ static void begin_pass(void *context)
 
 /* The document. */
 
-static struct doc usage_doc(struct arena *arena, const struct queue_usage *usage, bool charted)
+static struct doc usage_doc(struct arena *arena, const struct queue_series *usage, bool charted)
 {
     struct doc doc = DOC_EMPTY_MAP, means = DOC_EMPTY_LIST;
     struct doc hours = DOC_EMPTY_LIST, lost = DOC_EMPTY_LIST;
@@ -146,8 +147,8 @@ static struct doc usage_doc(struct arena *arena, const struct queue_usage *usage
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const struct queue_usage *first = *(struct queue_usage *const *)left;
-    const struct queue_usage *second = *(struct queue_usage *const *)right;
+    const struct queue_series *first = *(struct queue_series *const *)left;
+    const struct queue_series *second = *(struct queue_series *const *)right;
     const int order = COMPARE(second->weight, first->weight);
 
     return order ? order : strcmp(first->queue, second->queue);
@@ -156,7 +157,7 @@ static int heaviest_first(const void *left, const void *right)
 static void add_queues(struct report_builder *builder)
 {
     struct report_sums *sums = &builder->sums;
-    struct queue_usage rest = {.queue = ""};
+    struct queue_series rest = {.queue = ""};
     struct arena *arena = builder->arena;
     struct doc list = DOC_EMPTY_LIST;
 

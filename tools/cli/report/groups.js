@@ -30,8 +30,8 @@ function searchText(group) {
 const nameOrder = new Intl.Collator("en", {numeric: true}).compare;
 const GROUP_ORDERS = {
   wait: (a, b) => b.waited - a.waited || nameOrder(a.name, b.name),
-  arrival: (a, b) => (a.created ?? beginOf(a)) - (b.created ?? beginOf(b)) || nameOrder(a.name, b.name),
-  evictions: (a, b) => (b.evicted ?? 0) - (a.evicted ?? 0) || nameOrder(a.name, b.name),
+  arrival: (a, b) => (a.created ?? beginOf(a)) - (b.created ?? beginOf(b)),
+  evictions: (a, b) => (b.evicted ?? 0) - (a.evicted ?? 0),
   name: (a, b) => nameOrder(a.name, b.name),
 };
 
