@@ -164,6 +164,7 @@ static void close_batch(struct journal_writer *writer)
         packed_deinit(packed);
     writer->sealed.count = 0;
     writer->loose_frames += writer->fresh.raw.size > 0;
+    writer->made_large_commit |= writer->batch_bytes > FRAME_RAW_BYTES;
     writer->batch_bytes = 0;
     frame_join(&writer->loose, &writer->fresh);
     frame_restart(&writer->fresh);
@@ -243,6 +244,27 @@ bool journal_commit(struct journal_writer *writer, struct error *error)
         return journal_fail(error, writer->directory);
     regain_ballast(writer);
     return true;
+}
+
+void journal_writer_trim(struct journal_writer *writer)
+{
+    struct journal_store *store;
+    struct stat status;
+    struct error unused; /* It goes on with the store that it has. */
+
+    if (!writer->made_large_commit || !journal_is_in_place(writer, &unused) ||
+        !store_open(writer->directory, FOLDER_DATA,
+                    writer->unsynced ? STORE_WRITE_UNSYNCED : STORE_WRITE, &store, &unused))
+        return;
+    if (fstat(store_descriptor(store), &status) || !store_is_file(writer->store, &status)) {
+        store_close(store);
+        return;
+    }
+    store_close(writer->store);
+    writer->store = store;
+    ZSTD_freeCCtx(writer->compressor);
+    writer->compressor = memory_checked(ZSTD_createCCtx());
+    writer->made_large_commit = false;
 }
 
 size_t journal_batch_bytes(const struct journal_writer *writer)

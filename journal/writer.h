@@ -47,6 +47,9 @@ MUST_CHECK bool journal_commit(struct journal_writer *writer, struct error *erro
  * commit asks this too. */
 MUST_CHECK bool journal_is_in_place(const struct journal_writer *writer, struct error *error);
 
+/* Frees the memory of its largest commit so far, which LMDB and zstd keep until they are closed. */
+void journal_writer_trim(struct journal_writer *writer);
+
 /* Payload bytes appended since the last commit. */
 size_t journal_batch_bytes(const struct journal_writer *writer);
 /* As of the last commit. */

@@ -87,6 +87,8 @@ static void tell_story(uint64_t seed, bool unsynced)
         write_until(writer, story.attempted, UINT32_MAX);
         story.acknowledged = story.attempted;
         cut_power();
+        if (!disk_random(3))
+            journal_writer_trim(writer);
         if (!disk_random(5))
             prune_somewhat(writer);
     }

@@ -17,7 +17,9 @@ from measures import Measure, Reference, within_times
 from setting import Failure, Setting, say
 from stage import Stage, staged
 
-CANARIES = 20
+FIGURES = (("The canary's CPU", "ms", 2), ("The canary's wait", "ms", 2),
+           ("Memory after deletion", "MiB", 1.1))
+CANARIES = 10
 QUIET_SECONDS, QUIET_CPU_SECONDS = 0.6, 0.003
 TRIM_PATIENCE_SECONDS, BUSY_LIMIT_SECONDS = 12, 120
 
@@ -86,33 +88,30 @@ def workload(nodes: list[str]) -> list[Object]:
 def measure(setting: Setting) -> Iterator[Measure]:
     nodes = [f"n{index}" for index in range(max(round(200 * setting.scale), 2))]
     shapes = os.environ.get("TEPHRA_SHAPES", "").split() or [*odd_objects.SHAPES]
-    rows: list[tuple[str, Cost, float]] = []
+    rows: list[tuple[str, tuple[float, ...], tuple[float, ...]]] = []
     with (staged(setting, workload(nodes), seeded=True) as stage,
           running(contenders(setting, TEPHRA)[0], stage) as scheduler):
         stage.api.create(odd_objects.surroundings(), odd_objects.devices(nodes))
         canary = Canary(stage, scheduler)
         canary.measure()  # The first cycles write every group's status.
-        usual = [canary.measure()]
+        canary.measure()
         canary.settle()
         usual_mib = rss_mib(scheduler)
         for case in odd_objects.cases(int(os.environ.get("TEPHRA_SEED", "1")), nodes, shapes):
+            usual = canary.measure()  # Afresh, since the machine's speed drifts.
             stage.api.create(case.objects)
+            stage.settle()
             cost = canary.measure()
             for kind in {item["kind"] for item in case.objects}:
                 stage.api.delete(kind, namespace=odd_objects.NAMESPACE)
             canary.settle()
-            rows.append((case.name, cost, rss_once_back_mib(scheduler, usual_mib)))
-            say(f"{case.name}: {cost.cpu_ms:.2f} ms of CPU, a wait of {cost.wait_ms:.1f} ms, "
-                f"then {rows[-1][2]:.1f} MiB of {usual_mib:.1f}")
-            if len(rows) % 8 == 0:  # The machine's speed drifts.
-                usual.append(canary.measure())
-    for title, unit, bound, reference, values in (
-            ("The canary's CPU", "ms", 2, statistics.median(cost.cpu_ms for cost in usual),
-             [cost.cpu_ms for _, cost, _ in rows]),
-            ("The canary's wait", "ms", 2, statistics.median(cost.wait_ms for cost in usual),
-             [cost.wait_ms for _, cost, _ in rows]),
-            ("Memory after deletion", "MiB", 1.1, usual_mib, [mib for _, _, mib in rows])):
-        worst = values.index(max(values))
-        yield Measure(f"{title}, worst of {len(rows)} cases", unit, values[worst],
-                      within_times(bound), Reference("the usual", reference),
-                      f"{rows[worst][0]}; the median is {statistics.median(values):.1f}")
+            figures = (*cost, rss_once_back_mib(scheduler, usual_mib))
+            rows.append((case.name, figures, (*usual, usual_mib)))
+            say(f"{case.name}: " + ", ".join(f"{value:.1f} {unit} against {reference:.1f}"
+                for (_, unit, _), value, reference in zip(FIGURES, *rows[-1][1:])))
+    for index, (title, unit, bound) in enumerate(FIGURES):
+        ratios = [values[index] / references[index] for _, values, references in rows]
+        name, values, references = rows[ratios.index(max(ratios))]
+        yield Measure(f"{title}, worst of {len(rows)} cases", unit, values[index],
+                      within_times(bound), Reference("the usual", references[index]),
+                      f"{name}; the median is {statistics.median(ratios):.2f}x")

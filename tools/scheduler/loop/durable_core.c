@@ -331,6 +331,7 @@ bool durable_core_inspect(struct durable_core *durable, struct error *error)
     durable->inspected_ms = durable->now_ms;
     /* glibc keeps what large objects have freed, and the pod's memory limit counts it. */
     if (durable->untrimmed && imaxabs(durable->now_ms - durable->trimmed_ms) >= TRIM_INTERVAL_MS) {
+        journal_writer_trim(durable->writer);
         malloc_trim(0);
         durable->trimmed_ms = durable->now_ms;
         durable->untrimmed = false;
