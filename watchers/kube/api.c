@@ -242,6 +242,7 @@ void api_send(struct api *api, struct http_client *client, struct api_call *call
         .on_answer = request->on_answer,
         .context = request->context,
     };
+    buffer_release(&api->body);
 }
 
 void api_cancel(struct api_call *call)

@@ -97,7 +97,6 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
     if (kind == KIND_NAMESPACE)
         check_cluster(mirror, &event.object);
     if (mirror->options.full_objects) {
-        buffer_clear(&mirror->full);
         pack_doc(&mirror->full, object);
         event.object.full = buffer_bytes(&mirror->full);
         doc_remove(metadata, "managedFields");
@@ -105,7 +104,6 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
     if (deleted) {
         object_cache_remove(mirror->options.object_cache, kind, event.object.uid);
     } else {
-        buffer_clear(&mirror->kept);
         if (kind == KIND_CONFIG_MAP)
             keep_device_config(&mirror->kept, object);
         else
@@ -115,6 +113,8 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
     }
     post(mirror, &event);
     mirror->options.on_object(mirror->options.context, event.object.uid);
+    buffer_release(&mirror->kept);
+    buffer_release(&mirror->full);
 }
 
 static void sync_if_due(struct mirror *mirror)

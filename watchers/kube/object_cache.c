@@ -108,10 +108,10 @@ void object_cache_put(struct object_cache *object_cache, enum kind kind, const s
     if (!HELD[kind])
         return;
     if (needs_form(object_cache, kind, object)) {
-        buffer_clear(&object_cache->packed);
         pack_doc(&object_cache->packed, object);
         form.size = form.capacity = object_cache->packed.size;
         form.data = memory_copy(object_cache->packed.data, form.size);
+        buffer_release(&object_cache->packed);
     }
     uv_mutex_lock(&object_cache->lock);
 
