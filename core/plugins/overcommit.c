@@ -93,7 +93,7 @@ static enum vote overcommit_enqueueable(struct instance *self, const struct job 
                             used + to_real(promised), limit);
             if ((double)minimum->value <= limit - used)
                 why->detail = reservations_describe_largest(&state->reservations, NULL,
-                                                            minimum->dimension, job);
+                                                            minimum->dimension, job, NULL);
             return VOTE_REJECT;
         }
     }

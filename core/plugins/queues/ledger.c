@@ -170,15 +170,9 @@ static void name_promise(const struct ledger *ledger, const struct account *acco
     uint32_t dimension = minimum->dimension;
     int128 held = account->allocated[dimension] - account->elastic[dimension];
 
-    if (to_real(held + minimum->value) > account->ceiling[dimension])
-        return;
-
-    const char *promise =
-        reservations_describe_largest(&ledger->reservations, account->queue, dimension, job);
-    if (promise && why->detail)
-        why->detail = arena_printf(ledger->cycle->arena, "%s; %s", why->detail, promise);
-    else if (promise)
-        why->detail = promise;
+    if (to_real(held + minimum->value) <= account->ceiling[dimension])
+        why->detail = reservations_describe_largest(&ledger->reservations, account->queue,
+                                                    dimension, job, why->detail);
 }
 
 enum vote ledger_vote(const struct ledger *ledger, const struct job *job, struct reason *why)

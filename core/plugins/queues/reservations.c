@@ -9,6 +9,15 @@ struct queue_promises {
     int128 *capability; /* 0 where it has none. */
     int128 *asked;      /* The sum of its jobs' reservations, which may pass the capability. */
     const struct job **largest;
+
+    /* The last description: a backlog asks for the same one again and again. */
+    struct promise_description {
+        uint64_t changes;
+        uint32_t dimension;
+        const char *preface;
+        const struct job *job;
+        const char *texts[2]; /* By whether it names the job. */
+    } described;
 };
 
 void reservations_init(struct reservations *reservations, struct cycle *cycle,
@@ -18,7 +27,8 @@ void reservations_init(struct reservations *reservations, struct cycle *cycle,
         .cycle = cycle,
         .cluster = cluster,
         .by_slot = ARENA_ARRAY(cycle->arena, struct amounts *, cycle->model->jobs.count),
-        .by_queue = ARENA_ARRAY(cycle->arena, struct queue_promises, cycle->queues.count),
+        .by_queue = ARENA_ARRAY(cycle->arena, struct queue_promises, cycle->queues.count + 1),
+        .changes = 1,
         .storage = dimension_find(&cycle->model->dimensions, "ephemeral-storage"),
     };
 }
@@ -89,6 +99,7 @@ static struct amounts count(struct reservations *reservations, struct queue_prom
 {
     struct amount *moved = ARENA_ARRAY(reservations->cycle->arena, struct amount, reserved->count);
 
+    reservations->changes++;
     for (uint32_t i = 0; i < reserved->count; i++) {
         uint32_t dimension = reserved->items[i].dimension;
         int128 capability = promises->capability[dimension];
@@ -171,11 +182,11 @@ static bool is_under(const struct cycle *cycle, const struct queue *queue, const
     return queue == top;
 }
 
-const char *reservations_describe_largest(const struct reservations *reservations,
-                                          const struct queue *queue, uint32_t dimension,
-                                          const struct job *asker)
+/* NULL if nobody has been promised any. */
+static const struct job *find_largest(const struct reservations *reservations,
+                                      const struct queue *queue, uint32_t dimension)
 {
-    struct cycle *cycle = reservations->cycle;
+    const struct cycle *cycle = reservations->cycle;
     const struct job *largest = NULL;
 
     ARRAY_EACH (each, &cycle->queues) {
@@ -184,16 +195,34 @@ const char *reservations_describe_largest(const struct reservations *reservation
         if (promises->largest && (!queue || is_under(cycle, *each, queue)))
             largest = larger(reservations, largest, promises->largest[dimension], dimension);
     }
+    return reserved_by(reservations, largest, dimension) ? largest : NULL;
+}
 
-    int64_t reserved = reserved_by(reservations, largest, dimension);
-    if (!largest || !reserved)
-        return NULL;
+const char *reservations_describe_largest(const struct reservations *reservations,
+                                          const struct queue *queue, uint32_t dimension,
+                                          const struct job *asker, const char *preface)
+{
+    struct cycle *cycle = reservations->cycle;
+    struct promise_description *last =
+        &reservations->by_queue[queue ? queue->index : cycle->queues.count].described;
 
-    bool visible = text_equal(largest->stored->object.namespace, asker->stored->object.namespace);
-    return arena_printf(cycle->arena, "%s is promised to %s%s in queue %s",
-                        reason_amount(cycle->model->dimensions.names.items[dimension],
-                                      dimension_milli(dimension, (double)reserved))
-                            .text,
-                        visible ? "PodGroup " : "a PodGroup of another namespace",
-                        visible ? largest->id : "", largest->queue->name);
+    if (last->changes != reservations->changes || last->dimension != dimension ||
+        last->preface != preface)
+        *last = (struct promise_description){reservations->changes, dimension, preface,
+                                             .job = find_largest(reservations, queue, dimension)};
+    if (!last->job)
+        return preface;
+
+    bool named = text_equal(last->job->stored->object.namespace, asker->stored->object.namespace);
+    if (last->texts[named])
+        return last->texts[named];
+
+    int64_t milli =
+        dimension_milli(dimension, (double)reserved_by(reservations, last->job, dimension));
+    return last->texts[named] = arena_printf(
+               cycle->arena, "%s%s%s is promised to %s%s in queue %s", preface ? preface : "",
+               preface ? "; " : "",
+               reason_amount(cycle->model->dimensions.names.items[dimension], milli).text,
+               named ? "PodGroup " : "a PodGroup of another namespace", named ? last->job->id : "",
+               last->job->queue->name);
 }

@@ -13,7 +13,8 @@ struct reservations {
     struct cycle *cycle;
     const double *cluster;           /* By dimension: the most that may be promised to anyone. */
     struct amounts **by_slot;        /* What each job has reserved. */
-    struct queue_promises *by_queue; /* By queue index. */
+    struct queue_promises *by_queue; /* By queue index, then one for the cluster. */
+    uint64_t changes;                /* Counts what is made and released. */
     uint32_t storage;                /* The dimension of ephemeral-storage. */
 };
 
@@ -33,9 +34,10 @@ struct amounts reservations_make(struct reservations *reservations, const struct
 struct amounts reservations_release(struct reservations *reservations, const struct job *job);
 
 /* Says who has been promised the most of a resource, in `queue` or below it, or with NULL anywhere.
- * It names no job outside the namespace of `asker`. NULL if nobody has been promised any. */
+ * It names no job outside the namespace of `asker`. The sentence follows `preface`, which may be
+ * NULL, and is all that is returned if nobody has been promised any. */
 const char *reservations_describe_largest(const struct reservations *reservations,
                                           const struct queue *queue, uint32_t dimension,
-                                          const struct job *asker);
+                                          const struct job *asker, const char *preface);
 
 #endif
