@@ -262,6 +262,10 @@ void journal_writer_trim(struct journal_writer *writer)
     }
     store_close(writer->store);
     writer->store = store;
+    if (!writer->fresh.raw.size)
+        frame_deinit(&writer->fresh);
+    if (!writer->loose.raw.size)
+        frame_deinit(&writer->loose);
     ZSTD_freeCCtx(writer->compressor);
     writer->compressor = memory_checked(ZSTD_createCCtx());
     writer->made_large_commit = false;

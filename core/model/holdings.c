@@ -4,6 +4,10 @@
 #include "core/model/cards.h"
 #include "core/record/device_keys.h"
 
+/* A pod that names its node writes these annotations itself, and each look at that node reads them.
+ */
+#define SHARE_LIMIT 1024
+
 /* CARD, or CARD[GROUP-POSITION] for a MIG instance. Changes the text. */
 static struct card_share read_share(struct interner *interner, const char *family, char *id)
 {
@@ -32,7 +36,7 @@ static void read_shares(struct interner *interner, struct arena *scratch,
                         const char *separators)
 {
     family = intern_text(interner, family);
-    for (; *text; text += strcspn(text, separators)) {
+    for (; *text && shares->count < SHARE_LIMIT; text += strcspn(text, separators)) {
         text += strspn(text, ",:; ");
 
         size_t length = strcspn(text, ",:; ");
