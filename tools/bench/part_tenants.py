@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import odd_objects
-from contenders import TEPHRA, Running, contenders, running
+from contenders import TEPHRA, Running, contenders, running, total
 from kinds import Object
 from manifests import Size, conf, job, node, pending_pods, queue, small_job
 from measures import Measure, Reference, within_times
@@ -75,6 +75,20 @@ def rss_once_back_mib(scheduler: Running, usual_mib: float) -> float:
     return rss_mib(scheduler)
 
 
+def introduce(stage: Stage, scheduler: Running, objects: list[Object]) -> None:
+    """Create them, and wait until both waiting pods have their conditions, which is their own cost.
+    The groups come last, so that there is only one reason to write."""
+    def conditions() -> float:
+        return total(scheduler.metrics(), "tephra_api_requests_total",
+                     'code="200",resource="pods/status"')
+
+    before = conditions()
+    stage.api.create([item for item in objects if item["kind"] != "PodGroup"],
+                     [item for item in objects if item["kind"] == "PodGroup"])
+    scheduler.wait_until(lambda: conditions() >= before + 2, "write two conditions", 1)
+    stage.settle()
+
+
 def workload(nodes: list[str]) -> list[Object]:
     items = [conf("enqueue, allocate, backfill", ["priority", "gang", "conformance"],
                   ["overcommit", "drf", "predicates", "proportion", "nodeorder", "binpack",
@@ -99,8 +113,7 @@ def measure(setting: Setting) -> Iterator[Measure]:
         usual_mib = rss_mib(scheduler)
         for case in odd_objects.cases(int(os.environ.get("TEPHRA_SEED", "1")), nodes, shapes):
             usual = canary.measure()  # Afresh, since the machine's speed drifts.
-            stage.api.create(case.objects)
-            stage.settle()
+            introduce(stage, scheduler, case.objects)
             cost = canary.measure()
             for kind in {item["kind"] for item in case.objects}:
                 stage.api.delete(kind, namespace=odd_objects.NAMESPACE)

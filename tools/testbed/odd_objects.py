@@ -101,7 +101,7 @@ SHAPES = {
         256, 20000),
     "volumes": Shape("Pod", lambda names: spec(volumes=[
         {"name": name, "persistentVolumeClaim": {"claimName": name}} for name in names]),
-        256, 15000),
+        256, 8000),
     "labels": Shape("Pod", lambda names: {"metadata": {"labels": dict.fromkeys(names, "v")}},
                     1024, 40000),
     "annotations": Shape("Pod", lambda names: {"metadata": {"annotations": {
