@@ -71,13 +71,6 @@ void buffer_clear(struct buffer *buffer)
     buffer->size = 0;
 }
 
-void buffer_release(struct buffer *buffer)
-{
-    if (buffer->capacity > KEPT_CAPACITY_BYTES)
-        buffer_deinit(buffer);
-    buffer->size = 0;
-}
-
 void buffer_deinit(struct buffer *buffer)
 {
     free(buffer->data);

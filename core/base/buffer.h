@@ -30,8 +30,6 @@ const char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
 struct bytes buffer_bytes(const struct buffer *buffer);
 /* Keeps the room for the next use, unless it is large and this use needed little of it. */
 void buffer_clear(struct buffer *buffer);
-/* The same where the next use may be far off: large room is never kept. */
-void buffer_release(struct buffer *buffer);
 void buffer_deinit(struct buffer *buffer);
 
 #endif

@@ -1,4 +1,4 @@
-"""No object of a tenant's stops the scheduler, and neither a lost folder nor a wrong clock fools it.
+"""No tenant's object stops the scheduler, and neither a lost folder nor a wrong clock fools it.
 
 TEPHRA_FULL=1 tries every shape at its full size, and TEPHRA_SEED chooses another seed.
 """

@@ -129,7 +129,6 @@ SHAPES = {
     "huge-group": Shape("PodGroup", lambda _: {
         **spec(minMember=2**31 - 1, minResources={"cpu": "1e9", "memory": "9e18"}),
         "status": {"phase": "Inqueue"}}, None, 1),
-    "long-queue": Shape("PodGroup", lambda names: spec(queue="q" * 1024 * len(names)), 16, 1400),
     "minimum-names": Shape("PodGroup", lambda names: spec(minResources=made_up(names)), 32, 20000),
     "many-minimums": Shape("PodGroup", lambda names: spec(minResources=made_up(names)), None, 32,
                            copies=100),

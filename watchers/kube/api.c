@@ -6,6 +6,7 @@
 #include "conf/json.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "watchers/kube/scratch_buffer.h"
 #include "watchers/system/clock.h"
 #include "watchers/system/log.h"
 
@@ -242,7 +243,7 @@ void api_send(struct api *api, struct http_client *client, struct api_call *call
         .on_answer = request->on_answer,
         .context = request->context,
     };
-    buffer_release(&api->body);
+    scratch_buffer_release(&api->body);
 }
 
 void api_cancel(struct api_call *call)

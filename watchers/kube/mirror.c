@@ -6,6 +6,7 @@
 #include "core/record/pack.h"
 #include "watchers/conf/device_config.h"
 #include "watchers/kube/feed.h"
+#include "watchers/kube/scratch_buffer.h"
 #include "watchers/system/alarm.h"
 #include "watchers/system/log.h"
 
@@ -113,8 +114,8 @@ static void on_object(void *context, enum kind kind, struct doc *object, bool de
     }
     post(mirror, &event);
     mirror->options.on_object(mirror->options.context, event.object.uid);
-    buffer_release(&mirror->kept);
-    buffer_release(&mirror->full);
+    scratch_buffer_release(&mirror->kept);
+    scratch_buffer_release(&mirror->full);
 }
 
 static void sync_if_due(struct mirror *mirror)

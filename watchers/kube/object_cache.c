@@ -5,6 +5,7 @@
 #include "core/base/table.h"
 #include "core/base/text.h"
 #include "core/record/pack.h"
+#include "watchers/kube/scratch_buffer.h"
 
 struct cached_kind {
     struct table objects; /* By UID. */
@@ -111,7 +112,7 @@ void object_cache_put(struct object_cache *object_cache, enum kind kind, const s
         pack_doc(&object_cache->packed, object);
         form.size = form.capacity = object_cache->packed.size;
         form.data = memory_copy(object_cache->packed.data, form.size);
-        buffer_release(&object_cache->packed);
+        scratch_buffer_release(&object_cache->packed);
     }
     uv_mutex_lock(&object_cache->lock);
 
