@@ -66,13 +66,11 @@ struct course {
     char *uid; /* Empty while only pods name it. */
     char *queue;
     int64_t minimum;
-    bool owned;
 
     /* Times that are not known are 0. */
     int64_t created_ms;
     int64_t started_ms; /* When its first pod was bound. */
     int64_t ended_ms;
-    enum group_ending ending;
 
     /* Within the range. */
     struct ARRAY_OF(struct stage_span) spans;
@@ -84,26 +82,31 @@ struct course {
 
     /* As of the last record. */
     enum group_stage stage;
+    enum group_ending ending;
     int64_t stage_ms;
-    enum phase observed;
-    bool evicted;
+    int64_t waiting_ms; /* Since when it has not been running; 0 if it is. */
+    int64_t broken_ms;  /* Since when it has run below its minimum; 0 if it does not. */
+    int64_t binds;      /* So far. */
+
+    /* Why it waits, and the reason that has held longest at a stretch in the present wait. */
     enum reason_code reason;
-    int64_t reason_ms;
-    char *why; /* The sentence of that reason. */
-    /* The reason that has held longest at a stretch in the present wait, and its sentence. */
     enum reason_code lasting_reason;
-    int64_t lasting_ms;
+    int64_t reason_ms;  /* When the first began. */
+    int64_t lasting_ms; /* How long the second held. */
+    char *why;          /* Their sentences. */
     char *lasting_why;
-    int32_t placed_when_broken; /* A minute after it broke. */
-    int64_t waiting_ms;         /* Since when it has not been running; 0 if it is. */
-    int64_t broken_ms;          /* Since when it has run below its minimum; 0 if it does not. */
-    int64_t binds;              /* So far. */
+
+    struct portions pending; /* What its pending pods request. */
+    struct portions min_resources;
     int32_t members[MEMBER_STATE_COUNT];
     int32_t members_gone[MEMBER_STATE_COUNT]; /* Deleted in that state, since it last had no pod. */
-    struct portions pending;                  /* What its pending pods request. */
-    struct portions min_resources;
-    bool listed; /* In activity.courses. */
-    bool open;   /* In activity.groups. */
+    int32_t placed_when_broken;               /* A minute after it broke. */
+
+    enum phase observed;
+    bool owned;
+    bool evicted; /* Since it last ran. */
+    bool listed;  /* In activity.courses. */
+    bool open;    /* In activity.groups. */
 };
 
 struct course_list ARRAY_OF(struct course *);

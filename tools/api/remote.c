@@ -114,10 +114,10 @@ static uint32_t remote_flag_words(const char *word)
          flag++) {
         const bool is_long = text_starts_with(word, "--") && text_starts_with(word + 2, flag->name);
         const bool is_short = flag->letter && word[0] == '-' && word[1] == flag->letter;
-        const char *rest = is_long ? word + 2 + strlen(flag->name) : is_short ? word + 2 : NULL;
+        const size_t length = is_long ? 2 + strlen(flag->name) : 2;
 
-        if (rest && (is_short || !*rest || *rest == '='))
-            return *rest || flag->type == FLAG_TYPE_BOOLEAN ? 1 : 2;
+        if (is_short || (is_long && (!word[length] || word[length] == '=')))
+            return word[length] || flag->type == FLAG_TYPE_BOOLEAN ? 1 : 2;
     }
     return 0;
 }

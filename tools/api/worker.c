@@ -73,7 +73,7 @@ static const struct flag worker_flags[] = {
     {"review", FLAG_TEXT(struct worker, review)},
 };
 
-static bool set_limit(int resource, rlim_t limit)
+static bool set_limit(unsigned resource, rlim_t limit)
 {
     struct rlimit now;
 
