@@ -67,24 +67,25 @@ static const char *without_suffix(struct arena *arena, const char *name, const c
 }
 
 /* Its name is NULL if there is none to be told. */
-static struct owner owner_of(struct arena *arena, struct owner child)
+static struct group_owner owner_of(struct arena *arena, struct group_owner child)
 {
     static const char random[] = "abcdefghijklmnopqrstuvwxyz0123456789";
     static const char ray_infix[] = "-raycluster";
 
     if (text_equal(child.kind, "ReplicaSet"))
-        return (struct owner){"Deployment", without_suffix(arena, child.name, random, 6, 10)};
+        return (struct group_owner){"Deployment", without_suffix(arena, child.name, random, 6, 10)};
     if (text_equal(child.kind, "Job")) /* The minutes since 1970. */
-        return (struct owner){"CronJob", without_suffix(arena, child.name, "0123456789", 8, 8)};
+        return (struct group_owner){"CronJob",
+                                    without_suffix(arena, child.name, "0123456789", 8, 8)};
     if (!text_equal(child.kind, "RayCluster"))
-        return (struct owner){0};
+        return (struct group_owner){0};
 
     const char *name = without_suffix(arena, child.name, random, 5, 5);
     const char *dash = name ? strrchr(name, '-') : NULL;
 
     if (dash && text_equal(dash, ray_infix))
         name = arena_copy_span(arena, name, (size_t)(dash - name));
-    return (struct owner){"RayJob", name};
+    return (struct group_owner){"RayJob", name};
 }
 
 struct owner_list group_owners(struct arena *arena, const struct doc *group)
@@ -95,9 +96,9 @@ struct owner_list group_owners(struct arena *arena, const struct doc *group)
     struct owner_list owners = {0};
 
     DOC_EACH_ITEM (reference, doc_path(group, "metadata.ownerReferences")) {
-        const struct owner direct = {doc_text(doc_get(reference, "kind")),
-                                     doc_text(doc_get(reference, "name"))};
-        const struct owner outer = owner_of(arena, direct);
+        const struct group_owner direct = {doc_text(doc_get(reference, "kind")),
+                                           doc_text(doc_get(reference, "name"))};
+        const struct group_owner outer = owner_of(arena, direct);
 
         if (owners.count >= OWNER_LIMIT)
             break;

@@ -25,12 +25,12 @@ struct subject {
                      */
 };
 
-struct owner {
+struct group_owner {
     const char *kind;
     const char *name;
 };
 
-struct owner_list ARRAY_OF(struct owner);
+struct owner_list ARRAY_OF(struct group_owner);
 
 /* A PodGroup's owners, each followed by its own owner if the name gives that away: a ReplicaSet's
  * Deployment, a Job's CronJob, a RayCluster's RayJob. */

@@ -10,7 +10,7 @@
 #include "replay/scenario/guess.h"
 
 /* The run times seen in one namespace, or with the name "" in all. */
-struct run_times {
+struct seen_run_times {
     const char *name;
     struct ARRAY_OF(int64_t) all_ms;
 };
@@ -79,17 +79,17 @@ static int shorter_first(const void *left, const void *right)
 }
 
 /* 0 if there is none. */
-static int64_t median_ms(const struct run_times *times)
+static int64_t median_ms(const struct seen_run_times *times)
 {
     return times && times->all_ms.count ? times->all_ms.items[times->all_ms.count / 2] : 0;
 }
 
 static void add_run_time(struct arena *arena, struct table *table, const char *name, int64_t run_ms)
 {
-    struct run_times *times = table_find_named(table, name);
+    struct seen_run_times *times = table_find_named(table, name);
 
     if (!times) {
-        times = ARENA_NEW(arena, struct run_times);
+        times = ARENA_NEW(arena, struct seen_run_times);
         times->name = name;
         table_insert_named(table, times);
     }
@@ -115,7 +115,7 @@ static void guess_run_times(struct lives *lives, struct guesses *guesses)
         add_run_time(&arena, &known, pod->namespace, pod->run_ms);
         add_run_time(&arena, &known, "", pod->run_ms);
     }
-    TABLE_EACH (struct run_times, times, &known)
+    TABLE_EACH (struct seen_run_times, times, &known)
         ARRAY_SORT(&times->all_ms, shorter_first);
     ARRAY_EACH (entry, &lives->all) {
         struct life *pod = *entry;

@@ -14,7 +14,7 @@ struct queue_figures {
     struct usage_account hours;
 };
 
-struct timed_job {
+struct waiting_job {
     const char *key;
     struct queue_figures *queue;
     int64_t since_ms;
@@ -55,14 +55,14 @@ static struct queue_figures *queue_named(struct figuring *figuring, const char *
     return find_or_add(figuring, &figuring->queues, name, sizeof(struct queue_figures));
 }
 
-static struct timed_job *job_named(struct figuring *figuring, const struct history_entry *entry,
-                                   const char *namespace, const char *name)
+static struct waiting_job *job_named(struct figuring *figuring, const struct history_entry *entry,
+                                     const char *namespace, const char *name)
 {
     return find_or_add(figuring, &figuring->jobs, object_key(entry->arena, namespace, name),
-                       sizeof(struct timed_job));
+                       sizeof(struct waiting_job));
 }
 
-static void end_wait(struct figuring *figuring, struct timed_job *job, int64_t time_ms,
+static void end_wait(struct figuring *figuring, struct waiting_job *job, int64_t time_ms,
                      bool started)
 {
     if (job->waits && time_ms >= figuring->since_ms) {
@@ -76,7 +76,7 @@ static void end_wait(struct figuring *figuring, struct timed_job *job, int64_t t
 static void see_group(struct figuring *figuring, const struct history_entry *entry,
                       const struct decoded_object *group)
 {
-    struct timed_job *job = job_named(figuring, entry, group->namespace, group->name);
+    struct waiting_job *job = job_named(figuring, entry, group->namespace, group->name);
     const char *queue = doc_text(doc_path(&group->doc, "spec.queue"));
 
     if (entry->record.object.change == OBJECT_DELETED) {
@@ -101,7 +101,7 @@ static void see_pod(struct figuring *figuring, const struct history_entry *entry
     if (!*pod_group_name(&pod->doc) || !doc_path(&pod->doc, "spec.nodeName"))
         return;
 
-    struct timed_job *job = job_named(figuring, entry, pod->namespace, pod_group_name(&pod->doc));
+    struct waiting_job *job = job_named(figuring, entry, pod->namespace, pod_group_name(&pod->doc));
 
     job->waits &= entry->record.object.change != OBJECT_ADDED;
     if (job->exists || entry->record.object.change == OBJECT_ADDED)
@@ -120,7 +120,8 @@ static bool see_cycle(struct figuring *figuring, const struct history_entry *ent
             figuring->outcomes.fates[decision - decisions->items].outcome != OUTCOME_APPLIED)
             continue;
 
-        struct timed_job *job = job_named(figuring, entry, decision->namespace, decision->podgroup);
+        struct waiting_job *job =
+            job_named(figuring, entry, decision->namespace, decision->podgroup);
 
         if (decision->type == DECISION_BIND) {
             end_wait(figuring, job, entry->record.time_ms, true);
@@ -230,7 +231,7 @@ bool figures_by_queue(struct history *history, int64_t since_ms, int64_t until_m
         history_unfold(history, first - 1, MAXIMUM(end, 2) - 1, see_record, &figuring, error);
 
     occupancy_finish(figuring.occupancy, until_ms);
-    TABLE_EACH (struct timed_job, job, &figuring.jobs)
+    TABLE_EACH (struct waiting_job, job, &figuring.jobs)
         end_wait(&figuring, job, until_ms, false);
     *rows = DOC_EMPTY_LIST;
     TABLE_EACH (struct queue_figures, queue, &figuring.queues)

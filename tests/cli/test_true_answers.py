@@ -4,7 +4,6 @@ TEPHRA_FULL=1 runs 100 seeds, and TEPHRA_SEED=N one.
 """
 
 import copy
-import json
 import os
 import random
 from collections import Counter
@@ -24,8 +23,8 @@ def history(seed):
     """A crowded cluster of three queues, with gangs that are elastic, restart, or cannot fit."""
     dice = random.Random(seed)
     shares = dice.choice(["proportion", "capacity"])
-    actions = "enqueue, allocate" + dice.choice(["", ", reclaim", ", preempt", ", preempt, reclaim"])
-    objects = [sharing_conf(shares, actions)]
+    evicting = dice.choice(["", ", reclaim", ", preempt", ", preempt, reclaim"])
+    objects = [sharing_conf(shares, "enqueue, allocate" + evicting)]
     objects += [make("PriorityClass", name, "scheduling.k8s.io/v1", value=value)
                 for name, value in (("low", 1), ("high", 9))]
     for index in range(dice.randint(1, 3)):
@@ -58,7 +57,8 @@ def independent_sum(objects, rows):
         time = moment(row["time"])
         job = jobs[row["name"].split("-")[0]]
         if row["type"] == "bind":
-            length = timedelta(seconds=int(job["metadata"]["annotations"]["tephra.sim/run-for"][:-1]))
+            run_for = job["metadata"]["annotations"]["tephra.sim/run-for"]
+            length = timedelta(seconds=int(run_for[:-1]))
             runs.append({"job": job, "pod": row["name"], "from": time, "to": time + length})
         elif row["type"] == "evict":
             victim = [run for run in runs if run["pod"] == row["name"]][-1]
@@ -145,15 +145,16 @@ def test_answers_are_true(tephra, write, seed):
 
     tried = 0
     for job in (item["metadata"] for item in objects if item["kind"] == "Job"):
-        finding = tephra.json("explain", f"job/{job['namespace']}/{job['name']}", "--journal", journal)
+        finding = tephra.json("explain", f"job/{job['namespace']}/{job['name']}", "--journal",
+                              journal)
         wait = finding.get("wait", {})
         for remedy in wait.get("remedies", []):
             items = cluster_at(tephra, objects, wait["remedies_at"], "guessed_rivals" in remedy)
             for change in remedy["changes"]:
                 changed(items, change, finding["podgroup"])
             tried += 1
-            tephra("simulate", "-", "--until", "3m", "--start", wait["remedies_at"], "--journal",
-                   f"remedy-{tried}", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-            bound = {row["podgroup"] for row in tephra.decisions(f"remedy-{tried}", "--type", "bind")}
+            again = record(tephra, write, items, "--until", "3m", name=f"remedy-{tried}",
+                           start=wait["remedies_at"])
+            bound = {row["podgroup"] for row in tephra.decisions(again, "--type", "bind")}
             assert finding["podgroup"] in bound, (job["name"], remedy["message"])
     print(f"remedies tried: {tried}")

@@ -87,7 +87,8 @@ def test_a_bill_by_label_and_gpu_model_is_csv_whose_text_stays_text(tephra, writ
             for row in rows] == [("'=blue", 2, 0), ("red", 1, 2), ("red", 1, 2)]
     assert [row["node-label:model"] for row in rows[1:]] == ["A100", "H100"]
     assert {row["incomplete"] for row in rows} == {"false"}
-    assert [row["labels"] for row in tephra.json(*words, "-n", "web")["rows"]] == [{"team": "=blue"}]
+    (row,) = tephra.json(*words, "-n", "web")["rows"]
+    assert row["labels"] == {"team": "=blue"}
     assert "label:KEY" in tephra(*words[:-1], "lable:team", status=2).stderr
 
 
