@@ -169,7 +169,7 @@ static bool explain_object(struct inquiry *inquiry, enum kind kind, struct error
         &query, inquiry->question->name, &inquiry->finding);
 
     buffer_deinit(&query.verdict);
-    core_destroy(rebuilt.core);
+    inquiry_spend(inquiry, rebuilt.core);
     return trace_changes(inquiry, kind, exists, error);
 }
 

@@ -60,7 +60,14 @@ bool explain(struct history *history, const struct question *question, struct ar
     if (history_info(history)->shadow)
         inquiry_note(&inquiry, "This is the journal of a dry run: its decisions are proposals, "
                                "and another scheduler acted.");
-    if (!INQUIRERS[question->topic](&inquiry, error))
+
+    const bool answered = INQUIRERS[question->topic](&inquiry, error);
+
+    if (question->spent && !*question->spent)
+        *question->spent = inquiry.spent;
+    else
+        inquiry_spend(&inquiry, NULL);
+    if (!answered)
         return false;
     add_gaps(&inquiry);
     put_list(arena, &inquiry.finding, "notes", inquiry.notes);

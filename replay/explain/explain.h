@@ -33,6 +33,9 @@ struct question {
     const char *name;       /* For a cycle, its number or "last". */
     const char *owner_kind; /* Of a job, such as deployment; NULL for any. */
     struct moment moment;   /* As of when. Here a cycle is included. */
+    /* Optional. If it points to NULL, it is given the last core that was rebuilt: freeing a large
+     * cluster takes a fifth of the time, which a process that is about to exit can spare. */
+    struct core **spent;
 };
 
 /* ERROR_NOT_FOUND if the journal knows of no such thing by then. */

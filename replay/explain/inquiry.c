@@ -1,5 +1,12 @@
 #include "replay/explain/inquiry.h"
 
+void inquiry_spend(struct inquiry *inquiry, struct core *core)
+{
+    if (inquiry->spent)
+        core_destroy(inquiry->spent);
+    inquiry->spent = core;
+}
+
 void inquiry_span(struct inquiry *inquiry, int64_t since_ms, int64_t until_ms)
 {
     /* Creation times are rounded down to seconds, which must not reach back into a gap. */

@@ -21,6 +21,7 @@ struct inquiry {
     uint64_t cycle;      /* The position of the last one by then; 0 if none remains. */
     int64_t since_ms;    /* The time that the finding is about, for its gaps... */
     int64_t until_ms;    /* ...and its end, if that is before the moment. */
+    struct core *spent;  /* The last one rebuilt, once it is done with: see explain(). */
     struct doc finding;
     struct doc notes;
 };
@@ -29,6 +30,8 @@ struct inquiry {
 typedef bool inquirer(struct inquiry *inquiry, struct error *error);
 inquirer explain_pod, explain_group, explain_queue, explain_node, explain_cycle;
 
+/* Destroys the spent core, if there is one, and makes `core` that. */
+void inquiry_spend(struct inquiry *inquiry, struct core *core);
 /* Says which time the subject has lived, so that the gaps in it are listed. 0: it still does. */
 void inquiry_span(struct inquiry *inquiry, int64_t since_ms, int64_t until_ms);
 /* Says what the finding lacks, and why. The same note is kept once. */

@@ -10,6 +10,7 @@ bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, uint64_t pos
     struct rebuilt rebuilt;
 
     *retrial = (struct retrial){.inquiry = inquiry};
+    inquiry_spend(inquiry, NULL);
     if (!position) {
         inquiry_note(inquiry, "Only recorded facts are given: the cycle has been pruned.");
         return true;
@@ -24,8 +25,7 @@ bool retrial_open(struct retrial *retrial, struct inquiry *inquiry, uint64_t pos
 
 void retrial_close(struct retrial *retrial)
 {
-    if (retrial->query.core)
-        core_destroy(retrial->query.core);
+    inquiry_spend(retrial->inquiry, retrial->query.core);
     buffer_deinit(&retrial->query.verdict);
     record_cursor_close(&retrial->cursor);
 }
