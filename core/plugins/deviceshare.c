@@ -119,13 +119,11 @@ static void deviceshare_close(struct instance *self)
 static void deviceshare_local_filter(struct instance *self, const struct shape *shape,
                                      struct span span, uint8_t *complaints)
 {
-    struct node *const *nodes = self->cycle->columns->nodes.items;
-
     if (!card_table_demands(self->state, shape))
         return;
     for (uint32_t i = 0; i < span.count; i++) {
         const struct complaint *complaint =
-            cards_ask_ahead(self, shape, NULL, nodes[span_index(span, i)]).complaint;
+            cards_ask_for_shape(self, shape, span_index(span, i)).complaint;
 
         if (complaint)
             complaints[i] |= (uint8_t)(1U << (complaint - self->local_complaints));
@@ -136,12 +134,11 @@ static void deviceshare_local_score(struct instance *self, const struct shape *s
                                     struct span span, struct scores scores)
 {
     const struct deviceshare *settings = self->settings;
-    struct node *const *nodes = self->cycle->columns->nodes.items;
 
     if (settings->weight == 0 || !card_table_demands(self->state, shape))
         return;
     for (uint32_t i = 0; i < span.count; i++)
-        scores.node[i] += cards_ask_ahead(self, shape, NULL, nodes[span_index(span, i)]).score;
+        scores.node[i] += cards_ask_for_shape(self, shape, span_index(span, i)).score;
 }
 
 /* The annotation that must be taken before the task's bind to that node, or NULL. */

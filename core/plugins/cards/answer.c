@@ -106,6 +106,50 @@ struct card_answer cards_ask(const struct instance *self, const struct shape *sh
     return (struct card_answer){NULL, (double)(int64_t)(score + 0.5) * settings->weight};
 }
 
+struct kept_answer {
+    uint64_t after; /* One more than the node's last change; 0 if there is none yet. */
+    struct card_answer answer;
+};
+
+/* Many shapes ask for the same cards, and differ only in CPU or memory. They share their answers,
+ * as long as there are few different demands. */
+static struct kept_answer *kept_answer_for(const struct instance *self, const struct shape *shape,
+                                           uint32_t index)
+{
+    enum {
+        MOST_DEMANDS = 128
+    };
+    struct card_table *table = self->state;
+    struct card_demand *demand = card_table_demands(table, shape);
+    const struct cycle *cycle = self->cycle;
+
+    if (!demand || cycle->request->plain)
+        return NULL;
+    if (!demand->kept_answers && table->demands_with_kept_answers < MOST_DEMANDS) {
+        table->demands_with_kept_answers++;
+        demand->kept_answers =
+            ARENA_ARRAY(cycle->arena, struct kept_answer, cycle->columns->nodes.count);
+    }
+    return demand->kept_answers ? &demand->kept_answers[index] : NULL;
+}
+
+struct card_answer cards_ask_for_shape(const struct instance *self, const struct shape *shape,
+                                       uint32_t node_index)
+{
+    const struct columns *columns = self->cycle->columns;
+    struct kept_answer *kept = kept_answer_for(self, shape, node_index);
+    uint64_t after = columns->changed_at[node_index] + 1;
+
+    if (kept && kept->after == after)
+        return kept->answer;
+
+    struct card_answer answer =
+        cards_ask_ahead(self, shape, NULL, columns->nodes.items[node_index]);
+    if (kept)
+        *kept = (struct kept_answer){after, answer};
+    return answer;
+}
+
 struct card_answer cards_ask_ahead(const struct instance *self, const struct shape *shape,
                                    const struct task *task, const struct node *node)
 {

@@ -35,6 +35,9 @@ struct card_answer cards_ask(const struct instance *self, const struct shape *sh
 /* The same, for when the terminating pods have gone. */
 struct card_answer cards_ask_ahead(const struct instance *self, const struct shape *shape,
                                    const struct task *task, const struct node *node);
+/* That, without a task. It is kept until the node changes. */
+struct card_answer cards_ask_for_shape(const struct instance *self, const struct shape *shape,
+                                       uint32_t node_index);
 /* Whether the cards that a placed task has still have room for it, beside the node's other tasks.
  */
 bool cards_still_fit(const struct instance *self, const struct task *task);

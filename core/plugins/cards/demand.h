@@ -34,6 +34,8 @@ struct card_demand {
     struct ARRAY_OF(struct type_verdict) type_verdicts;
 
     bool soft_split; /* Ascend: it asks for hami-core, and so for no template. */
+
+    struct kept_answer *kept_answers; /* In the first kind's, by node index: see answer.c. */
 };
 
 struct card_demand card_demand_read(struct arena *arena, const struct card_kind *kind,

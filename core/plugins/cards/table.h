@@ -37,7 +37,8 @@ struct card_table {
     struct card_kinds kinds;
     struct table demands;             /* Of struct known_request. */
     const struct known_request *last; /* The one that was last looked up. */
-    struct node_cards *nodes;         /* By node index, and then by kind. NULL until needed. */
+    uint32_t demands_with_kept_answers;
+    struct node_cards *nodes; /* By node index, and then by kind. NULL until needed. */
 };
 
 /* It lives in the cycle's arena. */
