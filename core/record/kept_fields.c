@@ -11,7 +11,7 @@ static bool is_scheduling_key(const char *key)
     static const char *const prefixes[] = {
         "volcano.sh/",           "scheduling.k8s.io/", "scheduling.volcano.sh/",
         "volume.kubernetes.io/", "pv.kubernetes.io/",  "volume.beta.kubernetes.io/",
-        "sla-waiting-time",      DECISION_ANNOTATION,
+        "sla-waiting-time",      DECISION_ANNOTATION,  CARD_SHARES_ANNOTATION,
     };
 
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
