@@ -70,11 +70,23 @@ static uint8_t *nothing_known(struct cycle *cycle)
     return ARENA_ARRAY(cycle->arena, uint8_t, cycle->model->dimensions.names.count);
 }
 
-static int oldest_first(const void *context, const void *left, const void *right)
+/* The oldest first, unless a plugin that remembers past runs knows whose turn it is. Other queue
+ * orders see only the empty cluster, and could choose the same queue for ever. */
+static int next_in_turn(const void *context, const void *left, const void *right)
 {
-    (void)context;
-    return COMPARE(((const struct job *)left)->group.created_ms,
-                   ((const struct job *)right)->group.created_ms);
+    const struct cycle *cycle = context;
+    const struct job *ours = left;
+    const struct job *theirs = right;
+
+    EACH_PARTICIPANT (cycle->global, HOOK_QUEUE_ORDER) {
+        int order = self->plugin->run_ended
+                        ? self->plugin->queue_order(self, ours->queue, theirs->queue)
+                        : 0;
+
+        if (order)
+            return order;
+    }
+    return COMPARE(ours->group.created_ms, theirs->group.created_ms);
 }
 
 static int64_t due_ms(const struct cycle *cycle)
@@ -94,7 +106,7 @@ void jam_break(struct cycle *cycle)
         if (!(*job)->held && cycle_serves(cycle, cycle->action, (*job)->queue) &&
             job_is_eligible(cycle, *job) && cluster_is_empty_for(cycle, *job, known))
             ARENA_PUSH(cycle->arena, &jobs, *job);
-    sort_pointers(jobs.items, jobs.count, oldest_first, NULL);
+    sort_pointers(jobs.items, jobs.count, next_in_turn, cycle);
     ARRAY_EACH (job, &jobs)
         if (start_beyond_share(cycle, *job))
             return;

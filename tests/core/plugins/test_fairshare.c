@@ -25,6 +25,11 @@ static const char *when_one_job_runs(struct scenario *scenario, bool by_queue, i
                                      int64_t blue_ms)
 {
     when_cycle_runs(scenario);
+    if (!*decided_names(scenario, DECISION_BIND)) { /* Shares have jammed. */
+        when_writes_land(scenario);
+        when_time_passes(scenario, MINUTE_MS);
+        when_cycle_runs(scenario);
+    }
 
     const char *name = arena_copy_text(&scenario->arena, decided_names(scenario, DECISION_BIND));
     const char *team = text_starts_with(name, "red") ? "red" : "blue";
@@ -54,6 +59,7 @@ static const struct {
     {"fairshare, gang, drf", false, "", 0.5},
     {"fairshare, gang, effective-share | proportion", true, "", 0.5},
     {"gang, reservation, effective-share | proportion, fairshare", true, "", 0.5},
+    {"gang | proportion, fairshare", true, "", 0.5},
     {"fairshare, gang | capacity", true, "weight: 3", 0.75},
 };
 
@@ -64,6 +70,7 @@ TEST_EACH(two_teams_with_endless_jobs_share_the_time_across_restarts, COUNT_OF(C
     const int64_t blue_ms = 10 * MINUTE_MS;
     bool by_queue = CONTESTS[_i].by_queue;
     int64_t red_total_ms = 0;
+    int64_t total_ms = 0;
 
     given_node(scenario, "n1", WHOLE);
     given_queue(scenario, "red", CONTESTS[_i].red);
@@ -74,12 +81,12 @@ TEST_EACH(two_teams_with_endless_jobs_share_the_time_across_restarts, COUNT_OF(C
         const char *team = when_one_job_runs(scenario, by_queue, red_ms, blue_ms);
 
         red_total_ms += *team == 'r' ? red_ms : 0;
+        total_ms += *team == 'r' ? red_ms : blue_ms;
         given_job(scenario, team, round, by_queue);
         if (round % 3 == 0)
             when_restarted(scenario);
     }
-    ck_assert_double_eq_tol((double)red_total_ms / (double)(scenario->now_ms - SCENARIO_START_MS),
-                            CONTESTS[_i].share, 0.05);
+    ck_assert_double_eq_tol((double)red_total_ms / (double)total_ms, CONTESTS[_i].share, 0.05);
     scenario_destroy(scenario);
 }
 
