@@ -4,6 +4,7 @@
 #include "core/cycle/hooks.h"
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
+#include "core/plan/hold.h"
 #include "core/plan/turn.h"
 
 /* It is not in any conf, and only lends its name to decisions. */
@@ -44,6 +45,27 @@ static void report_partly_bound(struct cycle *cycle, struct job *job)
     cycle_overrule(cycle, job, &why);
 }
 
+/* Pods of a claimant that was cut still hold their room. They give it up for a try on idle
+ * room, and keep it if that binds nothing. */
+static void place_the_rest(struct cycle *cycle, struct job *job)
+{
+    int32_t binding = job->members.by_status[TASK_BINDING];
+    uint32_t mark = trial_mark(cycle);
+
+    withdraw_promises(cycle, job, task_is_held);
+    if (!job_has_minimums(job, COUNTED_READY)) {
+        struct turns *turns = turns_create(cycle, job, true);
+
+        ARRAY_EACH (part, &turns->parts)
+            part->work.starts_now = job->held;
+        take_turn(cycle, turns);
+    }
+    if (!job_has_minimums(job, COUNTED_PLACED))
+        backfill_job(cycle, job);
+    if (job->held && job->members.by_status[TASK_BINDING] == binding)
+        trial_undo(cycle, mark);
+}
+
 static void repair(struct cycle *cycle, struct job *job)
 {
     struct task_list unconfirmed = tasks_where(cycle, job, can_be_bound_again);
@@ -58,10 +80,7 @@ static void repair(struct cycle *cycle, struct job *job)
         else
             commit_bind(cycle, *task);
     }
-    if (!job_has_minimums(job, COUNTED_READY))
-        take_turn(cycle, turns_create(cycle, job, true));
-    if (!job_has_minimums(job, COUNTED_PLACED))
-        backfill_job(cycle, job);
+    place_the_rest(cycle, job);
     if (job->members.by_status[TASK_ALLOCATED] || !job_has_minimums(job, COUNTED_PLACED))
         report_partly_bound(cycle, job);
 }

@@ -190,6 +190,9 @@ struct plugin {
      * their jobs' counts, and allows no more as other pods are evicted. A node without enough
      * victims then need not be looked at again. */
     bool preempts_by_rank;
+    /* Set if, under reclaim, victims() reads of the claimant only its queue and which resources it
+     * names, and allows no more as pods are evicted and placed. preempts_by_rank implies it. */
+    bool reclaims_by_queue;
     /* Set if every tier is to agree on each victim, and victims are to be weighed across nodes. */
     bool wants_cheapest_victims;
     /* For shuffle: appends to `victims`, in the cycle's arena, some of the running tasks. */
@@ -222,6 +225,9 @@ struct plugin {
     const struct complaint *(*fixed_filter)(struct instance *self,
                                             const struct constraints *constraints,
                                             const struct node *node);
+    /* Whether fixed_filter() refuses every node that the constraints do not select, with a
+     * complaint that depends on nothing of them but the tolerations. */
+    bool (*enforces_selector)(struct instance *self);
 
     /* Local: a function of the shape and of that node with its tasks. Results are kept until the
      * node changes. The arrays are indexed like the span. local_filter() sets bit k

@@ -24,6 +24,13 @@ const char *const OBJECTION_TEXTS[OBJECTION_COUNT] = {
     [OBJECTION_ROLE_MINIMUM] = "its role's minimum needs it, and its group has spare pods",
 };
 
+bool objection_is_for_all(enum objection objection)
+{
+    return objection == OBJECTION_NOT_OURS || objection == OBJECTION_NOT_PREEMPTABLE ||
+           objection == OBJECTION_OTHER_QUEUE || objection == OBJECTION_SAME_QUEUE ||
+           objection == OBJECTION_NOT_RECLAIMABLE || objection == OBJECTION_NOT_RUNNING;
+}
+
 static enum objection reclaim_objection(const struct victim_request *asked, const struct task *task)
 {
     if (task->job->queue == asked->job->queue)

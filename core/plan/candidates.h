@@ -36,6 +36,10 @@ static inline bool eviction_reclaims(enum eviction type)
     return type == EVICTION_RECLAIM || type == EVICTION_GANG_RECLAIM;
 }
 
+/* Whether it is one that holds for every claimant of the same queue and priority, for the whole of
+ * a plan. */
+bool objection_is_for_all(enum objection objection);
+
 /* The request's candidates are not read. */
 enum objection victim_objection(const struct victim_request *asked, const struct task *task);
 /* Several pods that may each go may not all go. Drops from a list in victim order those that their

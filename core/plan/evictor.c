@@ -197,13 +197,36 @@ static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 
 /* Attempts. */
 
+/* Its victims can only be on its own job's nodes, so those are asked before all are searched. */
+static bool own_job_may_help(struct evictor *evictor)
+{
+    const struct task *claimant = evictor->claimant;
+
+    if (prospects_of_free_room(&evictor->prospects, evictor->cycle, claimant))
+        return true;
+
+    const struct node *last = NULL;
+    ARRAY_EACH (task, &claimant->job->tasks) {
+        const struct node *node = (*task)->at.node;
+
+        if (!status_holds((*task)->at.status) || !node || node == last || node->index == NOT_LISTED)
+            continue;
+        if (job_policy(claimant->job)->wants_cheapest_victims ||
+            evictor_find_victims(evictor, node))
+            return true;
+        last = node;
+    }
+    return false;
+}
+
 bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search)
 {
     struct reason why;
 
     evictor->claimant = task;
     evictor->shares_results = can_share_results(evictor);
-    return !task->pod.never_preempts && task_passes_pre_filter(evictor->cycle, task, &why) &&
+    return !task->pod.never_preempts && (!evictor->within_job || own_job_may_help(evictor)) &&
+           task_passes_pre_filter(evictor->cycle, task, &why) &&
            search_unless_hopeless(evictor, search);
 }
 
@@ -211,13 +234,16 @@ void evictor_deinit(struct evictor *evictor)
 {
     ARRAY_DEINIT(&evictor->victims);
     table_deinit(&evictor->hopeless);
+    prospects_deinit(&evictor->prospects);
     free(evictor->shortfalls);
 }
 
 void evictor_plan(struct evictor *evictor, struct job *job, room_search *search)
 {
-    struct heap tasks = task_heap(evictor->cycle, job, task_is_ungated);
+    if (!prospects_for_job(&evictor->prospects, evictor->cycle, evictor->type, job))
+        return;
 
+    struct heap tasks = task_heap(evictor->cycle, job, task_is_ungated);
     while (tasks.count && job_is_starving(job))
         evictor_attempt(evictor, heap_pop(&tasks), search);
 }

@@ -2,6 +2,7 @@
 #ifndef TEPHRA_CORE_PLAN_EVICTOR_H
 #define TEPHRA_CORE_PLAN_EVICTOR_H
 
+#include "core/plan/prospects.h"
 #include "core/plan/tasks.h"
 #include "core/search/search.h"
 
@@ -23,7 +24,8 @@ struct evictor {
     bool may_lift; /* On the last node, an objection may be lifted by evictions elsewhere. */
     struct task_list victims;            /* Scratch. */
     struct victim_shortfall *shortfalls; /* By node: for whom it had too few victims. */
-    struct table hopeless;               /* Searches that have failed, and in what state. */
+    struct prospects prospects;
+    struct table hopeless; /* Searches that have failed, and in what state. */
 };
 
 /* Tries to pipeline the task, on trial, by running `search` for it. A search that has failed for a

@@ -7,7 +7,7 @@
 #include "core/plan/turn.h"
 #include "core/plan/verify.h"
 
-static void move_to_idle_room(struct cycle *cycle, struct task *task)
+static bool move_to_idle_room(struct cycle *cycle, struct task *task)
 {
     uint32_t mark = trial_mark(cycle);
     struct reason why;
@@ -18,8 +18,10 @@ static void move_to_idle_room(struct cycle *cycle, struct task *task)
         task_passes_pre_filter(cycle, task, &why)
             ? task_find_node(cycle, task, nodes_in_reach(cycle, task), FIT_NOW, NULL)
             : NULL;
-    if (!node || !trial_allocate(cycle, task, node))
-        trial_undo(cycle, mark);
+    if (node && trial_allocate(cycle, task, node))
+        return true;
+    trial_undo(cycle, mark);
+    return false;
 }
 
 /* Its quota was checked when the hold was restored. */
@@ -32,9 +34,14 @@ static bool start_pod_by_pod(struct cycle *cycle, struct job *job)
     ARRAY_EACH (nominee, &nominees)
         if (nominee->task->at.status == TASK_PENDING)
             trial_place(cycle, nominee->task, nominee->at);
+
+    /* A pod that finds no idle room stands for the next ones that are like it. */
+    const struct task *stuck = NULL;
     ARRAY_EACH (nominee, &nominees)
-        if (nominee->task->at.status == TASK_PIPELINED)
-            move_to_idle_room(cycle, nominee->task);
+        if (nominee->task->at.status == TASK_PIPELINED &&
+            !(stuck && tasks_are_alike(stuck, nominee->task)) &&
+            !move_to_idle_room(cycle, nominee->task))
+            stuck = nominee->task;
     if (job->members.by_status[TASK_ALLOCATED] && job_is_ready(job) &&
         (!job_is_gang(job) || job_has_minimums(job, COUNTED_PLACED))) {
         bind_allocated(cycle, job);

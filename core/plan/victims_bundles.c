@@ -5,6 +5,7 @@
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 #include "core/plan/fit.h"
+#include "core/plan/prospects.h"
 
 /* Placing. */
 
@@ -92,9 +93,66 @@ struct victim {
     struct position before;
     bool goes_with_job; /* Its gang is being broken, so its job's victims stay or go together. */
     bool spared;
+    uint32_t next_of_job; /* The job's victims form a ring. */
 };
 
 struct victim_list ARRAY_OF(struct victim);
+
+/* A plan that places the job, and what those placements need on each node. */
+struct gang_plan {
+    struct cycle *cycle;
+    struct victim_list victims;
+    struct step_list placements;
+    struct node_share {
+        struct tally request;
+        struct task *first;
+    } * by_node;
+};
+
+static void index_plan(struct gang_plan *plan)
+{
+    struct cycle *cycle = plan->cycle;
+    struct victim **one_of_job = NEW_ARRAY(struct victim *, cycle->model->jobs.count);
+
+    plan->by_node = ARENA_ARRAY(cycle->arena, struct node_share, cycle->columns->nodes.count);
+    ARRAY_EACH (step, &plan->placements) {
+        struct node_share *share = &plan->by_node[step->after.node->index];
+
+        tally_add(cycle->arena, &share->request, task_request(step->task), 1);
+        share->first = share->first ? share->first : step->task;
+    }
+    for (uint32_t i = 0; i < plan->victims.count; i++) {
+        struct victim *victim = &plan->victims.items[i];
+        struct victim **last = &one_of_job[victim->task->job->slot];
+
+        victim->next_of_job = *last ? (*last)->next_of_job : i;
+        if (*last)
+            (*last)->next_of_job = i;
+        *last = victim;
+    }
+    free(one_of_job);
+}
+
+/* Goes round the ring from `one`, and returns NULL when it is back there. */
+static struct victim *next_of_job(const struct gang_plan *plan, const struct victim *victim,
+                                  const struct victim *one)
+{
+    struct victim *next = &plan->victims.items[victim->next_of_job];
+
+    return next == one ? NULL : next;
+}
+
+static bool keeps_room_on(const struct gang_plan *plan, const struct node *node)
+{
+    const struct tally *request = &plan->by_node[node->index].request;
+
+    for (uint32_t dimension = 0; dimension < request->width; dimension++)
+        if (request->values[dimension] > 0 &&
+            columns_get(plan->cycle->columns, dimension)->future[node->index] <
+                tally_real(request, dimension))
+            return false;
+    return true;
+}
 
 static bool placements_fit(struct cycle *cycle, const struct step_list *placements)
 {
@@ -114,64 +172,76 @@ static bool go_together(const struct victim *left, const struct victim *right)
            (left->goes_with_job && right->goes_with_job && left->task->job == right->task->job);
 }
 
-static bool try_sparing(struct cycle *cycle, const struct victim_list *victims,
-                        const struct victim *one, const struct step_list *placements)
+/* Most victims are needed for their room, which their own nodes tell without placing anything. */
+static bool try_sparing(const struct gang_plan *plan, struct victim *one)
 {
+    struct cycle *cycle = plan->cycle;
     uint32_t mark = trial_mark(cycle);
+    bool has_room = true;
 
-    ARRAY_EACH (victim, victims)
-        if (go_together(victim, one))
+    for (struct victim *victim = one; has_room && victim;
+         victim = one->goes_with_job ? next_of_job(plan, victim, one) : NULL)
+        if (go_together(victim, one) && !victim->spared) {
             trial_reprieve(cycle, victim->task, victim->before);
-    if (!placements_fit(cycle, placements)) {
+            has_room = keeps_room_on(plan, victim->before.node);
+        }
+    if (!has_room || !placements_fit(cycle, &plan->placements)) {
         trial_undo(cycle, mark);
         return false;
     }
-    ARRAY_EACH (victim, victims)
+    for (struct victim *victim = one; victim; victim = next_of_job(plan, victim, one))
         victim->spared |= go_together(victim, one);
     return true;
 }
 
 /* The last taken is the dearest, so it is the first to be let off. If a gang must be broken, the
  * tasks that it could have spared go too: they are of no use alone. */
-static void spare_needless(struct cycle *cycle, struct victim_list *victims,
-                           const struct step_list *placements)
+static void spare_needless(struct gang_plan *plan)
 {
+    const struct victim_list *victims = &plan->victims;
+
     for (uint32_t i = victims->count; i-- > 0;) {
         struct victim *victim = &victims->items[i];
         bool follows_its_like = i + 1 < victims->count && go_together(victim, victim + 1);
 
-        if (victim->spared || follows_its_like)
+        if (victim->spared || follows_its_like || try_sparing(plan, victim) ||
+            !victim->goes_with_job)
             continue;
-        if (try_sparing(cycle, victims, victim, placements) || !victim->goes_with_job)
-            continue;
-        ARRAY_EACH (other, victims)
-            other->goes_with_job |= other->task->job == victim->task->job;
+        for (struct victim *other = victim; other; other = next_of_job(plan, other, victim))
+            other->goes_with_job = true;
     }
 }
 
 /* Evicting. */
 
-static struct task *beneficiary(const struct task *victim, const struct step_list *placements)
+static bool carry_out(const struct gang_plan *plan)
 {
-    ARRAY_EACH (step, placements)
-        if (step->after.node == victim->at.node)
-            return step->task;
-    return placements->items[0].task;
-}
-
-static bool carry_out(struct cycle *cycle, const struct victim_list *victims,
-                      const struct step_list *placements)
-{
+    struct cycle *cycle = plan->cycle;
     uint32_t mark = trial_mark(cycle);
 
-    ARRAY_EACH (victim, victims)
-        if (!victim->spared)
-            trial_evict(cycle, victim->task, beneficiary(victim->task, placements));
+    ARRAY_EACH (victim, &plan->victims) {
+        struct task *beneficiary = plan->by_node[victim->before.node->index].first;
 
-    if (trial_redo(cycle, placements))
+        if (!victim->spared)
+            trial_evict(cycle, victim->task,
+                        beneficiary ? beneficiary : plan->placements.items[0].task);
+    }
+    if (trial_redo(cycle, &plan->placements))
         return true;
     trial_undo(cycle, mark);
     return false;
+}
+
+/* For how many of the job's pods the node could have room. */
+static int64_t room_on(struct cycle *cycle, const struct least_need *need, const struct node *node)
+{
+    int64_t times = need->pods;
+
+    ARRAY_EACH (amount, &need->each)
+        times = times_it_fits(amount->value,
+                              columns_get(cycle->columns, amount->dimension)->future[node->index],
+                              times);
+    return times;
 }
 
 /* What the domain lacks of `least`, by dimension. */
@@ -205,24 +275,36 @@ bool plan_in_domain(const struct gang_request *asked, const struct parts *parts,
 {
     struct cycle *cycle = asked->cycle;
     struct bundle_list bundles = bundles_find(asked, domain);
-    const double *missing = shortfall(cycle, least, domain);
-    uint32_t mark = trial_mark(cycle);
-    struct victim_list victims = {0};
-    struct step_list placements = {0};
-    struct tally freed = {0};
 
-    for (uint32_t i = 0; !placements.count && i < bundles.count; i++) {
+    if (!bundles.count)
+        return false;
+
+    const double *missing = shortfall(cycle, least, domain);
+    const struct least_need need = job_least_need(cycle, asked->job);
+    uint32_t mark = trial_mark(cycle);
+    struct gang_plan plan = {.cycle = cycle};
+    struct tally freed = {0};
+    int64_t room = 0;
+
+    ARRAY_EACH (node, &domain->nodes)
+        room += room_on(cycle, &need, *node);
+    for (uint32_t i = 0; !plan.placements.count && i < bundles.count; i++) {
         ARRAY_EACH (task, &bundles.items[i]->tasks) {
-            ARENA_PUSH(cycle->arena, &victims,
+            ARENA_PUSH(cycle->arena, &plan.victims,
                        {*task, (*task)->at, .goes_with_job = bundles.items[i]->breaks_gang});
             tally_add(cycle->arena, &freed, task_request(*task), 1);
+            room -= room_on(cycle, &need, (*task)->at.node);
             trial_evict(cycle, *task, parts->items[0].work.tasks.items[0]);
+            room += room_on(cycle, &need, (*task)->at.node);
         }
-        if (makes_up_for(&freed, missing, least->width))
-            placements = find_placements(asked, parts, domain);
+        /* Placing is dear, so it is tried only when the totals and the nodes both allow it. */
+        if (room >= need.pods && makes_up_for(&freed, missing, least->width))
+            plan.placements = find_placements(asked, parts, domain);
     }
-    if (placements.count)
-        spare_needless(cycle, &victims, &placements);
+    if (plan.placements.count) {
+        index_plan(&plan);
+        spare_needless(&plan);
+    }
     trial_undo(cycle, mark);
-    return placements.count && carry_out(cycle, &victims, &placements);
+    return plan.placements.count && carry_out(&plan);
 }

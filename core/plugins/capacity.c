@@ -206,9 +206,11 @@ static bool capacity_victims(struct instance *self, const struct victim_request 
     return asked->type != EVICTION_PREEMPT;
 }
 
+/* With ancestors having a say, placing the claimant can put a shared ancestor over its share. */
 static bool capacity_tells_claimants_apart(struct instance *self)
 {
-    return self->cycle->settings->queue_admission_gates;
+    return ((const struct capacity *)self->state)->levels > 0 ||
+           self->cycle->settings->queue_admission_gates;
 }
 
 /* As in Volcano, the shares of ancestors stay as they were when the cycle opened. */
@@ -300,6 +302,7 @@ const struct plugin capacity_plugin = {
     .preemptive = capacity_preemptive,
     .victims = capacity_victims,
     .abstains_from_preempt = true,
+    .reclaims_by_queue = true,
     .tells_claimants_apart = capacity_tells_claimants_apart,
     .placed = capacity_placed,
     .removed = capacity_removed,

@@ -145,6 +145,11 @@ static const struct complaint *predicates_fixed_filter(struct instance *self,
     return enabled->taints && !node_is_tolerated(node, constraints) ? &tainted : NULL;
 }
 
+static bool predicates_enforces_selector(struct instance *self)
+{
+    return ((const struct predicates *)self->settings)->node_affinity;
+}
+
 enum {
     TOO_MANY_PODS = 1,
     PORT_TAKEN = 2,
@@ -379,6 +384,7 @@ const struct plugin predicates_plugin = {
     .removed = predicates_removed,
     .binding = predicates_binding,
     .fixed_filter = predicates_fixed_filter,
+    .enforces_selector = predicates_enforces_selector,
     .local_filter = predicates_local_filter,
     .local_complaints = LOCAL_COMPLAINTS,
     .pre_filter = predicates_pre_filter,

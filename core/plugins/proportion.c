@@ -342,6 +342,7 @@ const struct plugin proportion_plugin = {
     .preemptive = proportion_preemptive,
     .victims = proportion_victims,
     .abstains_from_preempt = true,
+    .reclaims_by_queue = true,
     .placed = proportion_placed,
     .removed = proportion_removed,
     .binding = proportion_binding,

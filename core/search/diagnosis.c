@@ -41,6 +41,7 @@ struct node_tally {
     uint32_t complaint_count;
     int64_t suitable; /* Nodes that pass the fixed filters. */
     int64_t large_enough;
+    bool any_has_room;               /* Of those that are suitable. */
     const struct complaint *blocker; /* Of the first suitable node with room. */
     const struct complaint
         *unsuitable; /* Of the other node that comes nearest; the first of equals. */
@@ -228,25 +229,35 @@ static struct node_tally begin_tally(struct cycle *cycle, const struct search *s
     return tally;
 }
 
-struct reason diagnose(struct cycle *cycle, const struct search *search,
-                       const struct ranking *ranking, const struct complaint *const *complaints,
-                       struct arena *arena)
+enum {
+    FEW_NODES =
+        32 /* For so few, asking the fixed filters is quicker than looking their answers up. */
+};
+
+struct node_tally *tally_nodes(struct cycle *cycle, const struct search *search,
+                               const struct ranking *ranking,
+                               const struct complaint *const *complaints)
 {
     const struct task *task = search->task;
     const struct node_list *nodes = search->within ? search->within : &cycle->columns->nodes;
     struct node_tally tally = begin_tally(cycle, search);
-    uint8_t *fixed = memory_copy(fixed_ranks(cycle, task), cycle->columns->padded_count);
+    uint8_t *fixed = nodes->count > FEW_NODES
+                         ? memory_copy(fixed_ranks(cycle, task), cycle->columns->padded_count)
+                         : NULL;
 
     ARRAY_EACH (entry, nodes) {
         const struct node *node = *entry;
         uint32_t index = search->within ? node->index : (uint32_t)(entry - nodes->items);
-        bool has_room = !tally_room(&tally, index, fixed[index]);
+        bool suitable = fixed ? fixed[index] != RANK_REFUSED : !fixed_complaint(cycle, task, node);
+        bool has_room = !tally_room(&tally, index, suitable);
         const struct complaint *complaint = NULL;
 
-        if (fixed[index] && has_room) {
-            complaint = ranking->ranks[index] ? complaints[index] : any_local_complaint(task, node);
+        if (suitable && has_room) {
+            complaint = ranking && ranking->ranks[index] ? complaints[index]
+                                                         : any_local_complaint(task, node);
             tally.blocker = tally.blocker ? tally.blocker : complaint;
-        } else if (!fixed[index]) {
+            tally.any_has_room = true;
+        } else if (!suitable) {
             complaint = has_room ? fixed_complaint(cycle, task, node) : NULL;
             if (!tally.large_enough)
                 consider_unsuitable(cycle, &tally, task, node, has_room);
@@ -255,8 +266,42 @@ struct reason diagnose(struct cycle *cycle, const struct search *search,
             count_complaint(&tally, complaint);
     }
     free(fixed);
+    return arena_copy(cycle->arena, &tally, sizeof(tally));
+}
 
-    struct reason reason = conclude(cycle, &tally);
-    reason.nodes = histogram(cycle, &tally, cycle->arena);
+bool tally_finds_no_room(const struct node_tally *tally)
+{
+    return !tally->any_has_room;
+}
+
+bool tally_has_large_enough(const struct node_tally *tally)
+{
+    return tally->large_enough > 0;
+}
+
+struct doc tally_histogram(const struct cycle *cycle, const struct node_tally *tally)
+{
+    return histogram(cycle, tally, cycle->arena);
+}
+
+struct reason tally_reason(const struct cycle *cycle, struct node_tally *tally,
+                           const struct task *task)
+{
+    for (uint32_t i = 0; i < tally->shortage_count; i++) {
+        struct amount *amount = &tally->shortages[i].amount;
+
+        amount->value = amounts_get(task_request(task), amount->dimension);
+    }
+    return conclude(cycle, tally);
+}
+
+struct reason diagnose(struct cycle *cycle, const struct search *search,
+                       const struct ranking *ranking, const struct complaint *const *complaints,
+                       struct arena *arena)
+{
+    const struct node_tally *tally = tally_nodes(cycle, search, ranking, complaints);
+    struct reason reason = conclude(cycle, tally);
+
+    reason.nodes = tally_histogram(cycle, tally);
     return reason_copy(arena, &reason);
 }

@@ -10,6 +10,20 @@ struct reason diagnose(struct cycle *cycle, const struct search *search,
                        const struct ranking *ranking, const struct complaint *const *complaints,
                        struct arena *arena);
 
+/* The steps of diagnose(), for one who keeps a tally for several tasks. It lives in the cycle's
+ * arena. Without a ranking, no free filter has been asked. */
+struct node_tally;
+struct node_tally *tally_nodes(struct cycle *cycle, const struct search *search,
+                               const struct ranking *ranking,
+                               const struct complaint *const *complaints);
+/* Of the nodes that pass the fixed filters: whether none has room, and whether any ever could. */
+bool tally_finds_no_room(const struct node_tally *tally);
+bool tally_has_large_enough(const struct node_tally *tally);
+/* For a task that is short of the same resources on the same nodes as the one that was tallied. */
+struct reason tally_reason(const struct cycle *cycle, struct node_tally *tally,
+                           const struct task *task);
+struct doc tally_histogram(const struct cycle *cycle, const struct node_tally *tally);
+
 /* The gravest complaint of one plugin's local filter, or NULL. */
 const struct complaint *local_complaint(struct instance *self, const struct task *task,
                                         const struct node *node);

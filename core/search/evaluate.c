@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/cycle/vector.h"
+#include "core/search/node_index.h"
 #include "core/search/searcher.h"
 
 const struct complaint *fixed_complaint(const struct cycle *cycle, const struct task *task,
@@ -32,12 +33,17 @@ const uint8_t *fixed_ranks(struct cycle *cycle, const struct task *task)
         searcher_note(cycle->searcher, job_policy(task->job), task->pod.shape->constraints,
                       cycle->columns->padded_count, &fresh);
 
-    for (uint32_t i = 0; fresh && i < cycle->columns->nodes.count; i++) {
-        const struct node *node = cycle->columns->nodes.items[i];
+    if (!fresh)
+        return ranks;
 
-        nodes_prefetch(&cycle->columns->nodes, i);
+    const struct node_list *pinned = nodes_pinned_to(cycle, task);
+    const struct node_list *nodes = pinned ? pinned : &cycle->columns->nodes;
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        const struct node *node = nodes->items[i];
+
+        nodes_prefetch(nodes, i);
         if (!fixed_complaint(cycle, task, node))
-            ranks[i] = node->in_shard ? RANK_IDLE : RANK_IDLE_ELSEWHERE;
+            ranks[node->index] = node->in_shard ? RANK_IDLE : RANK_IDLE_ELSEWHERE;
     }
     return ranks;
 }

@@ -10,6 +10,7 @@
 #include "core/base/heap.h"
 #include "core/cycle/trial.h"
 #include "core/search/diagnosis.h"
+#include "core/search/no_room.h"
 #include "core/search/shortlist.h"
 
 /* After this many refusals from the top of the tree, going through all nodes is likely cheaper. */
@@ -361,7 +362,13 @@ static struct failed_search *failure_slot(const struct scan *scan, struct failed
 
 struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
 {
+    if (no_room_recall(cycle, search, why))
+        return NULL;
+
     struct scan scan = begin_scan(cycle, search);
+    if (!scan.ranking->passing)
+        no_room_note(cycle, search);
+
     uint64_t state = trial_state_at(cycle, trial_mark(cycle));
     struct failed_search_key key;
     struct failed_search *slot = failure_slot(&scan, &key);

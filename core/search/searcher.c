@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/search/node_index.h"
 #include "core/search/shortlist.h"
 
 struct candidates candidates_of(const struct node_list *nodes, struct arena *arena)
@@ -35,6 +36,8 @@ void searcher_clear(struct searcher *searcher)
     cache_clear(&searcher->rankings);
     cache_clear(&searcher->notes);
     shortlists_destroy(searcher->shortlists);
+    node_index_destroy(searcher->node_index);
+    table_deinit(&searcher->shortages);
     candidates_deinit(&searcher->passing);
     candidates_deinit(&searcher->group);
     free(searcher->indexes);
@@ -47,6 +50,8 @@ void searcher_clear(struct searcher *searcher)
 void searcher_open(struct searcher *searcher, const struct columns *columns)
 {
     searcher->failures = NULL;
+    table_deinit(&searcher->shortages);
+    searcher->shortages = (struct table){0};
     if (searcher->epoch == columns->epoch)
         return;
     searcher_clear(searcher);

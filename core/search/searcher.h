@@ -24,6 +24,8 @@ struct searcher {
     uint64_t rankings_built;
     struct failed_search *failures; /* In the cycle's arena, by hash; made on first use. */
     struct shortlists *shortlists;  /* Made on first use. */
+    struct node_index *node_index;  /* Likewise. */
+    struct table shortages;         /* For one cycle: see no_room.c. */
 
     /* Scratch, each as long as the columns. */
     uint32_t *indexes;         /* For one call to a ranking. The rest are for one search. */

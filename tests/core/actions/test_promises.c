@@ -83,6 +83,33 @@ TEST(a_nomination_is_cleared_when_its_room_is_lost)
     scenario_destroy(scenario);
 }
 
+TEST(a_claimant_that_a_crash_cut_in_half_is_completed_before_other_claimants_move)
+{
+    struct scenario *scenario = scenario_create("allocate, preempt", UNGUARDED " | predicates");
+
+    given_node(scenario, "n1", "cpu: 4");
+    given_node(scenario, "n2", "cpu: 4");
+    given_node(scenario, "n3", "cpu: 4");
+    given_gang(scenario, "low", .members = 3, .minimum = 1, .each = "cpu: 4", .on = "n1,n2,n3");
+    given_gang(scenario, "pair", .members = 2, .each = "cpu: 4", .priority = 9);
+    given_gang(scenario, "lone", .members = 1, .each = "cpu: 4", .priority = 5);
+    when_cycle_runs(scenario);
+    when_writes_land(scenario);
+
+    /* pair-0 was bound by a decision that also sent pair-1 to the new node n4. */
+    when_deleted(scenario, KIND_POD, "low-0");
+    given_node(scenario, "n4", "cpu: 4");
+    when_cycle_runs(scenario);
+    when_failed_over(scenario);
+    given_change(
+        scenario, KIND_POD, "pair-0",
+        "metadata: {annotations: {tephra/decision: '2.0,pods=2,spare=0,newest=1767225600'}},"
+        " spec: {nodeName: n1}, status: {phase: Running}");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind pair-1 to n4\n");
+    scenario_destroy(scenario);
+}
+
 static const struct {
     const char *pod;
     int64_t overdue_ms;
