@@ -241,8 +241,10 @@ static void choose_faults(struct run *run)
     if (run->plan->recovery != RECOVERY_RANDOM)
         run->replica_count = run->plan->recovery == RECOVERY_STANDBY ? 2 : 1;
     run->elect = !run_below(run, 4) || run->replica_count > 1;
-    /* A late write is rare, so this sabotage gets the faults that bring one about. */
-    if (run->plan->sabotage == SABOTAGE_LATE_WRITES) {
+    /* A plan that asks for random crashes into empty journals is after cut gangs and late writes,
+     * which are rare. Many crashes, no Lease and a slow webhook bring them about. */
+    if (run->plan->recovery == RECOVERY_EMPTY_JOURNAL && !run->plan->crash_point) {
+        run->crash_rate = 2 * crash_rates[COUNT_OF(crash_rates) - 1];
         run->elect = false;
         run->replica_count = 1;
         run->webhook_delay_ms = LATE_WRITE_MS * 2 / 3;

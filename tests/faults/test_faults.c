@@ -106,8 +106,8 @@ TEST_EACH(a_crash_at_any_commit_or_request_breaks_no_promise, share(3, 3 * FULL_
     int64_t points = then_promises_hold(plan).counters.points;
 
     /* The quick share is a sample of the points. */
-    for (plan.crash_point = 1 + share(4 * _i, 0); plan.crash_point <= points;
-         plan.crash_point += share(13, 1))
+    for (plan.crash_point = 1 + share(13 * _i, 0); plan.crash_point <= points;
+         plan.crash_point += share(41, 1))
         ck_assert_int_eq(then_promises_hold(plan).counters.crashes, 1);
     ck_assert_int_gt(points, 20);
     printf("seed %" PRIu64 ", recovery %d: points=%" PRId64 "\n", plan.seed, plan.recovery, points);
@@ -126,11 +126,16 @@ TEST_EACH(a_seed_reproduces_its_run, share(3, 50))
 
 static void then_some_seed_breaks(enum sabotage sabotage, enum checked_promise promise)
 {
-    for (uint64_t seed = 1; seed <= FULL_SEEDS; seed++)
-        if (faults_run(&(struct fault_plan){seed, .sabotage = sabotage}).broken == promise) {
-            printf("sabotage: seed %" PRIu64 " breaks \"%s\"\n", seed, PROMISE_NAMES[promise]);
+    struct fault_plan plan = {.sabotage = sabotage};
+
+    if (sabotage == SABOTAGE_HALF_GANG || sabotage == SABOTAGE_LATE_WRITES)
+        plan.recovery = RECOVERY_EMPTY_JOURNAL;
+    for (plan.seed = 1; plan.seed <= FULL_SEEDS; plan.seed++)
+        if (faults_run(&plan).broken == promise) {
+            printf("sabotage: seed %" PRIu64 " breaks \"%s\"\n", plan.seed, PROMISE_NAMES[promise]);
             fflush(stdout);
-            then_promises_hold((struct fault_plan){.seed = seed});
+            plan.sabotage = SABOTAGE_NONE;
+            then_promises_hold(plan);
             return;
         }
     ck_abort_msg("no seed breaks \"%s\"", PROMISE_NAMES[promise]);
@@ -146,7 +151,7 @@ TEST_EACH(it_fails_without_the_half_gang_rule, share(1, 1))
     then_some_seed_breaks(SABOTAGE_HALF_GANG, PROMISE_WHOLE_GANGS);
 }
 
-TEST_EACH(it_fails_if_a_new_leader_does_not_wait_for_late_writes, share(0, 1))
+TEST_EACH(it_fails_if_a_new_leader_does_not_wait_for_late_writes, share(1, 1))
 {
     then_some_seed_breaks(SABOTAGE_LATE_WRITES, PROMISE_NO_OVERBOOKING);
 }
