@@ -97,4 +97,5 @@ def test_the_shared_gpu_example_says_what_each_card_lacks_and_bills_shares(tephr
         f"card GPU-{card} has 6000 of its 16000 memory free, and 12000 is needed" for card in "ab"]
     # Half a card, and after 10 s a fifth of its cores and five eighths of the other's memory.
     hours = (0.5 * 1800 + (0.2 + 0.625) * 1790) / 3600
-    assert tephra.json("usage", "--journal", "j")["total"]["gpu_hours"] == pytest.approx(hours, 1e-3)
+    total = tephra.json("usage", "--journal", "j")["total"]
+    assert total["gpu_hours"] == pytest.approx(hours, 1e-3)

@@ -42,7 +42,8 @@ def unlock(cluster, name):
 
 def test_a_gang_takes_the_lock_in_turn_and_keeps_its_cards_without_the_journal(cluster, start):
     locking = vgpu_conf("NodeLockEnable: true", "SchedulePolicy: binpack")
-    cluster.create([gpu_node("n1", "GPU-a", "GPU-b"), *asking("a", 2, {NUMBER: "1", MEMORY: "9000"})])
+    cluster.create([gpu_node("n1", "GPU-a", "GPU-b"),
+                    *asking("a", 2, {NUMBER: "1", MEMORY: "9000"})])
     scheduler = start(conf=locking)
     cluster.wait_bound("a-0")
     given = annotations(cluster, "Pod", "a-0")
