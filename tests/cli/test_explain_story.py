@@ -39,6 +39,13 @@ def test_a_story_spans_a_restart_and_both_sides_of_the_eviction(ask, tephra):
     assert f"80.0 {GPU}" in tephra("explain", "job/a/train", "--journal", "journal").stdout
 
 
+def test_a_job_that_loses_all_its_pods_at_once_restarts_too(ask):
+    finding = ask([*two_teams(), volcano_job("all", each={GPU: "8"}, queue="qa", restarts=True),
+                   volcano_job("one", each={GPU: "1"}, queue="qb", arrives="1h", runs="1h")])(
+        "job/ml/all")
+    assert (finding["podgroups"], finding["state"], finding["phase"]) == (2, "started", "Running")
+
+
 def test_a_later_job_of_the_same_name_has_a_story_of_its_own(ask):
     first = volcano_job("daily", runs="1h")
     first["metadata"]["annotations"]["tephra.sim/delete-at"] = "2h"

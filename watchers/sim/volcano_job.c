@@ -333,6 +333,14 @@ static bool spec_has_changed(const struct volcano_job *job)
     return before && before != state->synced_version;
 }
 
+static bool has_pods(const struct sim_object *job)
+{
+    ARRAY_EACH (entry, &job->dependents)
+        if ((*entry)->kind == KIND_POD && !(*entry)->gone)
+            return true;
+    return false;
+}
+
 void volcano_job_sync(struct world *world, struct arena *arena, struct sim_object *object)
 {
     struct volcano_job job = {world, arena, object, .document = stored_read(object, arena)};
@@ -350,7 +358,10 @@ void volcano_job_sync(struct world *world, struct arena *arena, struct sim_objec
     object->workload->ended = has_ended(&job, action);
     if (restarting || object->workload->ended) {
         tear_down(&job, group, object->workload->ended);
-        return;
+        /* A pod that is still going brings the controller back. Without one it goes on at once. */
+        if (object->workload->ended || has_pods(object))
+            return;
+        group = NULL;
     }
     if (!group && !world_find(world, KIND_QUEUE, "", field_text(job.spec, "queue")))
         return;

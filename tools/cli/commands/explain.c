@@ -105,12 +105,10 @@ static bool find_answer(struct history *history, void *context, struct error *er
 static bool explain_answer(struct invocation *call, struct doc *finding, struct error *error)
 {
     static struct core *left_to_exit; /* Here a leak checker does not take it for lost. */
-
-    ((struct question *)call->options)->spent = &left_to_exit;
-
     struct question *question = call->options;
     struct answer answer = {.call = call};
 
+    question->spent = &left_to_exit;
     if (!read_question(call, question, error) ||
         !history_run(&call->journals, call->now_ms, find_answer, &answer, error))
         return false;
