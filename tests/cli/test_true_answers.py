@@ -62,7 +62,8 @@ def independent_sum(objects, rows):
             runs.append({"job": job, "pod": row["name"], "from": time, "to": time + length})
         elif row["type"] == "evict":
             victim = [run for run in runs if run["pod"] == row["name"]][-1]
-            victim.update(to=time + grace, going=True)
+            # Its deletion is seen a tick after it took effect.
+            victim.update(to=moment(row["outcome_time"]) - timedelta(seconds=1) + grace, going=True)
         elif row["type"] == "enqueue" and job["spec"]["policies"]:
             # Only a restart is admitted again. The controller has then deleted the other pods.
             gone = [run["to"] for run in runs if run["job"] is job and run.get("going")
