@@ -22,6 +22,7 @@ struct cel_call {
     const struct pattern *pattern; /* Compiled beforehand, or NULL. */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order in which rows read. */
 struct cel_overload {
     const char *name;
     enum cel_style style;

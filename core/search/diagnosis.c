@@ -234,6 +234,16 @@ enum {
         32 /* For so few, asking the fixed filters is quicker than looking their answers up. */
 };
 
+/* The first, unless the same filter would let another node do once pods have gone from it. */
+static const struct complaint *more_telling(const struct complaint *first,
+                                            const struct complaint *next)
+{
+    return !first || (next && next->grade == COMPLAINT_RESOLVABLE && first->grade != next->grade &&
+                      text_equal(next->filter, first->filter))
+               ? next
+               : first;
+}
+
 struct node_tally *tally_nodes(struct cycle *cycle, const struct search *search,
                                const struct ranking *ranking,
                                const struct complaint *const *complaints)
@@ -255,7 +265,7 @@ struct node_tally *tally_nodes(struct cycle *cycle, const struct search *search,
         if (suitable && has_room) {
             complaint = ranking && ranking->ranks[index] ? complaints[index]
                                                          : any_local_complaint(task, node);
-            tally.blocker = tally.blocker ? tally.blocker : complaint;
+            tally.blocker = more_telling(tally.blocker, complaint);
             tally.any_has_room = true;
         } else if (!suitable) {
             complaint = has_room ? fixed_complaint(cycle, task, node) : NULL;

@@ -315,6 +315,7 @@ static enum dra_progress meet_request(struct dra_search *search, uint32_t reques
 
     if (request == search->requests->count)
         return SOLVED;
+    ASSERT(search->requests->items);
     ARRAY_EACH (option, &search->requests->items[request]) {
         int64_t count = option->asked->count;
         enum dra_progress progress = DEAD_END;

@@ -250,7 +250,7 @@ uint64_t dra_task_class(struct dra *dra, const struct task *task)
 {
     const struct dra_needs *needs = needs_of(dra, task);
 
-    if (needs->refusal.code || needs->unallocated.count < needs->claims.count ||
+    if (needs->refusal.code || !needs->demand || needs->unallocated.count < needs->claims.count ||
         needs->demand->has_named_a_claim)
         return 0;
     return needs->demand->number;
@@ -471,6 +471,7 @@ void dra_score(struct dra *dra, const struct task *task, const struct candidates
     struct dra_demand *demand = needs_of(dra, task)->demand;
     int32_t highest = 0;
 
+    ASSERT(demand);
     ARRAY_EACH (node, &group->nodes) {
         int32_t score = finding_for(dra, demand, *node)->score;
 

@@ -94,6 +94,18 @@ TEST(pods_with_like_claims_share_a_failed_search_but_not_the_name_of_a_claim)
     scenario_destroy(scenario);
 }
 
+TEST(a_pod_that_waits_for_devices_is_told_of_a_node_that_has_some)
+{
+    struct scenario *scenario = one_node(0);
+
+    given_device_node(scenario, "n2", 1);
+    given_claiming_gang(scenario, "a", 1, WANTING(""), .priority = 0);
+    given_claiming_gang(scenario, "b", 1, WANTING(""), .priority = 0);
+    when_cycle_runs(scenario);
+    then_reason_has(scenario, "b", "(0 free)");
+    scenario_destroy(scenario);
+}
+
 TEST(a_gang_gets_all_its_devices_or_none)
 {
     struct scenario *scenario = one_node(3);
