@@ -79,6 +79,7 @@ struct fault_plan {
     X(expired_watches)    \
     X(binds)              \
     X(card_binds)         \
+    X(claim_binds)        \
     X(evictions)          \
     X(cut_gangs)          \
     X(rivals)             \

@@ -272,6 +272,9 @@ void promises_check_effect(struct run *run, const struct api_exchange *exchange)
         run_break(run, PROMISE_NO_OVERBOOKING, "%s overbooks %s", exchange->name, fact->node);
     if (run->has_devices)
         fault_devices_check_bind(run, exchange->name, fact->node);
+    run->result.counters.claim_binds += run->has_claims;
+    if (run->has_claims)
+        fault_claims_check_node(run, fact->node);
     if (run->uniform_cpus)
         check_room_is_kept(run, &pods, exchange->name);
 }
@@ -331,6 +334,7 @@ void promises_check_rest(struct run *run)
             run_break(run, PROMISE_WHOLE_GANGS, "%s stays %" PRId64 " short, with room for them",
                       cut->name, cut->missing);
     fault_devices_check_rest(run);
+    fault_claims_check_rest(run);
     for (int i = 0; i < run->replica_count; i++)
         check_replica_at_rest(run, &run->replicas[i]);
 }

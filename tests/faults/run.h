@@ -154,6 +154,7 @@ struct run {
     int64_t throttled_until_ms;
     int64_t uniform_cpus; /* Of every pod; 0 if they differ. */
     bool has_devices;     /* Only where they differ. */
+    bool has_claims;      /* Only without those. */
     int gangs;
 
     struct simulated_replica replicas[2];
@@ -242,6 +243,15 @@ const char *fault_device_limits(struct run *run, int64_t cpus);
 int64_t fault_device_slots(struct run *run, const char *node, int64_t cpus);
 void fault_devices_check_bind(struct run *run, const char *pod, const char *node);
 void fault_devices_check_rest(struct run *run);
+
+/* claims.c. All but the check of a node do nothing in a seed without claims. */
+
+void fault_claims_write_cluster(const struct run *run, struct buffer *out);
+void fault_claims_write_node(const struct run *run, struct buffer *out, int node);
+/* A member of a pod's spec, with its comma. */
+const char *fault_claims_of_pod(struct run *run, int64_t cpus);
+void fault_claims_check_node(struct run *run, const char *node);
+void fault_claims_check_rest(struct run *run);
 
 /* promises.c: what is checked as it happens. */
 

@@ -17,11 +17,11 @@ struct fault_gang {
 static const char *pod_spec(struct run *run, const struct fault_gang *gang)
 {
     return arena_printf(&run->scratch,
-                        "{schedulerName: volcano, priorityClassName: %s,"
+                        "{schedulerName: volcano, priorityClassName: %s,%s"
                         " terminationGracePeriodSeconds: %d,"
                         " containers: [{name: c, resources: {requests: {cpu: %" PRId64 "}%s}}]}",
-                        gang->priority_class, (int)run_below(run, 4), gang->cpus,
-                        fault_device_limits(run, gang->cpus));
+                        gang->priority_class, fault_claims_of_pod(run, gang->cpus),
+                        (int)run_below(run, 4), gang->cpus, fault_device_limits(run, gang->cpus));
 }
 
 /* Its evicted pods come back under the same names. */
@@ -100,7 +100,8 @@ static void write_cluster(struct run *run, struct buffer *out)
                             "metadata: {name: high}\nvalue: 100\n"
                             "---\napiVersion: scheduling.volcano.sh/v1beta1\nkind: Queue\n"
                             "metadata: {name: other}\n");
-    for (int node = 2 + (int)run_below(run, 3); node > 0; node--)
+    for (int node = 2 + (int)run_below(run, 3); node > 0; node--) {
+        fault_claims_write_node(run, out, node);
         if (run->has_devices)
             fault_devices_write_node(out, node);
         else
@@ -108,6 +109,7 @@ static void write_cluster(struct run *run, struct buffer *out)
                           "---\napiVersion: v1\nkind: Node\nmetadata: {name: node%d}\n"
                           "status: {capacity: {cpu: %d, memory: 64Gi, pods: 110}}\n",
                           node, NODE_CPUS);
+    }
 }
 
 static void submit(struct run *run, struct buffer *text)
@@ -125,7 +127,9 @@ void fault_scenario_create(struct run *run)
 
     run->uniform_cpus = 2 * (int64_t)run_below(run, 3);
     run->has_devices = !run->uniform_cpus && run->plan->seed % 3;
+    run->has_claims = !run->has_devices && run->plan->seed % 5 >= 3;
     write_cluster(run, &text);
+    fault_claims_write_cluster(run, &text);
     for (uint64_t count = 4 + run_below(run, 6); count > 0; count--) {
         int64_t at_ms = (int64_t)run_below(run, ARRIVALS_END_MS / SECOND_MS) * SECOND_MS;
         bool important = at_ms > 5 * SECOND_MS && run_below(run, 2);

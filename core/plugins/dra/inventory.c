@@ -215,8 +215,8 @@ struct dra_reach dra_inventory_reach(const struct dra_inventory *inventory, cons
 
     /* Merges the two lists, which are both in the inventory's order. */
     for (uint32_t i = 0, k = 0; i < local.count || k < others.count;) {
-        bool is_local = k >= others.count ||
-                        (i < local.count && local.items[i]->index < others.items[k]->index);
+        bool is_local = found && i < local.count &&
+                        (k == others.count || local.items[i]->index < others.items[k]->index);
         const struct dra_slice *slice = is_local ? local.items[i++] : others.items[k++];
 
         if (!is_local && !is_accessible(&slice->access, node, interner, terms))
