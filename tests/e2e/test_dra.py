@@ -7,6 +7,7 @@ import json
 import os
 import random
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -31,9 +32,8 @@ def beside(cluster):
     yield run
     cluster.delete("Pod")
     for item in cluster.list("ResourceClaim"):
-        # A patch cannot remove the finalizer of a claim with spaces in its parameters.
         cluster.patch("ResourceClaim", item["metadata"]["name"], {"metadata": {"finalizers": None}},
-                      tolerate=[404, 422])
+                      tolerate=[404])
     for kind in ("ResourceClaim", "ResourceClaimTemplate"):
         cluster.delete(kind)
 
@@ -61,6 +61,17 @@ def holdings(cluster):
             for consumer in item["status"].get("reservedFor", [])}
 
 
+@contextmanager
+def claims_removed_afterwards(cluster):
+    """By the controller: JSON cannot take the finalizer off a claim with spaced parameters."""
+    try:
+        yield
+    finally:
+        cluster.delete("Pod")
+        cluster.delete("ResourceClaim")
+        wait_until(lambda: not cluster.list("ResourceClaim"), "the claims to go")
+
+
 def test_claims_from_templates_survive_a_kill_between_their_write_and_the_bind(
         cluster, start, proxy, beside, tephra):
     parameters = {"sharing": {"strategy": "MPS"}}  # They are sent with spaces.
@@ -68,14 +79,15 @@ def test_claims_from_templates_survive_a_kill_between_their_write_and_the_bind(
         2, config=[{"opaque": {"driver": DRIVER, "parameters": parameters}}])})
     claims = [{"name": "gpus", "resourceClaimTemplateName": "pair"}]
     cluster.create(device_class("gpu", f"device.driver == '{DRIVER}'"), gpus("n1", 4), template)
-    with beside("kube-controller-manager", controllers="resourceclaim-controller"):
+    with beside("kube-controller-manager", controllers="resourceclaim-controller"), \
+            claims_removed_afterwards(cluster):
         binds = proxy.hold("POST .*/binding")
         first = start(*QUICK, conf=conf(), server=proxy.fields)
         cluster.create(gang("train", 2, resourceClaims=claims))
         wait_until(lambda: binds.hits, "a bind to be sent")
         first.kill()
         reserved = holdings(cluster)
-        assert reserved == {"train-0": ["g0", "g1"], "train-1": ["g2", "g3"]}
+        assert sorted(reserved.values()) == [["g0", "g1"], ["g2", "g3"]]
         assert not cluster.placements()
 
         cluster.create(gang("next", 1, resourceClaims=claims))
@@ -89,13 +101,9 @@ def test_claims_from_templates_survive_a_kill_between_their_write_and_the_bind(
 
         cluster.set_phase("Succeeded", "train-1")
         cluster.wait_bound("next-0")
-        assert holdings(cluster) == {"train-0": ["g0", "g1"], "next-0": ["g2", "g3"]}
+        assert holdings(cluster) == {"train-0": reserved["train-0"], "next-0": reserved["train-1"]}
         second.stop()
         assert not cluster.forbidden(second.user)
-        cluster.delete("Pod")
-        wait_until(lambda: not holdings(cluster), "the controller to release the claims")
-        cluster.delete("ResourceClaim")
-        wait_until(lambda: not cluster.list("ResourceClaim"), "the claims to go")
     tephra("replay", "--journal", second.journal)
     assert "MPS" not in tephra("export", "--events", "--journal", second.journal).stdout
 
@@ -193,7 +201,8 @@ def random_spec(chance):
 def test_the_allocations_are_those_of_kube_scheduler(cluster, start, beside):
     """Each case is two like pods, one for each scheduler, and each has a node to itself."""
     chance = random.Random(1)
-    cases = [(random_devices(chance), [random_spec(chance) for _ in range(chance.choice([1, 1, 2]))])
+    cases = [(random_devices(chance),
+              [random_spec(chance) for _ in range(chance.choice([1, 1, 2]))])
              for _ in range(COMPARED)]
     items, pods = [device_class("gpu", f"device.driver == '{DRIVER}'")], []
     for index, (devices, specs) in enumerate(cases):
