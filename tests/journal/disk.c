@@ -117,13 +117,15 @@ static void announce_sync(void)
     disk.before_sync = before_sync;
 }
 
-int fsync(int descriptor)
+/* The parameters have libc's names. */
+
+int fsync(int fd)
 {
     if (!disk.attached)
-        return (int)syscall(SYS_fsync, descriptor);
+        return (int)syscall(SYS_fsync, fd);
 
-    struct disk_file *file = file_open_as(descriptor);
-    bool is_folder = is_open_on(descriptor, disk.directory.text);
+    struct disk_file *file = file_open_as(fd);
+    bool is_folder = is_open_on(fd, disk.directory.text);
 
     if (file || is_folder)
         announce_sync();
@@ -134,24 +136,24 @@ int fsync(int descriptor)
     return 0;
 }
 
-int fdatasync(int descriptor)
+int fdatasync(int fildes)
 {
-    return disk.attached ? fsync(descriptor) : (int)syscall(SYS_fdatasync, descriptor);
+    return disk.attached ? fsync(fildes) : (int)syscall(SYS_fdatasync, fildes);
 }
 
-ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-    bool synchronous = disk.attached && (fcntl(descriptor, F_GETFL) & O_DSYNC);
-    struct disk_file *file = synchronous ? file_open_as(descriptor) : NULL;
+    bool synchronous = disk.attached && (fcntl(fd, F_GETFL) & O_DSYNC);
+    struct disk_file *file = synchronous ? file_open_as(fd) : NULL;
 
     if (file)
         announce_sync();
 
-    ssize_t written = syscall(SYS_pwrite64, descriptor, data, size, offset);
+    ssize_t written = syscall(SYS_pwrite64, fd, buf, n, offset);
     if (file) {
         announce_sync(); /* It may be on the platter before the call returns. */
-        extend(&file->platter, (size_t)offset + size);
-        memcpy(file->platter.data + offset, data, size);
+        extend(&file->platter, (size_t)offset + n);
+        memcpy(file->platter.data + offset, buf, n);
     }
     return written;
 }
