@@ -21,7 +21,7 @@ enum {
 };
 
 /* The result among the nodes below one place of a tree. */
-struct match {
+struct match_result {
     double key;       /* The winner's local score; -inf if no node takes part. */
     double runner_up; /* The best key among nodes whose two sums are not both the winner's. */
     uint32_t winner;
@@ -35,7 +35,7 @@ struct forest {
     const void *owner;
     uint64_t classes_serial;
     uint64_t clock; /* Of the columns. */
-    struct match *matches;
+    struct match_result *matches;
     uint32_t *first_match; /* By class; one more than there are classes. */
     uint32_t *leaf;        /* By node: its place in its tree. */
     uint64_t *excepted_in; /* By node: the last pick that named it; 0 once it is back. */
@@ -56,20 +56,21 @@ struct pick {
     struct forest *forest;
 };
 
-static struct match leaf_match(const struct pick *pick, uint32_t node)
+static struct match_result leaf_match(const struct pick *pick, uint32_t node)
 {
     const bool plays = pick->ranking->ranks[node] == RANK_IDLE && !pick->forest->excepted_in[node];
 
-    return (struct match){plays ? pick->ranking->levels[0][node] : -INFINITY, -INFINITY, node,
-                          plays};
+    return (struct match_result){plays ? pick->ranking->levels[0][node] : -INFINITY, -INFINITY,
+                                 node, plays};
 }
 
-static struct match play(struct scores scores, const struct match *left, const struct match *right)
+static struct match_result play(struct scores scores, const struct match_result *left,
+                                const struct match_result *right)
 {
     const bool left_wins =
         left->key > right->key || (left->key == right->key && left->winner < right->winner);
-    const struct match *loser = left_wins ? right : left;
-    struct match result = left_wins ? *left : *right;
+    const struct match_result *loser = left_wins ? right : left;
+    struct match_result result = left_wins ? *left : *right;
     const bool alike = loser->key == result.key && loser->entrants &&
                        scores.node[loser->winner] == scores.node[result.winner] &&
                        scores.batch[loser->winner] == scores.batch[result.winner];
@@ -80,14 +81,14 @@ static struct match play(struct scores scores, const struct match *left, const s
     return result;
 }
 
-static struct match *tree_of(const struct pick *pick, uint32_t number)
+static struct match_result *tree_of(const struct pick *pick, uint32_t number)
 {
     return pick->forest->matches + pick->forest->first_match[number];
 }
 
 static void replay_node(const struct pick *pick, uint32_t node)
 {
-    struct match *tree = tree_of(pick, pick->classes->of_node[node]);
+    struct match_result *tree = tree_of(pick, pick->classes->of_node[node]);
     size_t place = pick->forest->leaf[node];
 
     tree[place] = leaf_match(pick, node);
@@ -102,7 +103,7 @@ static void replay_all(const struct pick *pick)
     for (uint32_t node = 0; node < pick->columns->nodes.count; node++)
         tree_of(pick, pick->classes->of_node[node])[forest->leaf[node]] = leaf_match(pick, node);
     for (uint32_t number = 0; number < pick->classes->count; number++) {
-        struct match *tree = tree_of(pick, number);
+        struct match_result *tree = tree_of(pick, number);
         const size_t size = (forest->first_match[number + 1] - forest->first_match[number]) / 2;
 
         for (size_t place = size - 1; place; place--)
@@ -119,7 +120,7 @@ static void lay_out(const struct pick *pick)
     uint32_t *next_leaf = NEW_ARRAY(uint32_t, classes->count);
 
     if (!forest->matches) {
-        forest->matches = NEW_ARRAY(struct match, 2 * (size_t)node_count);
+        forest->matches = NEW_ARRAY(struct match_result, 2 * (size_t)node_count);
         forest->first_match = NEW_ARRAY(uint32_t, (size_t)node_count + 1);
         forest->leaf = NEW_ARRAY(uint32_t, node_count);
         forest->excepted_in = NEW_ARRAY(uint64_t, node_count);
@@ -205,7 +206,7 @@ static void update_exceptions(const struct pick *pick, uint64_t pick_number)
 }
 
 /* Far more than can be lost in rounding sums of up to CLASS_SCORE_LIMIT and these two. */
-static bool is_close(struct scores scores, const struct match *final)
+static bool is_close(struct scores scores, const struct match_result *final)
 {
     const double size =
         CLASS_SCORE_LIMIT + fabs(scores.node[final->winner]) + fabs(scores.batch[final->winner]);
@@ -237,7 +238,7 @@ bool shortlist_make(struct cycle *cycle, const struct ranking *ranking,
     *shortlist = searcher->group;
     shortlist->stands_for = searcher->shortlists->stands_for;
     for (uint32_t number = 0; number < classes->count; number++) {
-        const struct match *final = &tree_of(&pick, number)[1];
+        const struct match_result *final = &tree_of(&pick, number)[1];
 
         if (final->entrants && is_close(ranking->scores, final))
             return false;
