@@ -397,7 +397,7 @@ static void review_broken_gangs(struct instance *self, int64_t grace_ms)
 
     ARRAY_EACH (key, &known)
         cycle_remember(cycle, *key, NULL);
-    ARRAY_EACH (job, cycle_active_jobs(cycle))
+    JOBS_EACH (job, &cycle->model->jobs) /* One whose lost member is terminating may rest. */
         if ((*job)->queue && job_policy(*job) == self->policy && gang_is_broken(*job) &&
             !job_has_minimums(*job, COUNTED_PIPELINED))
             ARENA_PUSH(cycle->arena, &broken, *job);

@@ -252,3 +252,17 @@ TEST(a_bad_duration_makes_the_conf_invalid)
         "error: reservation.patience must be a positive duration, such as 90s or 12h");
     scenario_destroy(scenario);
 }
+
+TEST(the_grace_begins_when_a_member_starts_to_terminate)
+{
+    struct scenario *scenario =
+        scenario_create("enqueue, allocate",
+                        "gang, {name: reservation, arguments: {reservation.brokenGangGrace: 1m}}");
+
+    given_node(scenario, "n1", GPUS(8));
+    given_gang(scenario, "gang", .members = 2, .each = GPUS(4), .on = "n1,n1");
+    given_change(scenario, KIND_POD, "gang-1", "metadata: {deletionTimestamp: " AT("00:05") "}");
+    when_cycle_runs(scenario);
+    then_deadline_is(scenario, MINUTE_MS);
+    scenario_destroy(scenario);
+}
