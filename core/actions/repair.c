@@ -4,7 +4,6 @@
 #include "core/cycle/hooks.h"
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
-#include "core/plan/hold.h"
 #include "core/plan/turn.h"
 
 /* It is not in any conf, and only lends its name to decisions. */
@@ -45,24 +44,32 @@ static void report_partly_bound(struct cycle *cycle, struct job *job)
     cycle_overrule(cycle, job, &why);
 }
 
-/* Pods of a claimant that was cut still hold their room. They give it up for a try on idle
- * room, and keep it if that binds nothing. */
+static bool has_nominated_pod(const struct job *job)
+{
+    ARRAY_EACH (task, &job->tasks)
+        if ((*task)->nominated && (*task)->at.status == TASK_PENDING)
+            return true;
+    return false;
+}
+
+/* A claimant that was cut takes idle room if there is any. Otherwise it is left as it was, so that
+ * its promise is restored. */
 static void place_the_rest(struct cycle *cycle, struct job *job)
 {
+    bool is_claimant = has_nominated_pod(job);
     int32_t binding = job->members.by_status[TASK_BINDING];
     uint32_t mark = trial_mark(cycle);
 
-    withdraw_promises(cycle, job, task_is_held);
     if (!job_has_minimums(job, COUNTED_READY)) {
         struct turns *turns = turns_create(cycle, job, true);
 
         ARRAY_EACH (part, &turns->parts)
-            part->work.starts_now = job->held;
+            part->work.starts_now = is_claimant;
         take_turn(cycle, turns);
     }
     if (!job_has_minimums(job, COUNTED_PLACED))
         backfill_job(cycle, job);
-    if (job->held && job->members.by_status[TASK_BINDING] == binding)
+    if (is_claimant && job->members.by_status[TASK_BINDING] == binding)
         trial_undo(cycle, mark);
 }
 

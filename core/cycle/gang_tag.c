@@ -73,9 +73,8 @@ static bool is_cut(struct cycle *cycle, const struct job *job, const char *tag)
         const struct pod *pod = &(*task)->pod;
 
         landed += pod->gang == tag && pod->node_name;
-        unbound +=
-            ((*task)->at.status == TASK_PENDING || (*task)->at.held || (*task)->unconfirmed) &&
-            pod->created_ms / SECOND_MS <= newest_s;
+        unbound += ((*task)->at.status == TASK_PENDING || (*task)->unconfirmed) &&
+                   pod->created_ms / SECOND_MS <= newest_s;
     }
     return landed < tag_field(&parts, "pods=") && unbound > tag_field(&parts, "spare=");
 }
