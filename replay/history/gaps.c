@@ -57,6 +57,9 @@ static bool find_activity(const struct coverage *coverage, struct unseen_acts *a
                           struct error *error)
 {
     const struct term *term = coverage->term ? coverage->term : coverage[1].term;
+
+    ASSERT(term);
+
     struct journal_range range = {term->listed_from, term->first - 1,
                                   .classes = JOURNAL_CLASS(RECORD_OBJECT)};
 
@@ -109,6 +112,8 @@ void gaps_append(struct arena *arena, struct gap_list *gaps, struct gap gap)
 
 static void add_gap(struct history *history, const struct coverage *coverage, bool is_first)
 {
+    ASSERT(coverage->term || coverage[1].term);
+
     const char *loss = coverage->term ? NULL : coverage[1].term->loss;
     const struct gap gap = {
         coverage->term                               ? GAP_NOT_LEADING
@@ -127,7 +132,7 @@ bool history_find_gaps(struct history *history, const struct coverage_list *cove
     const struct term *leader = NULL;
     uint32_t first = 0;
 
-    for (uint32_t index = 0; index <= coverages->count; index++) {
+    for (uint32_t index = 0; coverages->items && index <= coverages->count; index++) {
         const struct coverage *coverage =
             index < coverages->count ? &coverages->items[index] : NULL;
         bool harmless = false;
@@ -144,7 +149,7 @@ bool history_find_gaps(struct history *history, const struct coverage_list *cove
     }
 
     /* A process that never got whole lists has added records, but no knowledge. */
-    const int64_t known_ms = coverages->count ? coverages->items[coverages->count - 1].end_ms - 1
+    const int64_t known_ms = coverages->items ? coverages->items[coverages->count - 1].end_ms - 1
                                               : history->info.begin_ms;
 
     if (known_ms < history->info.end_ms)

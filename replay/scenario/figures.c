@@ -170,6 +170,14 @@ static int shorter_first(const void *left, const void *right)
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
+/* By nearest rank, of the sorted waits. */
+static double percentile_ms(const struct queue_figures *queue, uint64_t percent)
+{
+    const uint64_t rank = (queue->waits_ms.count * percent + 99) / 100;
+
+    return (double)queue->waits_ms.items[rank - 1];
+}
+
 static void put_seconds(struct arena *arena, struct doc *row, const char *field, double duration_ms)
 {
     doc_put(arena, row, field, doc_of_real(duration_ms / SECOND_MS));
@@ -190,13 +198,11 @@ static struct doc row_of(struct arena *arena, const struct figuring *figuring,
     put_text(arena, &row, "queue", queue->name);
     put_integer(arena, &row, "started", queue->started);
     put_integer(arena, &row, "not_started", count - queue->started);
-    if (count) { /* By nearest rank. */
+    if (count) {
         put_seconds(arena, &row, "wait_mean_seconds", sum_ms / count);
-        put_seconds(arena, &row, "wait_median_seconds",
-                    (double)queue->waits_ms.items[(count - 1) / 2]);
-        put_seconds(arena, &row, "wait_p95_seconds",
-                    (double)queue->waits_ms.items[((uint64_t)count * 95 + 99) / 100 - 1]);
-        put_seconds(arena, &row, "wait_max_seconds", (double)queue->waits_ms.items[count - 1]);
+        put_seconds(arena, &row, "wait_median_seconds", percentile_ms(queue, 50));
+        put_seconds(arena, &row, "wait_p95_seconds", percentile_ms(queue, 95));
+        put_seconds(arena, &row, "wait_max_seconds", percentile_ms(queue, 100));
     }
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         if (figuring->capacity.held[measure])

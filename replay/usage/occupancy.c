@@ -415,7 +415,8 @@ static void update_holder(struct occupancy *occupancy, struct holder *holder,
         extended_clear(&holder->extended);
         ARRAY_EACH (amount, &extended)
             ARRAY_PUSH(&holder->extended, {memory_copy_text(amount->resource), amount->milli});
-        replace_text(&holder->podgroup, pod_group_name(object));
+        free(holder->podgroup);
+        holder->podgroup = memory_copy_text(pod_group_name(object));
     }
     if (is_node || !holder->running)
         read_labels(occupancy, object, is_node, &holder->labels);
