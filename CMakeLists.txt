@@ -34,6 +34,8 @@ endif()
 if(TEPHRA_SANITIZE)
   add_compile_options(-fsanitize=${TEPHRA_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # These two need a runtime that clang links only when it is called as clang++.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-sanitize=function,vptr>")
   add_link_options(-fsanitize=${TEPHRA_SANITIZE})
 endif()
 include_directories(${PROJECT_SOURCE_DIR})

@@ -49,12 +49,14 @@ def test_an_empty_file_gets_a_warning(tephra, write):
 
 
 def test_a_manifest_too_large_for_the_memory_limit_is_a_message_and_status_2(tephra, tmp_path):
-    if b"__asan_init" in tephra.program.read_bytes():
-        pytest.skip("AddressSanitizer needs terabytes of address space")
+    # AddressSanitizer needs terabytes of address space, so it is given a limit of its own.
+    sanitized = b"__asan_init" in tephra.program.read_bytes()
+    limit = ("export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=500"
+             if sanitized else "ulimit -v 500000")
     path = tmp_path / "large.yaml"
     with open(path, "wb") as sparse:
         sparse.truncate(1 << 30)
-    done = subprocess.run(["sh", "-c", 'ulimit -v 500000; exec "$0" simulate "$1"', tephra.program,
-                           path], capture_output=True, text=True)
+    done = subprocess.run(["sh", "-c", f'{limit}; exec "$0" simulate "$1"', tephra.program, path],
+                          capture_output=True, text=True)
     assert done.returncode == 2
     assert "out of memory" in done.stderr

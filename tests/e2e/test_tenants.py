@@ -9,13 +9,13 @@ import re
 import shutil
 import time
 from datetime import datetime
-from pathlib import Path
 
 import odd_objects
 import pytest
 from api import condition
 from objects import gang, node
 from odd_objects import NAMESPACE, SHAPES
+from test_surroundings import shim  # noqa: F401
 from waiting import wait_until
 
 FULL = bool(os.environ.get("TEPHRA_FULL"))
@@ -109,24 +109,17 @@ def test_nothing_is_bound_while_the_journals_folder_is_gone(cluster, start, tmp_
 
 
 @pytest.mark.parametrize("from_the_start", [False, True])
-def test_a_clock_forty_days_ahead_costs_no_history(cluster, start, tephra, tmp_path,
-                                                   from_the_start):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if not library:
-        pytest.skip("libfaketime is not installed")
-    setting = tmp_path / "faketime"
-    setting.write_text("+0")
-    environment = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(setting),
-                   "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-                   "ASAN_OPTIONS": "verify_asan_link_order=0"}
+def test_a_clock_forty_days_ahead_costs_no_history(
+        cluster, start, tephra, tmp_path, shim, from_the_start):  # noqa: F811
+    jumped = tmp_path / "jumped"
+    environment = {**shim, "SHIM_CLOCK_FILE": str(jumped)}
     began = time.time()
     cluster.create(node("a"), gang("before"))
     scheduler = start("--journal-retain=30d", env=environment)
     cluster.wait_bound("before-0")
     if from_the_start:
         scheduler.stop()
-    (tmp_path / "next").write_text("+40d")
-    (tmp_path / "next").replace(setting)
+    jumped.touch()
     if from_the_start:
         scheduler = start("--journal-retain=30d", env=environment)
     scheduler.wait_log("the wall clock jumped")
