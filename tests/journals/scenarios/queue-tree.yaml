@@ -1,4 +1,5 @@
 # A leaf of a tree of queues borrows, and gangreclaim takes a whole gang back for its sibling.
+# A job beyond its queue's capability is never admitted.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: volcano-scheduler-configmap}
@@ -31,7 +32,7 @@ items:
 - metadata: {name: a}
   spec: {parent: lab, deserved: {cpu: 4}}
 - metadata: {name: b}
-  spec: {parent: lab, deserved: {cpu: 12}}
+  spec: {parent: lab, deserved: {cpu: 12}, capability: {cpu: 12}}
 ---
 apiVersion: batch.volcano.sh/v1alpha1
 kind: JobList
@@ -68,3 +69,14 @@ items:
         metadata: {annotations: {tephra.sim/run-for: 2m}}
         spec:
           containers: [{name: main, resources: {requests: {cpu: 4}}}]
+- metadata:
+    name: too-large
+    annotations: {tephra.sim/at: 10m}
+  spec:
+    queue: b
+    tasks:
+    - name: w
+      replicas: 7
+      template:
+        spec:
+          containers: [{name: main, resources: {requests: {cpu: 2}}}]
