@@ -95,7 +95,7 @@ static uint32_t plan(struct reclaimer *reclaimer, struct job *job, enum free_roo
 
     reclaimer->took_free_room = false;
     reclaimer->free_room = free_room;
-    reclaimer->evictor.variant = free_room;
+    reclaimer->evictor.variant = (uint8_t)free_room;
     evictor_plan(&reclaimer->evictor, job, search_for_room);
     for (uint32_t i = mark; i < trial_mark(cycle); i++)
         evictions += step_evicts(&cycle->steps.items[i]);
