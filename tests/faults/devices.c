@@ -69,7 +69,7 @@ static void add_cpus(struct run *run, struct device_use *use, unsigned *taken, c
         long first = strtol(*range, &rest, 10);
         long last = *rest ? strtol(rest + 1, NULL, 10) : first;
 
-        for (long cpu = first; cpu <= last; cpu++) {
+        for (long cpu = first; cpu >= 0 && cpu <= MINIMUM(last, NODE_CPUS); cpu++) {
             use->shares_a_cpu |= *taken >> cpu & 1;
             use->numa_cpus[cpu >= HALF_CPUS]++;
             *taken |= 1U << cpu;
