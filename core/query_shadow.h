@@ -44,6 +44,9 @@ struct judgement {
 /* Takes the fields up to `node`, with the core as it was just before the act, and fills in the
  * rest from the arena. The core's state does not change. */
 void judge_act(struct core *core, struct arena *arena, struct judgement *judgement);
+/* The `uid` and `node` of every bind that tephra would make now; none if that depends on an
+ * extender. A shadow's verdict would not do, as it has only the proposals that have changed. */
+struct decision_list list_proposed_binds(struct core *core, int64_t time_ms, struct arena *arena);
 /* How many acts of each kind tephra would make now. */
 void count_proposals(struct core *core, int64_t time_ms, int64_t counts[ACT_COUNT]);
 

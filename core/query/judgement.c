@@ -301,3 +301,30 @@ void count_proposals(struct core *core, int64_t time_ms, int64_t counts[ACT_COUN
     memset(counts, 0, ACT_COUNT * sizeof(*counts));
     observe_cycle(core, &(struct cycle_request){time_ms, .observer = &observer});
 }
+
+struct bind_listing {
+    struct arena *arena;
+    struct decision_list binds;
+};
+
+static void copy_binds(void *context, struct cycle *cycle)
+{
+    struct bind_listing *listing = context;
+
+    ARRAY_EACH (decision, &cycle->verdict.decisions)
+        if (decision->type == DECISION_BIND)
+            ARENA_PUSH(listing->arena, &listing->binds,
+                       {DECISION_BIND, .uid = arena_copy_text(listing->arena, decision->uid),
+                        .node = arena_copy_text(listing->arena, decision->node)});
+}
+
+struct decision_list list_proposed_binds(struct core *core, int64_t time_ms, struct arena *arena)
+{
+    struct bind_listing listing = {.arena = arena};
+    const struct observer observer = {&listing, .closing = copy_binds};
+    int64_t unanswered = 0;
+
+    observe_cycle(
+        core, &(struct cycle_request){time_ms, .unanswered = &unanswered, .observer = &observer});
+    return unanswered ? (struct decision_list){0} : listing.binds;
+}

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/query.h"
+#include "core/query_shadow.h"
 
 /* Binds that are further apart than this are not of one cycle. */
 #define BURST_PAUSE_MS (5 * SECOND_MS)
@@ -18,16 +18,11 @@ struct planned_bind {
 /* A pod that an earlier plan has placed keeps its node: its bind may still be on its way. */
 static void plan(struct burst *burst, struct core *core, int64_t time_ms)
 {
-    struct query query = {core, .time_ms = time_ms};
     struct arena scratch = {0};
-    struct verdict verdict;
-    struct error error;
+    const struct decision_list binds = list_proposed_binds(core, time_ms, &scratch);
 
-    query_decide(&query);
-    ASSERT(verdict_unpack(&scratch, buffer_bytes(&query.verdict), &verdict, &error));
-    ARRAY_EACH (decision, &verdict.decisions) {
-        if (decision->type != DECISION_BIND || query.unanswered ||
-            table_find_named(&burst->planned, decision->uid))
+    ARRAY_EACH (decision, &binds) {
+        if (table_find_named(&burst->planned, decision->uid))
             continue;
 
         struct planned_bind *bind = ARENA_NEW(&burst->arena, struct planned_bind);
@@ -36,7 +31,6 @@ static void plan(struct burst *burst, struct core *core, int64_t time_ms)
                                       arena_copy_text(&burst->arena, decision->node)};
         table_insert_named(&burst->planned, bind);
     }
-    buffer_deinit(&query.verdict);
     arena_deinit(&scratch);
 }
 

@@ -238,6 +238,7 @@ TEST_EACH(tephras_own_binds_agree_in_whatever_order_they_land, 6)
         if (decision->type == DECISION_BIND)
             ARENA_PUSH(&story->arena, &binds, *decision);
     ck_assert_uint_eq(binds.count, 5);
+    story_cycle(story, verdict);
     for (const char *next = orders[_i]; *next; next++) {
         const struct decision *bind = &binds.items[*next - '0'];
 
