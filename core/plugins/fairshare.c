@@ -339,7 +339,7 @@ static enum vote fairshare_enqueueable(struct instance *self, const struct job *
     const struct team *team = settings->gates ? team_of(self, job) : NULL;
     double level = team ? usage_of(self, job->queue)->level : ABSENT;
 
-    if (level == ABSENT || team->running <= 0 || to_real(team->running) < level)
+    if (!team || level == ABSENT || team->running <= 0 || to_real(team->running) < level)
         return VOTE_ABSTAIN;
     *why = (struct reason){REASON_PLUGIN, self->plugin->name,
                            .detail = "its namespace runs its fair share of the queue already"};

@@ -45,7 +45,7 @@ def with_limits(trace: str, items: Iterator[Object]) -> Iterator[Object]:
         if item["kind"] == "Job":
             row = next(rows)
             run = int(row["run_s"])
-            limit = row["limit_s"] or min(
+            limit = int(row["limit_s"] or 0) or min(
                 (3600 * hours for hours in ROUND_LIMIT_HOURS if 3600 * hours >= run), default=run)
             item["metadata"]["annotations"]["volcano.sh/max-runtime"] = f"{limit}s"
         yield item
