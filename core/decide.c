@@ -1,4 +1,5 @@
 /* decide.c - one cycle, from opening to the verdict. */
+#include "core/actions/jam.h"
 #include "core/actions/repair.h"
 #include "core/base/text.h"
 #include "core/cycle/close.h"
@@ -186,6 +187,8 @@ static void run_actions(struct cycle *cycle, const struct policies *policies)
     }
     cycle->action = NULL;
     withdraw_split_gangs(cycle);
+    if (cycle->has_allocated)
+        jam_note(cycle);
     terminating_set_alarm(cycle);
     history_record(cycle);
 }

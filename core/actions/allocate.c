@@ -18,8 +18,6 @@ static bool has_work(struct cycle *cycle, struct job *job)
 {
     if (job_is_pending(job) && !cycle_admits(cycle, job->queue))
         cycle_set_phase(cycle, job, DECISION_ENQUEUE, PHASE_INQUEUE);
-    if (!cycle->has_allocated)
-        withdraw_promises(cycle, job, is_promised_for_nothing);
     if (job->members.by_status[TASK_PENDING] == job->members.pending_best_effort ||
         !job_is_eligible(cycle, job))
         return false;
@@ -79,10 +77,12 @@ static void give_turns(struct cycle *cycle)
 
 static void allocate_run(struct cycle *cycle)
 {
+    ARRAY_EACH (job, &cycle->waiting)
+        if (!cycle->has_allocated && cycle_serves(cycle, cycle->action, (*job)->queue))
+            withdraw_promises(cycle, *job, is_promised_for_nothing);
     redeem_holds(cycle);
     jam_break(cycle);
     give_turns(cycle);
-    jam_note(cycle);
     cycle->has_allocated = true;
 }
 

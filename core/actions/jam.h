@@ -13,7 +13,8 @@
 
 /* Before allocate's turns. */
 void jam_break(struct cycle *cycle);
-/* After them: remembers since when there has been a jam. */
+/* After all the actions, when it is known what has been bound: remembers since when there has been
+ * a jam. */
 void jam_note(struct cycle *cycle);
 
 #endif

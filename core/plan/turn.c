@@ -113,10 +113,14 @@ bool start_beyond_share(struct cycle *cycle, struct job *job)
     take_second_turn(cycle, turns);
     cycle->waives_shares = false;
     job->why = why;
-    if (job->members.by_status[TASK_BINDING] > binding)
-        return true;
-    trial_undo(cycle, mark);
-    return false;
+    if (job->members.by_status[TASK_BINDING] == binding) {
+        trial_undo(cycle, mark);
+        return false;
+    }
+    /* Left to backfill, its pods that request nothing could find their slots or ports taken. */
+    if (job_is_gang(job) && !job_has_minimums(job, COUNTED_PLACED))
+        backfill_job(cycle, job);
+    return true;
 }
 
 /* A pod that was promised a slot may take any that is idle, and keeps the promise if it cannot. */

@@ -388,6 +388,21 @@ TEST_EACH(both_hold_under_any_mix_of_the_plugins_for_shorter_waits,
     play(_i, true);
 }
 
+/* Days on which gangs that each kept some room under sla once jammed the cluster. */
+static const int JAMMED[] = {625, 1036, 1048, 1885, 2136, 2566};
+
+TEST_EACH(no_gang_keeps_the_cluster_empty_with_a_part_of_itself, COUNT_OF(JAMMED))
+{
+    play(JAMMED[_i], false);
+}
+
+static const int UNLIKE_PLAIN[] = {80, 642, 877, 1234};
+
+TEST_EACH(a_mix_decides_as_it_does_when_evaluated_plainly, COUNT_OF(UNLIKE_PLAIN))
+{
+    play(UNLIKE_PLAIN[_i], true);
+}
+
 TEST(the_random_days_do_come_to_evictions)
 {
     int evictions = 0;
