@@ -115,10 +115,11 @@ void holds_restore(struct cycle *cycle)
 }
 
 /* A plan without evictions needs no promise while allocate is still to come, which will place its
- * tasks afresh. */
+ * tasks afresh. Nor does it get one if a plugin vetoed the job there: a promise would overrule it.
+ */
 void hold_plan(struct cycle *cycle, struct job *job, uint32_t mark)
 {
-    bool binding = cycle->has_allocated;
+    bool binding = cycle->has_allocated && !(job->why && job->why->code == REASON_PLUGIN);
 
     for (uint32_t i = mark; i < trial_mark(cycle); i++)
         binding |= step_evicts(&cycle->steps.items[i]);

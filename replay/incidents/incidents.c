@@ -381,7 +381,7 @@ bool incidents_list(struct history *history, const struct incident_request *requ
     struct symptom_search search;
     bool ok = true;
 
-    for (int64_t lead_in_ms = FIRST_LEAD_IN_MS; lead_in_ms;) {
+    for (int64_t lead_in_ms = FIRST_LEAD_IN_MS; ok && lead_in_ms;) {
         symptoms_init(&search, history, request, range);
         if (companion)
             companion->begin(companion->context);

@@ -6,7 +6,8 @@ import pytest
 @pytest.mark.parametrize("metrics, complaint", [
     ("{type: elasticsearch}", "needs an address"),
     ("{type: promethues}", 'did you mean "prometheus"?'),
-    ("{type: 7}", "must be a string"),
+    ("{type: 7}", 'unknown metrics type "7"'),
+    ("{type: [prometheus]}", "must be a string"),
     ("{type: prometheus}", "needs an address"),
     ("{type: prometheus, address: 'file:///x'}", "needs an address"),
 ])

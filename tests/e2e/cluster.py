@@ -52,8 +52,8 @@ class Cluster(Api):
                    f"{name} to be evicted")
         return self.get("Pod", name)
 
-    def status(self, kind, name):
-        return self.get(kind, name).get("status", {})
+    def status(self, kind, name, namespace="default"):
+        return self.get(kind, name, namespace).get("status", {})
 
     def wait_phase(self, group, phase):
         wait_until(lambda: self.status("PodGroup", group).get("phase") == phase,

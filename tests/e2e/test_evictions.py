@@ -20,7 +20,7 @@ def test_reclaimed_room_goes_to_the_claimant(cluster, start, tephra, journal_aft
     cluster.create(node("a", cpu=4), queue("guests", priority=9, deserved={"cpu": "1"}),
                    queue("owners", deserved={"cpu": "4"}))
     for name in ("guests", "owners"):
-        cluster.patch("Queue", name, {"status": {"state": "Open"}}, "status")
+        cluster.patch("Queue", name, {"status": {"state": "Open"}}, "/status")
     cluster.create(gang("guest", cpu=4, queue="guests"))
     schedulers = [start(conf=RECLAIMING)]
     cluster.wait_bound("guest-0")

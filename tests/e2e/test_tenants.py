@@ -82,7 +82,7 @@ def test_deep_objects_are_listed_watched_and_written(cluster, start, tenant, fla
     scheduler = start(*flags).wait_ready()
     cluster.create(odd_objects.merged(deep_group, {"spec": {"minMember": 1}}))
     cluster.wait_bound("odd-w-0")
-    wait_until(lambda: cluster.get("PodGroup", "odd", NAMESPACE)["status"]["phase"] == "Running")
+    wait_until(lambda: cluster.status("PodGroup", "odd", NAMESPACE).get("phase") == "Running")
     assert not re.search("cannot (list|watch) pod", scheduler.log())
 
 
