@@ -1,4 +1,6 @@
 /* predicates.c - Kubernetes' own rules for which nodes a pod may use. */
+#include <string.h>
+
 #include "core/base/timestamp.h"
 #include "core/cycle/vector.h"
 #include "core/plugins/dra/dra.h"
@@ -9,6 +11,8 @@
 #define BIND_TIMEOUT "volumebinding.bindTimeoutSeconds"
 #define DRA_SWITCH "predicate.DynamicResourceAllocationEnable"
 #define DRA_TIMEOUT "dynamicresources.filterTimeoutSeconds"
+#define OLD_GPU_SHARING "predicate.GPUSharingEnable"
+#define OLD_GPU_NUMBER "predicate.GPUNumberEnable"
 
 enum {
     DEFAULT_BIND_TIMEOUT_SECONDS = 600
@@ -35,8 +39,20 @@ struct predicates {
     } plan;
 };
 
+/* Volcano's user guide still shows these, for releases up to 1.8.2. */
+static void check_moved(const struct doc *arguments, const char *name, struct checker *checker)
+{
+    if (argument_boolean(arguments, name, false))
+        checker_report(checker, SEVERITY_ADVICE, doc_get(arguments, name),
+                       "%s has no effect, as in Volcano: add the plugin deviceshare, with "
+                       "deviceshare%s",
+                       name, strchr(name, '.'));
+}
+
 static void predicates_check(const struct doc *arguments, struct checker *checker)
 {
+    check_moved(arguments, OLD_GPU_SHARING, checker);
+    check_moved(arguments, OLD_GPU_NUMBER, checker);
     if (argument_integer(arguments, BIND_TIMEOUT, 1) <= 0)
         checker_report(checker, SEVERITY_IGNORED, doc_get(arguments, BIND_TIMEOUT),
                        BIND_TIMEOUT " must be positive, so it stays %d",
@@ -367,6 +383,8 @@ static const struct argument ARGUMENTS[] = {
     {"volumebinding.weight", ARGUMENT_INTEGER},
     {"volumebinding.shape", ARGUMENT_OTHER},
     {DRA_TIMEOUT, ARGUMENT_INTEGER},
+    {OLD_GPU_SHARING, ARGUMENT_BOOLEAN},
+    {OLD_GPU_NUMBER, ARGUMENT_BOOLEAN},
     {0},
 };
 

@@ -101,3 +101,9 @@ def test_the_conf_is_found_among_other_manifests(tephra, write):
     assert "none is a ConfigMap" in check(namespace, status=1)
     assert "a second ConfigMap" in check(config_map(VALID), config_map(VALID), status=1)
     tephra("conf", "check", write("list.json", [namespace, config_map(VALID)]))
+
+
+@pytest.mark.parametrize("switch", ["GPUSharingEnable", "GPUNumberEnable"])
+def test_a_switch_that_volcano_has_moved_passes_with_its_new_name(tephra, write, switch):
+    write("c.conf", VALID + f"    arguments: {{predicate.{switch}: true}}\n")
+    assert f"with deviceshare.{switch}" in tephra("conf", "check", "c.conf").stdout

@@ -20,7 +20,7 @@ class Cluster(Api):
         for kind in ("Pod", "PodGroup", "Node", "Queue", "HyperNode", "NodeShard", "Event",
                      "PersistentVolumeClaim", "PersistentVolume", "StorageClass",
                      "PodDisruptionBudget", "ResourceQuota", "DeviceClass", "ResourceSlice",
-                     "Numatopology"):
+                     "ResourceClaimTemplate", "Numatopology"):
             self.delete(kind)
         for kind in ("Lease", "Event"):
             self.delete(kind, namespace="volcano-system")

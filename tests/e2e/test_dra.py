@@ -34,8 +34,7 @@ def beside(cluster):
     for item in cluster.list("ResourceClaim"):
         cluster.patch("ResourceClaim", item["metadata"]["name"], {"metadata": {"finalizers": None}},
                       tolerate=[404])
-    for kind in ("ResourceClaim", "ResourceClaimTemplate"):
-        cluster.delete(kind)
+    cluster.delete("ResourceClaim")
 
 
 def device_slice(node_name, devices):

@@ -118,3 +118,19 @@ def test_conf_check_lists_what_the_cluster_has_and_tephra_would_not_honour(
     assert [(row["name"], row["code"]) for row in findings] == [
         ("lost", "unknown-policy"), ("claimant", "unsupported")]
     assert not cluster.writes(user)
+    assert "ResourceClaimTemplates were not checked" in tephra(*check, status=1).stdout
+
+
+def test_conf_check_sees_a_template_before_any_pod_uses_it(cluster, kubeconfig, tephra, write):
+    def template(name, expression):
+        return make("ResourceClaimTemplate", name, spec={"spec": {"devices": {"requests": [
+            {"name": "gpu", "exactly": {"deviceClassName": "gpu",
+                                        "selectors": [{"cel": {"expression": expression}}]}}]}}})
+
+    cluster.create(template("plain", "device.driver == 'gpu'"),
+                   template("odd", "isURL(device.driver)"))
+    answer = tephra.json("conf", "check", write("c.conf", conf()), "--kubeconfig",
+                         kubeconfig("admin"), status=1)["cluster"]
+    assert [(row["kind"], row["name"]) for row in answer["findings"]] == [
+        ("ResourceClaimTemplate", "odd")]
+    assert "unchecked" not in answer

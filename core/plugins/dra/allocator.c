@@ -11,6 +11,7 @@
 #include "core/plugins/dra/allocator.h"
 
 #include "core/base/text.h"
+#include "core/plugins/dra/support.h"
 #include "core/record/reservation.h"
 
 enum {
@@ -67,13 +68,9 @@ static bool tolerates(const struct doc *tolerations, const struct doc *taint)
 
 static bool is_tainted(const struct dra_option *option, const struct dra_device *device)
 {
-    DOC_EACH_ITEM (taint, device->taints) {
-        const char *effect = doc_text(doc_get(taint, "effect"));
-
-        if ((text_equal(effect, "NoSchedule") || text_equal(effect, "NoExecute")) &&
-            !tolerates(option->asked->tolerations, taint))
+    DOC_EACH_ITEM (taint, device->taints)
+        if (device_taint_repels(taint) && !tolerates(option->asked->tolerations, taint))
             return true;
-    }
     return false;
 }
 

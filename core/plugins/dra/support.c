@@ -1,5 +1,6 @@
 #include "core/plugins/dra/support.h"
 
+#include "core/base/text.h"
 #include "core/cel/cel.h"
 #include "core/model/resource_claim.h"
 
@@ -12,6 +13,13 @@ const char *dra_unsupported_in_device(const struct doc *device)
     if (doc_boolean(doc_get(device, "allowMultipleAllocations"), false))
         return "multiple allocations";
     return NULL;
+}
+
+bool device_taint_repels(const struct doc *taint)
+{
+    const char *effect = doc_text(doc_get(taint, "effect"));
+
+    return text_equal(effect, "NoSchedule") || text_equal(effect, "NoExecute");
 }
 
 static const char *slice_concern(struct arena *arena, const struct doc *slice)

@@ -73,9 +73,10 @@ static void print_survey(const struct survey *survey)
     uint32_t count = survey->concerns.count;
 
     ARRAY_EACH (concern, &survey->concerns)
-        terminal_line(STYLE_PLAIN, "%s %s%s%s: %s", kind_info(concern->kind)->name,
-                      concern->namespace, *concern->namespace ? "/" : "", concern->name,
-                      concern->message);
+        terminal_line(STYLE_PLAIN, "%s %s%s%s: %s", concern->kind, concern->namespace,
+                      *concern->namespace ? "/" : "", concern->name, concern->message);
+    ARRAY_EACH (kind, &survey->unchecked)
+        terminal_line(STYLE_WARNING, "%ss were not checked: you may not list them", *kind);
     terminal_print(STYLE_PLAIN, "the cluster: ");
     if (count)
         terminal_line(STYLE_WARNING, "%u of %zu objects would not be honoured", count,
@@ -92,7 +93,7 @@ static struct doc survey_doc(struct arena *arena, const struct survey *survey)
     ARRAY_EACH (concern, &survey->concerns) {
         struct doc *row = doc_push(arena, &concerns, DOC_EMPTY_MAP);
 
-        doc_add(arena, row, "kind", doc_of_text(kind_info(concern->kind)->name));
+        doc_add(arena, row, "kind", doc_of_text(concern->kind));
         doc_add(arena, row, "namespace", doc_of_text(concern->namespace));
         doc_add(arena, row, "name", doc_of_text(concern->name));
         doc_add(arena, row, "code", doc_of_text(concern->code));
@@ -100,6 +101,8 @@ static struct doc survey_doc(struct arena *arena, const struct survey *survey)
     }
     doc_add(arena, &cluster, "objects", doc_of_integer((int64_t)survey->objects));
     doc_add(arena, &cluster, "findings", concerns);
+    ARRAY_EACH (kind, &survey->unchecked)
+        doc_push(arena, doc_open(arena, &cluster, "unchecked"), doc_of_text(*kind));
     return cluster;
 }
 

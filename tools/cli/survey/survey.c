@@ -5,6 +5,7 @@
 #include "core/core.h"
 #include "core/plugins/dra/support.h"
 #include "core/record/pack.h"
+#include "tools/cli/survey/unwatched.h"
 #include "watchers/kube/kube.h"
 #include "watchers/system/clock.h"
 
@@ -111,7 +112,7 @@ static bool is_policy(const struct config_record *conf, const char *name)
 static struct concern judge(struct arena *arena, const struct survey_request *request,
                             const struct object *object, const struct doc *kept)
 {
-    struct concern concern = {.kind = object->kind};
+    struct concern concern = {.kind = kind_info(object->kind)->name};
 
     if (object->fault) {
         concern.code = "invalid";
@@ -162,5 +163,5 @@ bool survey_cluster(struct arena *arena, const struct survey_request *request,
     kubeconfig_deinit(&connection);
     core_destroy(visit.core);
     *error = visit.error;
-    return !error->kind;
+    return !error->kind && survey_unwatched(arena, &request->connection, survey, error);
 }

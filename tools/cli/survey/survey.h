@@ -6,7 +6,7 @@
 #include "core/record/record.h"
 
 struct concern {
-    enum kind kind;
+    const char *kind;
     const char *namespace;
     const char *name;
     const char *code; /* Stable: invalid, unsupported or unknown-policy. */
@@ -16,6 +16,7 @@ struct concern {
 struct survey {
     size_t objects;
     struct ARRAY_OF(struct concern) concerns; /* By kind, namespace and name. */
+    struct text_list unchecked;               /* Kinds that the user may not list. */
 };
 
 struct survey_request {
