@@ -34,12 +34,15 @@ static void report(const struct replay *replay, const struct history_entry *entr
         replay->request->sink(replay->request->context, difference);
 }
 
-static void count_cycle(struct replay *replay, const struct verdict *verdict)
+static void count_cycle(struct replay *replay, const struct verdict *verdict, int64_t time_ms)
 {
     struct replay_totals *totals = replay->totals;
 
-    if (!totals->cycles++)
+    if (!totals->cycles++) {
         totals->first_cycle = verdict->cycle;
+        totals->first_ms = time_ms;
+    }
+    totals->last_ms = time_ms;
     totals->last_cycle = verdict->cycle;
     ARRAY_EACH (decision, &verdict->decisions)
         totals->decisions += decision_is_exported(decision);
@@ -62,7 +65,7 @@ static bool replay_cycle(struct replay *replay, const struct history_entry *entr
 
     if (!what_if_impose(&replay->request->what_if, replay->core, request.time_ms, error))
         return false;
-    count_cycle(replay, recorded);
+    count_cycle(replay, recorded, request.time_ms);
     buffer_clear(&replay->verdict);
     core_decide(replay->core, &request, &replay->verdict);
     if (!difference.unanswered &&

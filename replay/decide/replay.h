@@ -39,6 +39,8 @@ struct replay_request {
 struct replay_totals {
     int64_t first_cycle; /* Both are 0 if there was none. */
     int64_t last_cycle;
+    int64_t first_ms; /* Their times. */
+    int64_t last_ms;
     int64_t cycles;
     int64_t decisions; /* Recorded in those. */
     int64_t checkpoints;

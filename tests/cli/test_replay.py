@@ -105,3 +105,13 @@ def test_a_state_that_is_not_known_is_refused(tephra, write, journal):
                                     status=2).stderr
     pruned = record(tephra, write, morning(), "--journal-retain", "1h", name="pruned")
     assert "pruned" in tephra("state", "--journal", pruned, "--at", at("00:00:30"), status=2).stderr
+
+
+def test_a_replay_says_as_of_when_it_holds_and_what_it_lacks(tephra, write):
+    journal = record(tephra, write, morning(), "--journal-retain", "1h", "--until", "4h")
+    answer = tephra.json("replay", "--journal", journal)
+    assert answer["as_of"] == at("04:00:00")
+    assert [gap["cause"] for gap in answer["gaps"]] == ["pruned"]
+    done = tephra("replay", "--journal", journal)
+    assert f"As of {at('04:00:00')}" in done.stdout and "has been pruned" in done.stderr
+    assert "gaps" not in tephra.json("replay", "--journal", journal, "--from", answer["last_cycle"])

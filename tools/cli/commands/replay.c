@@ -44,6 +44,7 @@ struct replay_session {
     struct progress_bar bar;
     int64_t faults;         /* Differences that no other rules or inputs account for. */
     struct doc differences; /* For -o json. */
+    struct doc coverage;    /* What history_describe() sets. */
 };
 
 static bool add_replacement(void *context, const struct manifest *manifest, struct error *error)
@@ -198,6 +199,8 @@ static void print_json_totals(struct replay_session *session, const struct repla
     for (size_t index = 0; index < COUNT_OF(counts); index++)
         doc_add(arena, &result, counts[index].name, doc_of_integer(counts[index].value));
     doc_add(arena, &result, "differences", session->differences);
+    DOC_EACH_MEMBER (member, &session->coverage)
+        doc_add(arena, &result, member->key, member->value);
     output_json(&result);
 }
 
@@ -250,15 +253,21 @@ static bool replay_journal(struct replay_session *session, struct error *error)
     const bool ok = replay_run(history, &session->request, &totals, error);
 
     progress_end(&session->bar);
+    history_describe(history, session->request.first_cycle ? totals.first_ms : 0,
+                     session->request.last_cycle ? totals.last_ms : 0, session->call->arena,
+                     &session->coverage);
     history_close(history);
     if (!ok)
         return false;
     session->call->answer_is_no =
         totals.differing_cycles || totals.differing_checkpoints || totals.unknown_cycles;
-    if (session->call->output == OUTPUT_JSON)
+    if (session->call->output == OUTPUT_JSON) {
         print_json_totals(session, &totals);
-    else
+    } else {
+        output_warn_of_gaps(&session->coverage);
+        terminal_line(STYLE_DIM, "As of %s.", doc_text(doc_get(&session->coverage, "as_of")));
         print_totals(session, &totals);
+    }
     return true;
 }
 
@@ -266,7 +275,7 @@ static bool replay_command_run(struct invocation *call, struct error *error)
 {
     const struct replay_options *options = call->options;
     struct replay_session session = {
-        .call = call, .options = options, .differences = DOC_EMPTY_LIST};
+        .call = call, .options = options, .differences = DOC_EMPTY_LIST, .coverage = DOC_EMPTY_MAP};
     struct scheduler_conf conf = {0};
 
     if (options->cycle && (options->from || options->to))
