@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import UTC, datetime, timedelta
 
 from cluster import condition
 from objects import conf, gang, make, node, pod, priority_class
@@ -52,6 +53,22 @@ def test_a_gang_that_does_not_fit_says_why_and_starts_when_a_node_comes(cluster,
     cluster.create(node("b", cpu=2))
     assert sorted(cluster.wait_bound("train-0", "train-1")) == ["a", "b"]
     assert condition(cluster.get("Pod", "train-0"), "PodScheduled")["status"] == "True"
+
+
+def test_a_waiting_jobs_event_says_when_it_should_start(cluster, start):
+    first, member = gang("first", cpu=2)
+    first["metadata"]["annotations"] = {"volcano.sh/max-runtime": "3h"}
+    cluster.create(node("a", cpu=2), first, member)
+    start(conf=conf(plugins=["gang", "predicates", "reservation"]))
+    cluster.wait_bound("first-0")
+    began = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+    cluster.patch("Pod", "first-0", {"status": {"phase": "Running", "startTime": began.isoformat()}},
+                  "/status")
+    cluster.create(gang("second", cpu=2))
+
+    told = f"expected to start at {began + timedelta(hours=3):%FT%TZ}, by declared limits"
+    wait_until(lambda: any(told in event["message"]
+                           for event in cluster.events("second", "Unschedulable")))
 
 
 def test_a_status_write_that_races_with_a_user_loses_no_field(cluster, start, proxy):

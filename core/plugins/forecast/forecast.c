@@ -30,7 +30,8 @@ struct entrant {
     struct line_rank rank;
     struct need need;
     struct need_kind *kind;
-    const struct run_time *time;
+    int64_t expected_ms;
+    int64_t likely_ms;
     const struct entrant *ahead; /* In a fifo queue. */
     struct entrant *behind;      /* The next of its like, which takes its place when it starts. */
     int64_t passed_in;           /* The last step in which it had its chance. */
@@ -180,8 +181,7 @@ static bool is_alike(const void *item, const void *key)
            left->rank.priority == right->rank.priority && left->rank.broken == right->rank.broken &&
            !past_usage_order(&left->rank.usage, &right->rank.usage) &&
            left->rank.due_ms - left->rank.since_ms == right->rank.due_ms - right->rank.since_ms &&
-           left->time->expected_ms == right->time->expected_ms &&
-           left->time->likely_ms == right->time->likely_ms;
+           left->expected_ms == right->expected_ms && left->likely_ms == right->likely_ms;
 }
 
 static int longest_waiting_first(const void *context, const void *left, const void *right)
@@ -199,7 +199,7 @@ static void keep_first_of_each_like(struct entrant_list *line)
     sort_pointers(line->items, line->count, longest_waiting_first, NULL);
     for (uint32_t i = 0; i < line->count; i++) {
         struct entrant *entrant = line->items[i];
-        const int64_t key[] = {entrant->time->expected_ms, entrant->rank.job->queue->index};
+        const int64_t key[] = {entrant->expected_ms, entrant->rank.job->queue->index};
         uint64_t hash = hash_bytes(key, sizeof(key), entrant->need.sets.items[0].shape);
         struct entrant *last = table_find(&lasts, hash, is_alike, entrant);
 
@@ -218,6 +218,7 @@ static void keep_first_of_each_like(struct entrant_list *line)
 static void form_line(struct forecast *forecast, const struct job_list *asked_about)
 {
     struct cycle *cycle = forecast->cycle;
+    struct run_times *times = &forecast->ranks->times;
     bool *asked = ARENA_ARRAY(cycle->arena, bool, cycle->model->jobs.count);
     struct needs needs = {.cycle = cycle};
     struct table kinds = {0};
@@ -232,7 +233,8 @@ static void form_line(struct forecast *forecast, const struct job_list *asked_ab
 
         struct entrant *entrant = ARENA_NEW(cycle->arena, struct entrant);
         *entrant = (struct entrant){*rank_of(forecast->ranks, *job), need_of(&needs, *job),
-                                    .time = run_time_of(&forecast->ranks->times, *job),
+                                    .expected_ms = run_time_of(times, *job)->expected_ms,
+                                    .likely_ms = likely_run_ms(times, *job, 0),
                                     .asked = asked[(*job)->slot]};
         if (!entrant->need.sets.count)
             continue;
@@ -252,7 +254,7 @@ static void form_line(struct forecast *forecast, const struct job_list *asked_ab
 static void add_releases(struct forecast *forecast, const struct entrant *entrant)
 {
     struct release_list *releases = &forecast->releases;
-    int64_t end_ms = forecast->now_ms + entrant->time->likely_ms;
+    int64_t end_ms = forecast->now_ms + entrant->likely_ms;
     uint32_t added = forecast->placed.count;
     uint32_t low = forecast->released;
 
@@ -281,7 +283,7 @@ static bool is_held_back(const struct forecast *forecast, const struct entrant *
 {
     return forecast->holder && entrant != forecast->holder &&
            entrant->rank.priority <= forecast->holder->rank.priority &&
-           forecast->now_ms + entrant->time->likely_ms > forecast->held_until_ms;
+           forecast->now_ms + entrant->likely_ms > forecast->held_until_ms;
 }
 
 static bool try_start(struct forecast *forecast, struct entrant *entrant)

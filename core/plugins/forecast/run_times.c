@@ -1,8 +1,9 @@
-/* run_times.c - a team's history is a list of numbers in threes: a size, the last run of that size
- * and the one before (or 0), in ms. The first three are for any size; the rest go by recency. */
+/* run_times.c - a team's history is two lists of numbers in threes, with times in ms.
+ *
+ * `runs` has a size, the last run of that size and the one before (or 0). The first three are for
+ * any size; the rest go by recency. `limited` has the size, the run and the limit of its last jobs
+ * that had one, the latest first. */
 #include "core/plugins/forecast/run_times.h"
-
-#include <math.h>
 
 #include "core/base/text.h"
 #include "core/model/plugin_memory.h"
@@ -12,15 +13,19 @@
 #define FIRST_GUESS_MS HOUR_MS
 #define LONGEST_MS (3650 * DAY_MS)
 #define HISTORY_KEPT_MS (90 * DAY_MS)
+#define OLDER_WEIGHT 0.8 /* Of a past job, beside the one after it. */
+#define ALIKE_WEIGHT 3   /* For the same size, and again for the same limit. */
 
 enum {
     ANY_SIZE = 0,
     SIZES_KEPT = 32,
+    LIMITED_KEPT = 16,
 };
 
 struct team_history {
     const char *namespace;
     const struct doc *runs;
+    const struct doc *limited;
     bool overran;
 };
 
@@ -99,8 +104,9 @@ static const struct team_history *history_of(struct run_times *times, const stru
         const struct doc *entry =
             cycle_recall(cycle, team_key(cycle->arena, times->owner, job->queue->name, namespace));
 
-        *history = (struct team_history){namespace, doc_get(entry, "runs"),
-                                         doc_boolean(doc_get(entry, "overran"), false)};
+        *history =
+            (struct team_history){namespace, doc_get(entry, "runs"), doc_get(entry, "limited"),
+                                  doc_boolean(doc_get(entry, "overran"), false)};
     }
     return history;
 }
@@ -119,11 +125,36 @@ const struct run_time *run_time_of(struct run_times *times, const struct job *jo
     limit_ms = MINIMUM(limit_ms, LONGEST_MS);
     time->guessed = !limit_ms || (history->overran && usual_ms > limit_ms);
     time->expected_ms = !time->guessed ? limit_ms : (usual_ms ? usual_ms : FIRST_GUESS_MS);
-    time->likely_ms = time->expected_ms;
-    /* Estimates are judged by ratios, and the geometric mean is equally far from both. */
-    if (usual_ms && usual_ms < limit_ms)
-        time->likely_ms = (int64_t)sqrt((double)usual_ms * (double)limit_ms);
     return time;
+}
+
+int64_t likely_run_ms(struct run_times *times, const struct job *job, int64_t age_ms)
+{
+    const struct run_time *time = run_time_of(times, job);
+    int64_t limit_ms = time->expected_ms;
+
+    if (time->guessed || age_ms >= limit_ms)
+        return limit_ms;
+
+    const struct doc *limited = history_of(times, job)->limited;
+    int64_t size = size_of(job);
+    double recency = 1;
+    double weights = 1; /* The limit itself counts as one job. */
+    double shares = 1;
+
+    for (uint32_t i = 0; doc_is(limited, DOC_LIST) && i + 2 < limited->count; i += 3) {
+        const struct doc *three = &limited->items[i];
+        double share = (double)run_at(three, 1) / (double)MAXIMUM(run_at(three, 2), 1);
+        double weight = recency * (doc_integer(three, 0) == size ? ALIKE_WEIGHT : 1) *
+                        (run_at(three, 2) == limit_ms ? ALIKE_WEIGHT : 1);
+
+        if (share * (double)limit_ms > (double)age_ms) {
+            weights += weight;
+            shares += weight * MINIMUM(share, 1);
+        }
+        recency *= OLDER_WEIGHT;
+    }
+    return MAXIMUM((int64_t)(shares / weights * (double)limit_ms), age_ms + 1);
 }
 
 int64_t task_end_ms(const struct cycle *cycle, const struct task *task, int64_t length_ms)
@@ -148,6 +179,22 @@ static void push_run(struct arena *arena, struct doc *runs, const struct doc *ea
     doc_push(arena, runs, doc_of_integer(run_at(runs_of_size(earlier, size), 1)));
 }
 
+static struct doc limited_runs(struct arena *arena, const struct doc *earlier, int64_t size,
+                               int64_t run_ms, int64_t limit_ms)
+{
+    struct doc limited = DOC_EMPTY_LIST;
+
+    if (limit_ms) {
+        doc_push(arena, &limited, doc_of_integer(size));
+        doc_push(arena, &limited, doc_of_integer(run_ms));
+        doc_push(arena, &limited, doc_of_integer(limit_ms));
+    }
+    DOC_EACH_ITEM (number, earlier)
+        if (limited.count < 3 * LIMITED_KEPT)
+            doc_push(arena, &limited, *number);
+    return limited;
+}
+
 void run_times_note(const struct instance *owner, const struct ended_run *run)
 {
     const struct task *task = run->task;
@@ -158,11 +205,14 @@ void run_times_note(const struct instance *owner, const struct ended_run *run)
         return;
 
     const char *key = team_key(run->scratch, owner, job->group.queue, task->pod.namespace);
-    const struct doc *earlier = doc_get(plugin_memory_get(run->memory, key), "runs");
+    const struct doc *history = plugin_memory_get(run->memory, key);
+    const struct doc *earlier = doc_get(history, "runs");
     int64_t run_ms = run->time_ms - task->pod.started_ms;
     int64_t limit_ms = limit_of(job, labels_get(job->group.annotations, MAX_RUNTIME_ANNOTATION));
     int64_t size = size_of(job);
     struct doc runs = DOC_EMPTY_LIST;
+    struct doc limited =
+        limited_runs(run->scratch, doc_get(history, "limited"), size, run_ms, limit_ms);
     struct doc entry = DOC_EMPTY_MAP;
 
     push_run(run->scratch, &runs, earlier, ANY_SIZE, run_ms);
@@ -172,6 +222,8 @@ void run_times_note(const struct instance *owner, const struct ended_run *run)
             if (runs.count < 3 * (1 + SIZES_KEPT))
                 doc_push(run->scratch, &runs, earlier->items[i + k]);
     doc_add(run->scratch, &entry, "runs", runs);
+    if (limited.count)
+        doc_add(run->scratch, &entry, "limited", limited);
     /* Stopping a job takes a while too. */
     doc_add(run->scratch, &entry, "overran",
             doc_of_boolean(limit_ms && run_ms - MINUTE_MS > limit_ms + limit_ms / 10));

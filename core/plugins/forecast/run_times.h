@@ -10,7 +10,6 @@
 
 struct run_time {
     int64_t expected_ms; /* What holds and the order of jobs go by. Positive. */
-    int64_t likely_ms;   /* What estimates go by: most jobs end well before their limits. */
     bool guessed;
 };
 
@@ -23,6 +22,10 @@ struct run_times {
 
 void run_times_init(struct run_times *times, const struct instance *owner);
 const struct run_time *run_time_of(struct run_times *times, const struct job *job);
+/* What estimates go by, for a job that has run for `age_ms`. Most jobs end well before their
+ * limits, so this is a mean of what the team's last jobs used of theirs. Only those count that
+ * got past the same point: a job that has not failed at once is likely to run long. */
+int64_t likely_run_ms(struct run_times *times, const struct job *job, int64_t age_ms);
 
 /* When a pod that takes room is expected to end, if its job runs for `length_ms`. One that is
  * overdue is taken to be half done. TIME_NEVER for a pod that is not expected to end: a service's,

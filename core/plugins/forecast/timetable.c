@@ -227,10 +227,11 @@ static int sooner_first(const void *left, const void *right)
 static int64_t end_of(struct run_times *times, const struct cycle *cycle, const struct task *task,
                       bool likely)
 {
-    const struct run_time *time = run_time_of(times, task->job);
-    int64_t end_ms = task_end_ms(cycle, task, time->expected_ms);
+    int64_t age_ms = cycle->time_ms - MINIMUM(task->pod.started_ms, cycle->time_ms);
 
-    return likely ? MINIMUM(end_ms, task_end_ms(cycle, task, time->likely_ms)) : end_ms;
+    return task_end_ms(cycle, task,
+                       likely ? likely_run_ms(times, task->job, age_ms)
+                              : run_time_of(times, task->job)->expected_ms);
 }
 
 struct release_list releases_expected(struct run_times *times, struct cycle *cycle, bool likely)

@@ -218,6 +218,27 @@ TEST_EACH(without_a_limit_that_is_kept_the_guess_is_the_teams_last_two_runs, 2)
     scenario_destroy(scenario);
 }
 
+/* The team's one earlier job used a tenth of its limit. Having the same size and limit, it weighs
+ * nine times as much as the limit itself, until the running job has outlasted it. */
+TEST_EACH(an_estimate_goes_by_what_jobs_that_got_as_far_used_of_their_limits, 2)
+{
+    struct scenario *scenario = scenario_create("enqueue, allocate", TIERS);
+
+    given_node(scenario, "n1", GPUS(8));
+    when_job_has_run(scenario, "one", "10h", HOUR_MS);
+    when_job_has_run(scenario, "two", "10h", 0);
+
+    int64_t started_ms = scenario->now_ms;
+    when_time_passes(scenario, _i ? 90 * MINUTE_MS : 30 * MINUTE_MS);
+    given_gang(scenario, "next", .members = 1, .each = GPUS(8), .group = SINCE("01:00"));
+    when_cycle_runs(scenario);
+
+    const struct start_estimate *estimate = &recorded_reason(scenario, "next")->estimate;
+    ck_assert_int_eq(estimate->start_ms - started_ms, _i ? 10 * HOUR_MS : 114 * MINUTE_MS);
+    ck_assert(!estimate->guessed);
+    scenario_destroy(scenario);
+}
+
 TEST_EACH(a_broken_gang_is_released_after_its_grace_only_if_the_conf_asks, 2)
 {
     struct scenario *scenario = scenario_create(
