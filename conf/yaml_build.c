@@ -44,7 +44,7 @@ static uint32_t measure(const struct doc *doc, struct doc_size *size)
         bool map = doc->type == DOC_MAP;
         uint32_t child = measure(map ? &doc->members[i].value : &doc->items[i], size);
 
-        size->text_bytes += map ? strlen(doc->members[i].key) : 0;
+        size->text_bytes += map ? doc->members[i].key_size : 0;
         height = MAXIMUM(height, child);
     }
     return height + (doc->type == DOC_MAP || doc->type == DOC_LIST);
@@ -86,11 +86,11 @@ static bool merge_map(struct builder *builder, const struct doc *map)
         return builder_fail(builder, "<< takes a map or a list of maps, not %s",
                             doc_type_name(map->type));
     DOC_EACH_MEMBER (member, map) {
-        builder->key = member->key;
+        builder->key = doc_member_key(member);
         if (!builder_add(builder, member->value))
             return false;
     }
-    builder->key = NULL;
+    builder->key = (struct bytes){0};
     return true;
 }
 
@@ -99,7 +99,7 @@ static bool merge(struct builder *builder, const struct doc *source)
 {
     if (source->type != DOC_LIST)
         return merge_map(builder, source);
-    builder->key = NULL;
+    builder->key = (struct bytes){0};
     for (uint32_t i = source->count; i > 0; i--)
         if (!merge_map(builder, &source->items[i - 1]))
             return false;
@@ -108,7 +108,8 @@ static bool merge(struct builder *builder, const struct doc *source)
 
 static bool awaits_key(const struct builder *builder)
 {
-    return builder->depth && !builder->key && builder->open[builder->depth - 1].type == DOC_MAP;
+    return builder->depth && !builder->key.data &&
+           builder->open[builder->depth - 1].type == DOC_MAP;
 }
 
 static bool take_key(struct builder *builder, const struct doc *key)
@@ -133,10 +134,10 @@ static bool place(struct builder *builder, struct doc value)
 {
     if (awaits_key(builder))
         return take_key(builder, &value);
-    if (builder->key == MERGE_KEY)
+    if (builder->key.data == MERGE_KEY)
         return merge(builder, &value);
     if (builder_key_is_unwanted(builder) || (!builder->depth && value.type == DOC_NULL)) {
-        builder->key = NULL;
+        builder->key = (struct bytes){0};
         return true;
     }
     return builder_add(builder, value);
@@ -204,7 +205,7 @@ static bool on_scalar(struct yaml_loader *loader, const yaml_event_t *event)
 
     if (awaits_key(builder) && event->data.scalar.plain_implicit &&
         text_equal((const char *)event->data.scalar.value, MERGE_KEY)) {
-        builder->key = MERGE_KEY;
+        builder->key = bytes_of_text(MERGE_KEY);
         return true;
     }
     return read_scalar(builder, event, &value) &&
@@ -229,7 +230,7 @@ static bool on_open(struct yaml_loader *loader, enum doc_type type, const yaml_c
     struct builder *builder = loader->builder;
 
     /* An anchor on a list's items needs them all. */
-    if (anchor && builder->depth == 1 && builder->key && text_equal(builder->key, "items"))
+    if (anchor && builder->depth == 1 && bytes_equal(builder->key, bytes_of_text("items")))
         builder->keep_whole = true;
     if (!builder_open(builder, type))
         return false;

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/format.h"
+
 /* Chunks start small, since many arenas hold one object, and double up to a limit. */
 enum {
     CHUNK_FIRST_BYTES = 256,
@@ -20,23 +22,33 @@ struct arena_chunk {
     alignas(max_align_t) char data[];
 };
 
-static void *take(struct arena *arena, size_t size, size_t alignment)
+__attribute__((noinline)) static void *take_from_new_chunk(struct arena *arena, size_t size)
+{
+    const struct arena_chunk *full = arena->chunk;
+    size_t usual = full ? MINIMUM(2 * full->size, CHUNK_LARGEST_BYTES) : CHUNK_FIRST_BYTES;
+    size_t chunk_size = MAXIMUM(usual, size);
+    struct arena_chunk *chunk = memory_resize(NULL, 1, sizeof(*chunk) + chunk_size);
+
+    chunk->older = arena->chunk;
+    chunk->size = chunk_size;
+    *arena = (struct arena){chunk, size};
+    return chunk->data;
+}
+
+static inline void *take(struct arena *arena, size_t size, size_t alignment)
 {
     size_t start = (arena->used + alignment - 1) & ~(alignment - 1);
     struct arena_chunk *chunk = arena->chunk;
 
-    if (!chunk || start > chunk->size || size > chunk->size - start) {
-        size_t usual = chunk ? MINIMUM(2 * chunk->size, CHUNK_LARGEST_BYTES) : CHUNK_FIRST_BYTES;
-        size_t chunk_size = MAXIMUM(usual, size);
-
-        chunk = memory_resize(NULL, 1, sizeof(*chunk) + chunk_size);
-        chunk->older = arena->chunk;
-        chunk->size = chunk_size;
-        arena->chunk = chunk;
-        start = 0;
-    }
+    if (!chunk || start > chunk->size || size > chunk->size - start)
+        return take_from_new_chunk(arena, size);
     arena->used = start + size;
     return chunk->data + start;
+}
+
+void *arena_reserve(struct arena *arena, size_t size)
+{
+    return take(arena, size, alignof(max_align_t));
 }
 
 void *arena_allocate(struct arena *arena, size_t count, size_t size)
@@ -58,8 +70,7 @@ char *arena_copy_span(struct arena *arena, const char *text, size_t length)
 {
     char *copy = take(arena, length + 1, 1);
 
-    if (length)
-        memcpy(copy, text, length);
+    short_copy(copy, text, length);
     copy[length] = '\0';
     return copy;
 }
@@ -75,15 +86,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    int length = vsnprintf(usual, sizeof(usual), format, arguments);
+    size_t length = format_into(usual, sizeof(usual), format, arguments);
     va_end(arguments);
-    ASSERT(length >= 0);
-    if ((size_t)length < sizeof(usual))
-        return arena_copy_span(arena, usual, (size_t)length);
+    if (length < sizeof(usual))
+        return arena_copy_span(arena, usual, length);
 
-    char *text = take(arena, (size_t)length + 1, 1);
+    char *text = take(arena, length + 1, 1);
     va_start(arguments, format);
-    vsnprintf(text, (size_t)length + 1, format, arguments);
+    vsnprintf(text, length + 1, format, arguments);
     va_end(arguments);
     return text;
 }

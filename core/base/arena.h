@@ -14,6 +14,8 @@ struct arena {
 /* Zeroed, and aligned for any type. */
 void *arena_allocate(struct arena *arena, size_t count, size_t size)
     __attribute__((returns_nonnull));
+/* The same, but not zeroed. */
+void *arena_reserve(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(struct arena *arena, const void *data, size_t size)
     __attribute__((returns_nonnull));
 /* Copies `length` bytes and adds a NUL. */

@@ -1,16 +1,12 @@
 #include "core/base/buffer.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define KEPT_CAPACITY_BYTES (64 << 10)
+#include "core/base/format.h"
 
-bool bytes_equal(struct bytes left, struct bytes right)
-{
-    return left.size == right.size && (!left.size || !memcmp(left.data, right.data, left.size));
-}
+#define KEPT_CAPACITY_BYTES (64 << 10)
 
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
@@ -41,14 +37,13 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
         va_list arguments;
 
         va_start(arguments, format);
-        int length = vsnprintf(room, wanted, format, arguments);
+        size_t length = format_into(room, wanted, format, arguments);
         va_end(arguments);
-        ASSERT(length >= 0);
-        if ((size_t)length < wanted) {
-            buffer->size += (size_t)length;
+        if (length < wanted) {
+            buffer->size += length;
             return;
         }
-        wanted = (size_t)length + 1;
+        wanted = length + 1;
     }
 }
 
@@ -56,11 +51,6 @@ const char *buffer_text(struct buffer *buffer)
 {
     *buffer_reserve(buffer, 1) = '\0';
     return buffer->data;
-}
-
-struct bytes buffer_bytes(const struct buffer *buffer)
-{
-    return (struct bytes){buffer->data, buffer->size};
 }
 
 void buffer_clear(struct buffer *buffer)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "core/base/memory.h"
 
@@ -18,7 +19,20 @@ struct buffer {
     size_t capacity;
 };
 
-bool bytes_equal(struct bytes left, struct bytes right);
+static inline struct bytes bytes_of_text(const char *text)
+{
+    return (struct bytes){text, strlen(text)};
+}
+
+static inline bool bytes_equal(struct bytes left, struct bytes right)
+{
+    return left.size == right.size && (!left.size || !memcmp(left.data, right.data, left.size));
+}
+
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+    return (struct bytes){buffer->data, buffer->size};
+}
 
 /* Returns room for `size` more bytes; the caller adds what it used to buffer->size. */
 char *buffer_reserve(struct buffer *buffer, size_t size) __attribute__((returns_nonnull));
@@ -27,7 +41,6 @@ void buffer_append_text(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 /* The contents with a NUL after them, valid until the buffer next changes. */
 const char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
-struct bytes buffer_bytes(const struct buffer *buffer);
 /* Keeps the room for the next use, unless it is large and this use needed little of it. */
 void buffer_clear(struct buffer *buffer);
 void buffer_deinit(struct buffer *buffer);

@@ -5,26 +5,21 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 
-/* The member whose key is the text at *key, up to `end` or a NUL, where *key is then left. Keys
- * are short and most differ at once, so a plain loop beats calls to libc. */
-static inline struct doc *find_member(const struct doc *map, const char **key, char end)
+__attribute__((always_inline)) static inline struct doc *find_member(const struct doc *map,
+                                                                     struct bytes key)
 {
-    const char initial = **key == end ? '\0' : **key;
-
-    for (uint32_t i = 0, count = doc_is(map, DOC_MAP) ? map->count : 0; i < count; i++) {
-        const char *name = map->members[i].key;
-        const char *wanted = *key;
-
-        if (*name != initial)
-            continue;
-        for (; *name && *name == *wanted && *wanted != end; name++)
-            wanted++;
-        if (!*name && (!*wanted || *wanted == end)) {
-            *key = wanted;
-            return &map->members[i].value;
-        }
-    }
+    if (!doc_is(map, DOC_MAP) || !map->count)
+        return NULL;
+    for (struct doc_member *member = map->members, *end = member + map->count; member < end;
+         member++)
+        if (doc_member_has_key(member, key))
+            return &member->value;
     return NULL;
+}
+
+static struct bytes first_key(const char *path)
+{
+    return (struct bytes){path, (size_t)(strchrnul(path, '.') - path)};
 }
 
 static const struct doc *unless_null(const struct doc *doc)
@@ -32,26 +27,30 @@ static const struct doc *unless_null(const struct doc *doc)
     return doc_is(doc, DOC_NULL) ? NULL : doc;
 }
 
-const struct doc *doc_get(const struct doc *map, const char *key)
+const struct doc *doc_get_sized(const struct doc *map, struct bytes key)
 {
-    return unless_null(find_member(map, &key, '\0'));
+    return unless_null(find_member(map, key));
+}
+
+struct doc_sieve doc_sieve_of(const struct doc *map)
+{
+    struct doc_sieve sieve = {map, 0};
+
+    DOC_EACH_MEMBER (member, map)
+        sieve.sizes |= UINT64_C(1) << member->key_size % 64;
+    return sieve;
 }
 
 const struct doc *doc_path(const struct doc *map, const char *path)
 {
-    while ((map = find_member(map, &path, '.')) && *path)
-        path++;
-    return unless_null(map);
-}
+    for (;;) {
+        const struct bytes key = first_key(path);
 
-uint32_t doc_count(const struct doc *doc)
-{
-    return doc_is(doc, DOC_LIST) || doc_is(doc, DOC_MAP) ? doc->count : 0;
-}
-
-const char *doc_text(const struct doc *doc)
-{
-    return doc_is(doc, DOC_STRING) ? doc->text : "";
+        map = find_member(map, key);
+        if (!map || !path[key.size])
+            return unless_null(map);
+        path += key.size + 1;
+    }
 }
 
 struct bytes doc_bytes(const struct doc *doc)
@@ -166,24 +165,6 @@ const char *doc_type_name(enum doc_type type)
     return names[type];
 }
 
-const struct doc_member *doc_members(const struct doc *map, const struct doc_member **end)
-{
-    if (!doc_is(map, DOC_MAP) || !map->count)
-        return NULL;
-    *end = map->members + map->count;
-    return map->members;
-}
-
-struct doc doc_of_text(const char *text)
-{
-    return (struct doc){.type = DOC_STRING, .count = (uint32_t)strlen(text), .text = text};
-}
-
-struct doc doc_of_integer(int64_t integer)
-{
-    return (struct doc){.type = DOC_INTEGER, .integer = integer};
-}
-
 struct doc doc_of_real(double real)
 {
     return (struct doc){.type = DOC_REAL, .real = real};
@@ -199,14 +180,20 @@ struct doc doc_of_time(struct arena *arena, int64_t time_ms)
     return doc_of_text(arena_copy_text(arena, time_format(time_ms).text));
 }
 
-struct doc *doc_add(struct arena *arena, struct doc *map, const char *key, struct doc value)
+static struct doc *add_member(struct arena *arena, struct doc *map, struct bytes key,
+                              struct doc value)
 {
     if (map->type != DOC_MAP)
         *map = (struct doc){.type = DOC_MAP, .line = map->line};
     if (!map->members || map->count == map->capacity)
         map->members = array_grow(arena, map->members, &map->capacity, sizeof(*map->members));
-    map->members[map->count] = (struct doc_member){key, value};
+    map->members[map->count] = (struct doc_member){key.data, value, key.size};
     return &map->members[map->count++].value;
+}
+
+struct doc *doc_add(struct arena *arena, struct doc *map, const char *key, struct doc value)
+{
+    return add_member(arena, map, bytes_of_text(key), value);
 }
 
 struct doc *doc_put(struct arena *arena, struct doc *map, const char *key, struct doc value)
@@ -222,15 +209,17 @@ struct doc *doc_put(struct arena *arena, struct doc *map, const char *key, struc
 struct doc *doc_open(struct arena *arena, struct doc *map, const char *path)
 {
     for (;;) {
-        size_t length = strcspn(path, ".");
-        const char *key = path;
-        struct doc *child = find_member(map, &key, '.');
+        struct bytes key = first_key(path);
+        struct doc *child = find_member(map, key);
 
-        map = child ? child
-                    : doc_add(arena, map, arena_copy_span(arena, path, length), (struct doc){0});
-        if (!path[length])
-            return map;
-        path += length + 1;
+        if (!child) {
+            key.data = arena_copy_span(arena, key.data, key.size);
+            child = add_member(arena, map, key, (struct doc){0});
+        }
+        if (!path[key.size])
+            return child;
+        map = child;
+        path += key.size + 1;
     }
 }
 
@@ -246,7 +235,7 @@ struct doc *doc_push(struct arena *arena, struct doc *list, struct doc value)
 
 struct doc *doc_edit(struct doc *map, const char *key)
 {
-    return find_member(map, &key, '\0');
+    return find_member(map, bytes_of_text(key));
 }
 
 void doc_remove(struct doc *map, const char *key)
@@ -254,9 +243,10 @@ void doc_remove(struct doc *map, const char *key)
     if (!doc_is(map, DOC_MAP))
         return;
 
+    const struct bytes unwanted = bytes_of_text(key);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < map->count; i++)
-        if (!text_equal(map->members[i].key, key))
+        if (!doc_member_has_key(&map->members[i], unwanted))
             map->members[kept++] = map->members[i];
     map->count = kept;
 }
@@ -276,7 +266,8 @@ struct doc doc_copy(struct arena *arena, const struct doc *doc)
         copy.capacity = copy.count;
         copy.members = arena_copy(arena, copy.members, copy.count * sizeof(*copy.members));
         for (uint32_t i = 0; i < copy.count; i++) {
-            copy.members[i].key = arena_copy_text(arena, copy.members[i].key);
+            copy.members[i].key =
+                arena_copy_span(arena, copy.members[i].key, copy.members[i].key_size);
             copy.members[i].value = doc_copy(arena, &copy.members[i].value);
         }
     }

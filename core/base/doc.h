@@ -45,6 +45,7 @@ struct doc {
 struct doc_member {
     const char *key;
     struct doc value;
+    size_t key_size; /* Without its NUL. Most keys are told apart by this alone. */
 };
 
 /* Reading. */
@@ -54,14 +55,39 @@ static inline bool doc_is(const struct doc *doc, enum doc_type type)
     return doc && doc->type == type;
 }
 
+static inline struct bytes doc_member_key(const struct doc_member *member)
+{
+    return (struct bytes){member->key, member->key_size};
+}
+
+static inline bool doc_member_has_key(const struct doc_member *member, struct bytes key)
+{
+    return member->key_size == key.size && short_equal(member->key, key.data, key.size);
+}
+
 /* NULL if the member is absent or null. */
-const struct doc *doc_get(const struct doc *map, const char *key);
+const struct doc *doc_get_sized(const struct doc *map, struct bytes key);
+
+/* The same. Inline, so that the compiler measures a literal key. */
+static inline const struct doc *doc_get(const struct doc *map, const char *key)
+{
+    return doc_get_sized(map, bytes_of_text(key));
+}
+
 /* Follows keys separated by dots: "spec.nodeName". */
 const struct doc *doc_path(const struct doc *map, const char *path);
 /* The number of items or members. */
-uint32_t doc_count(const struct doc *doc);
+static inline uint32_t doc_count(const struct doc *doc)
+{
+    return doc_is(doc, DOC_LIST) || doc_is(doc, DOC_MAP) ? doc->count : 0;
+}
+
 /* "" unless it is a string. */
-const char *doc_text(const struct doc *doc) __attribute__((returns_nonnull));
+__attribute__((returns_nonnull)) static inline const char *doc_text(const struct doc *doc)
+{
+    return doc_is(doc, DOC_STRING) ? doc->text : "";
+}
+
 struct bytes doc_bytes(const struct doc *doc);
 int64_t doc_integer(const struct doc *doc, int64_t otherwise);
 /* Accepts an integer too. */
@@ -89,15 +115,43 @@ const char *doc_type_name(enum doc_type type);
          member && member < member##_end; member++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-const struct doc_member *doc_members(const struct doc *map, const struct doc_member **end);
+static inline const struct doc_member *doc_members(const struct doc *map,
+                                                   const struct doc_member **end)
+{
+    if (!doc_is(map, DOC_MAP) || !map->count)
+        return NULL;
+    *end = map->members + map->count;
+    return map->members;
+}
+
+/* For asking a map for many keys, most of which it lacks: a bit for each size of key in it. */
+struct doc_sieve {
+    const struct doc *map;
+    uint64_t sizes;
+};
+
+struct doc_sieve doc_sieve_of(const struct doc *map);
+
+static inline const struct doc *doc_sieve_get(struct doc_sieve sieve, struct bytes key)
+{
+    return sieve.sizes >> key.size % 64 & 1 ? doc_get_sized(sieve.map, key) : NULL;
+}
 
 /* Building. Keys and texts are borrowed: copy them into the arena if they may not last. */
 
 #define DOC_EMPTY_MAP ((struct doc){.type = DOC_MAP})
 #define DOC_EMPTY_LIST ((struct doc){.type = DOC_LIST})
 
-struct doc doc_of_text(const char *text);
-struct doc doc_of_integer(int64_t integer);
+static inline struct doc doc_of_text(const char *text)
+{
+    return (struct doc){.type = DOC_STRING, .count = (uint32_t)strlen(text), .text = text};
+}
+
+static inline struct doc doc_of_integer(int64_t integer)
+{
+    return (struct doc){.type = DOC_INTEGER, .integer = integer};
+}
+
 struct doc doc_of_real(double real);
 struct doc doc_of_boolean(bool boolean);
 struct doc doc_of_time(struct arena *arena, int64_t time_ms);

@@ -33,7 +33,11 @@ void *memory_allocate(size_t count, size_t size)
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    return memory_checked(reallocarray(block, MAXIMUM(count, 1), MAXIMUM(size, 1)));
+    size_t bytes;
+
+    if (__builtin_mul_overflow(MAXIMUM(count, 1), MAXIMUM(size, 1), &bytes))
+        return memory_checked(NULL);
+    return memory_checked(block ? realloc(block, bytes) : malloc(bytes));
 }
 
 void *memory_copy(const void *data, size_t size)

@@ -5,7 +5,9 @@
 #ifndef TEPHRA_CORE_BASE_MEMORY_H
 #define TEPHRA_CORE_BASE_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -29,6 +31,36 @@ PREFETCHING void memory_prefetch(const void *data, size_t size)
 {
     for (size_t offset = 0; data && offset < size; offset += 64)
         __builtin_prefetch((const char *)data + offset);
+}
+
+/* Keys and names are short, and a call of libc costs more than comparing or copying one. These two
+ * go by words, of which the last may overlap the one before. */
+static inline bool short_equal(const char *left, const char *right, size_t size)
+{
+    if (size < 4)
+        return !size || (left[0] == right[0] && left[size / 2] == right[size / 2] &&
+                         left[size - 1] == right[size - 1]);
+    if (size < 8)
+        return !memcmp(left, right, 4) && !memcmp(left + size - 4, right + size - 4, 4);
+    while (size > 8) {
+        size -= 8;
+        if (memcmp(left + size, right + size, 8) != 0)
+            return false;
+    }
+    return !memcmp(left, right, 8);
+}
+
+static inline void short_copy(char *to, const char *from, size_t size)
+{
+    if (size >= 4 && size < 8) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size >= 8 && size <= 16) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size) {
+        memcpy(to, from, size);
+    }
 }
 
 /* What to call, instead of aborting, when memory runs out. It must end the process. */

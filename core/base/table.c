@@ -20,19 +20,33 @@ static uint64_t mix(uint64_t state, uint64_t word)
     return state ^ (state >> 29);
 }
 
+static uint64_t half_word(const unsigned char *bytes)
+{
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+/* Of fewer than eight bytes, the first lowest. Pieces overlap, so that no loop is needed. */
+static uint64_t last_word(const unsigned char *bytes, size_t size)
+{
+    if (size >= 4)
+        return half_word(bytes) | half_word(bytes + size - 4) << 8 * (size - 4);
+    if (!size)
+        return 0;
+    return bytes[0] | (uint64_t)bytes[size / 2] << 8 * (size / 2) |
+           (uint64_t)bytes[size - 1] << 8 * (size - 1);
+}
+
 uint64_t hash_bytes(const void *data, size_t size, uint64_t seed)
 {
     const unsigned char *bytes = data;
     uint64_t state = mix(seed ^ secret, size);
-    uint64_t word = 0;
+    uint64_t word;
 
     for (; size >= sizeof(word); bytes += sizeof(word), size -= sizeof(word)) {
         memcpy(&word, bytes, sizeof(word));
         state = mix(state, word);
     }
-    for (word = 0; size > 0; size--)
-        word = word << 8 | bytes[size - 1];
-    return mix(mix(state, word), 0);
+    return mix(mix(state, last_word(bytes, size)), 0);
 }
 
 uint64_t hash_text(const char *text, uint64_t seed)

@@ -1,10 +1,5 @@
 #include "core/base/text.h"
 
-bool text_starts_with(const char *text, const char *prefix)
-{
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
 bool text_list_has(const struct text_list *list, const char *text)
 {
     ARRAY_EACH (item, list)

@@ -10,7 +10,7 @@
 
 static inline bool text_equal(const char *left, const char *right)
 {
-    return !strcmp(left, right);
+    return *left == *right && !strcmp(left, right);
 }
 
 static inline bool text_is_digit(char character)
@@ -18,7 +18,11 @@ static inline bool text_is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-bool text_starts_with(const char *text, const char *prefix);
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return !*prefix || (*text == *prefix && !strncmp(text, prefix, strlen(prefix)));
+}
+
 bool text_list_has(const struct text_list *list, const char *text);
 /* The same, for a sorted list. */
 bool text_list_search(const struct text_list *list, const char *text);

@@ -25,7 +25,8 @@ static int64_t days_before(int64_t year, int64_t month)
 }
 
 /* Reads exactly `digits` digits, then `separator` unless that is NUL. */
-static bool read_field(const char **text, int digits, char separator, int64_t limit, int64_t *value)
+static inline bool read_field(const char **text, int digits, char separator, int64_t limit,
+                              int64_t *value)
 {
     for (*value = 0; digits > 0; digits--, ++*text) {
         if (!text_is_digit(**text))
@@ -59,7 +60,8 @@ bool time_parse(const char *text, int64_t *time_ms)
         !read_field(&text, 2, 'T', 31, &day) || !read_field(&text, 2, ':', 23, &hour) ||
         !read_field(&text, 2, ':', 59, &minute) || !read_field(&text, 2, '\0', 59, &second))
         return false;
-    if (!month || !day || day > days_before(year, month + 1) - days_before(year, month))
+    if (!month || !day ||
+        (day > 28 && day > days_before(year, month + 1) - days_before(year, month)))
         return false;
     if (text[0] == '.' && text_is_digit(text[1]))
         for (int weight = 100; text_is_digit(*++text); weight /= 10)

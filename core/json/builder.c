@@ -35,7 +35,7 @@ void builder_restart(struct builder *builder)
     if (builder->children.capacity > KEPT_STACK_ENTRIES)
         ARRAY_DEINIT(&builder->children);
     builder->children.count = builder->depth = 0;
-    builder->key = NULL;
+    builder->key = (struct bytes){0};
     builder->size = (struct doc_size){0};
     builder->malformed = builder->keep_whole = builder->in_items = builder->items_handed = false;
 }
@@ -93,9 +93,11 @@ static const char *copy_without_nuls(struct arena *arena, struct bytes text)
 void builder_key(struct builder *builder, struct bytes text)
 {
     builder->size.text_bytes += text.size;
-    builder->key = text.size && memchr(text.data, '\0', text.size)
-                       ? copy_without_nuls(builder->arena, text)
-                       : arena_copy_span(builder->arena, text.data, text.size);
+    if (text.size && memchr(text.data, '\0', text.size))
+        builder->key = bytes_of_text(copy_without_nuls(builder->arena, text));
+    else
+        builder->key =
+            (struct bytes){arena_copy_span(builder->arena, text.data, text.size), text.size};
 }
 
 struct doc builder_string(struct builder *builder, struct bytes text)
@@ -119,18 +121,15 @@ struct doc builder_real(const struct builder *builder, double real)
 
 bool builder_key_is_unwanted(const struct builder *builder)
 {
-    if (!builder->reading.skip_managed_fields || !builder->key || builder->key[0] != 'm' ||
-        !text_equal(builder->key, "managedFields"))
-        return false;
-
-    const char *parent = builder->open[builder->depth - 1].key;
-    return parent && text_equal(parent, "metadata");
+    return bytes_equal(builder->key, bytes_of_text("managedFields")) &&
+           builder->reading.skip_managed_fields &&
+           bytes_equal(builder->open[builder->depth - 1].key, bytes_of_text("metadata"));
 }
 
 static bool at_items(const struct builder *builder)
 {
-    return builder->depth == 1 && builder->reading.on_item && builder->key &&
-           text_equal(builder->key, "items");
+    return builder->depth == 1 && builder->reading.on_item &&
+           bytes_equal(builder->key, bytes_of_text("items"));
 }
 
 /* The members of the top-level map so far, borrowed from the stack. */
@@ -159,15 +158,15 @@ bool builder_open(struct builder *builder, enum doc_type type)
     }
     builder->open[builder->depth++] =
         (struct open_container){type, builder->line, builder->children.count, builder->key};
-    builder->key = NULL;
+    builder->key = (struct bytes){0};
     return true;
 }
 
 static struct doc_member *search_members(struct doc_member *members, uint32_t count,
-                                         const char *key)
+                                         struct bytes key)
 {
     for (uint32_t i = 0; i < count; i++)
-        if (members[i].key[0] == key[0] && text_equal(members[i].key, key))
+        if (doc_member_has_key(&members[i], key))
             return &members[i];
     return NULL;
 }
@@ -180,8 +179,9 @@ static uint32_t merge_duplicates(struct doc_member *members, uint32_t count)
     uint32_t kept = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        struct doc_member *first = small ? search_members(members, kept, members[i].key)
-                                         : table_find_named(&seen, members[i].key);
+        struct doc_member *first = small
+                                       ? search_members(members, kept, doc_member_key(&members[i]))
+                                       : table_find_named(&seen, members[i].key);
         if (first) {
             first->value = members[i].value;
             continue;
@@ -203,7 +203,7 @@ static void adopt_children(struct arena *arena, struct doc *parent, struct doc_m
         count = merge_duplicates(children, count);
         parent->members = arena_copy(arena, children, count * sizeof(*children));
     } else {
-        parent->items = ARENA_ARRAY(arena, struct doc, count);
+        parent->items = arena_reserve(arena, count * sizeof(*parent->items));
         for (uint32_t i = 0; i < count; i++)
             parent->items[i] = children[i].value;
     }
@@ -279,8 +279,9 @@ bool builder_add(struct builder *builder, struct doc value)
 
         return hand_item(builder, &value, &envelope);
     }
-    ARRAY_PUSH(&builder->children, (struct doc_member){builder->key, value});
-    builder->key = NULL;
+    ARRAY_PUSH(&builder->children,
+               (struct doc_member){builder->key.data, value, builder->key.size});
+    builder->key = (struct bytes){0};
     return true;
 }
 

@@ -17,7 +17,7 @@ struct open_container {
     enum doc_type type;
     uint32_t line;
     uint32_t first_child; /* On the stack. */
-    const char *key;      /* Its own, in its parent. */
+    struct bytes key;     /* Its own, in its parent. */
 };
 
 struct builder {
@@ -34,7 +34,7 @@ struct builder {
     struct ARRAY_OF(struct doc_member) children;
     struct open_container open[DOC_DEPTH_LIMIT];
     uint32_t depth;
-    const char *key; /* Of the next value; NULL in a list, and while a map awaits a key. */
+    struct bytes key; /* Of the next value; none in a list, and while a map awaits a key. */
 
     struct doc_size size; /* Of the document or item so far. */
     struct doc_size envelope_size;

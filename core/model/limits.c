@@ -108,7 +108,7 @@ static const struct object_limit *const LIMITS[KIND_COUNT] = {
 static bool is_counted(const struct limit_measure *measure, const char *key)
 {
     for (const char *const *counted = measure->keys; *counted; counted++)
-        if (**counted == *key && text_equal(*counted, key))
+        if (text_equal(*counted, key))
             return true;
     return false;
 }
@@ -142,7 +142,7 @@ static const char *find_long_text(const struct doc *doc, const char *key)
         if ((found = find_long_text(item, key)))
             return found;
     DOC_EACH_MEMBER (member, doc) {
-        if (strlen(member->key) > LIMIT_TEXT_BYTES)
+        if (member->key_size > LIMIT_TEXT_BYTES)
             return key;
         if ((found = find_long_text(&member->value, member->key)))
             return found;
@@ -152,9 +152,14 @@ static const char *find_long_text(const struct doc *doc, const char *key)
 
 bool limits_check(enum kind kind, const struct doc *object, size_t kept_bytes, struct error *error)
 {
+    const bool has_spec = doc_get(object, "spec");
+
     if (!LIMITS[kind])
         return true;
     for (const struct object_limit *limit = LIMITS[kind]; limit->path; limit++) {
+        if (!has_spec && !memcmp(limit->path, "spec.", strlen("spec.")))
+            continue;
+
         /* Each entry takes a byte or more, which spares an ordinary pod most of the rows. */
         size_t count = kept_bytes > limit->most ? measured(limit, object) : 0;
 
@@ -181,7 +186,7 @@ static void cut_texts(struct arena *arena, struct doc *doc)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < doc->count; i++) {
         cut_texts(arena, &doc->members[i].value);
-        if (strlen(doc->members[i].key) <= LIMIT_TEXT_BYTES)
+        if (doc->members[i].key_size <= LIMIT_TEXT_BYTES)
             doc->members[kept++] = doc->members[i];
     }
     doc->count = kept;

@@ -50,11 +50,12 @@ static const struct doc *retain(struct stored *stored, const struct doc *doc)
 }
 
 /* `doc` is NULL when the object has gone. */
-static void decode(struct model *model, struct stored *stored, const struct doc *doc)
+static void decode(struct model *model, struct stored *stored, const struct doc *doc,
+                   const struct pod_template *template)
 {
     switch (stored->object.kind) {
     case KIND_POD:
-        task_update(model, stored, doc);
+        task_update(model, stored, doc, template);
         break;
     case KIND_POD_GROUP:
         job_update(model, stored, doc);
@@ -122,6 +123,18 @@ static const struct doc *admit(struct model *model, struct stored *stored, const
     return trimmed;
 }
 
+/* For a pod whose template vouches for its spec. */
+static bool is_sound_beside_spec(struct model *model, struct stored *stored, const struct doc *pod)
+{
+    struct doc rest = DOC_EMPTY_MAP;
+
+    DOC_EACH_MEMBER (member, pod)
+        if (!doc_member_has_key(member, bytes_of_text("spec")))
+            doc_add(&model->scratch, &rest, member->key, member->value);
+    admit(model, stored, &rest);
+    return pod->type == DOC_MAP && !stored->object.fault;
+}
+
 /* Once an object's old version has let go of what it held. */
 static void finish_change(struct model *model)
 {
@@ -143,7 +156,14 @@ void model_update(struct model *model, struct stored *stored, struct bytes kept,
     stored->interner = (struct interner){.pool = &model->pool};
     set_remove(&model->outdated, stored);
     store_set_kept(&model->store, stored, kept);
-    decode(model, stored, admit(model, stored, doc));
+
+    const struct pod_template *template =
+        stored->object.kind == KIND_POD ? template_find(model, stored, doc) : NULL;
+
+    if (template && is_sound_beside_spec(model, stored, doc))
+        decode(model, stored, doc, template);
+    else
+        decode(model, stored, admit(model, stored, doc), NULL);
     if (!stored->object.fault || (stored->object.kind == KIND_POD && !stored->task))
         set_remove(&model->unannounced, stored);
     else if (!text_equal(stored->object.fault, old_fault))
@@ -159,7 +179,7 @@ void model_remove(struct model *model, struct stored *stored)
     ASSERT(!asks_for_resources(stored) || unlisted_update(model, stored, NULL, &unused));
     set_remove(&model->outdated, stored);
     set_remove(&model->unannounced, stored);
-    decode(model, stored, NULL);
+    decode(model, stored, NULL, NULL);
     store_remove(&model->store, stored);
     finish_change(model);
 }

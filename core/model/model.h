@@ -21,8 +21,9 @@ struct model {
     struct table unannounced; /* A set of those that are set aside, and have had no Event for it. */
     struct table nodes_by_name;
     struct table jobs_by_id;
-    struct job_list jobs;   /* Those with a PodGroup, in no order. */
-    struct job_list active; /* Those of them that do not rest. */
+    struct job_list jobs;      /* Those with a PodGroup, in no order. */
+    struct job_list active;    /* Those of them that do not rest. */
+    int64_t decoding_revision; /* Rises when the same pod might be decoded differently. */
     bool any_job_resolved;
     bool keeps_given; /* A bound pod keeps its devices, whatever its annotations say later. */
     struct columns columns;

@@ -112,7 +112,8 @@ static void read_controller(struct interner *interner, struct pod *pod, const st
     }
 }
 
-struct pod pod_read(struct model *model, struct stored *stored, const struct doc *doc)
+struct pod pod_read(struct stored *stored, const struct doc *doc,
+                    const struct pod_template *template)
 {
     struct interner *interner = &stored->interner;
     const struct doc *metadata = doc_get(doc, "metadata");
@@ -123,12 +124,12 @@ struct pod pod_read(struct model *model, struct stored *stored, const struct doc
     const struct doc *disruption =
         doc_find(doc_get(status, "conditions"), "type", "DisruptionTarget");
     struct pod pod = {
-        .shape = shape_intern(interner, &model->dimensions, model->settings, doc, &model->scratch),
+        .shape = template->shape,
         .labels = labels_intern(interner, doc_get(metadata, "labels")),
-        .inter_pod = inter_pod_intern(interner, stored->object.namespace, spec),
+        .inter_pod = template->inter_pod,
         .mounts = mounts_read(interner, stored->object.name, spec),
         .claims = claim_uses_read(interner, doc),
-        .namespace = intern_text(interner, stored->object.namespace),
+        .namespace = template->namespace,
         .role = intern_text(interner, role_of(metadata)),
         .node_name = intern_if_set(interner, doc_get(spec, "nodeName")),
         .nominated = intern_if_set(interner, doc_get(status, "nominatedNodeName")),

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define USUAL_HOLDS 7
+
 static const char TEXT_TYPE[] = "text";
 
 struct lookup {
@@ -15,6 +17,24 @@ static bool is_wanted(const void *item, const void *key)
     const struct lookup *lookup = key;
 
     return shared->type == lookup->type && bytes_equal(shared->key, lookup->key);
+}
+
+static struct shared *hold(struct interner *interner, struct shared *shared)
+{
+    if (!interner->held.items)
+        ARRAY_RESERVE(&interner->held, USUAL_HOLDS);
+    shared->holds++;
+    ARRAY_PUSH(&interner->held, shared);
+    return shared;
+}
+
+void *intern_existing(struct interner *interner, const char *type, struct bytes key, size_t size)
+{
+    struct shared *shared =
+        table_find(&interner->pool->things, hash_bytes(key.data, key.size, size), is_wanted,
+                   &(struct lookup){type, key});
+
+    return shared ? hold(interner, shared) : NULL;
 }
 
 void *intern_shared(struct interner *interner, const char *type, struct bytes key, size_t size,
@@ -38,9 +58,7 @@ void *intern_shared(struct interner *interner, const char *type, struct bytes ke
                                   .key = {block + size, key.size}};
         table_insert(&pool->things, hash, shared);
     }
-    shared->holds++;
-    ARRAY_PUSH(&interner->held, shared);
-    return shared;
+    return hold(interner, shared);
 }
 
 const char *intern_text(struct interner *interner, const char *text)

@@ -37,6 +37,8 @@ const char *intern_text(struct interner *interner, const char *text)
  * it. `type` is a static name, compared by address. */
 void *intern_shared(struct interner *interner, const char *type, struct bytes key, size_t size,
                     bool *fresh) __attribute__((returns_nonnull));
+/* The same if there is such a thing, else NULL. */
+void *intern_existing(struct interner *interner, const char *type, struct bytes key, size_t size);
 /* Leaves the interner empty and ready. */
 void interner_release(struct interner *interner);
 void pool_deinit(struct pool *pool);

@@ -119,7 +119,7 @@ static const char *amounts_path(unsigned rules)
     return rules & REQUEST_LIMITS ? "resources.limits" : "resources.requests";
 }
 
-static bool resize_is_infeasible(const struct doc *pod)
+bool pod_resize_is_infeasible(const struct doc *pod)
 {
     const struct doc *pending =
         doc_find(doc_path(pod, "status.conditions"), "type", "PodResizePending");
@@ -143,7 +143,7 @@ static struct demands container_request(struct arena *arena, const struct doc *p
         .demands = demands_read(arena, doc_path(container, amounts_path(rules)))};
 
     if ((rules & REQUEST_RESIZED) && doc_get(status, "resources")) {
-        if (resize_is_infeasible(pod))
+        if (pod_resize_is_infeasible(pod))
             request.demands.count = 0;
         raise_to(arena, &request, demands_read(arena, doc_path(status, "resources.requests")));
         raise_to(arena, &request, demands_read(arena, doc_get(status, "allocatedResources")));

@@ -46,5 +46,6 @@ void demands_add(struct arena *arena, struct demands *demands, struct demand dem
 struct quantity demands_get(const struct demands *demands, const char *resource);
 
 bool container_is_sidecar(const struct doc *container);
+bool pod_resize_is_infeasible(const struct doc *pod);
 
 #endif

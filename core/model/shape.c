@@ -1,6 +1,7 @@
 #include "core/model/shape.h"
 
 #include "core/base/text.h"
+#include "core/record/device_keys.h"
 #include "core/record/pack.h"
 
 struct taint taint_read(struct interner *interner, const struct doc *doc)
@@ -189,12 +190,31 @@ static void read_ports(struct shape *shape, const struct doc *ports)
     }
 }
 
+static bool is_scoring_key(const char *key)
+{
+    return text_starts_with(key, "volcano.sh/resource-strategy-");
+}
+
+void shape_pack_sources(struct buffer *out, const struct doc *pod)
+{
+    const struct doc *status = doc_get(pod, "status");
+
+    pack_doc(out, doc_get(status, "containerStatuses"));
+    pack_doc(out, doc_get(status, "initContainerStatuses"));
+    pack_boolean(out, pod_resize_is_infeasible(pod));
+    DOC_EACH_MEMBER (member, doc_get(doc_get(pod, "metadata"), "annotations"))
+        if (is_scoring_key(member->key) || key_asks_for_devices(member->key)) {
+            pack_text(out, member->key);
+            pack_doc(out, &member->value);
+        }
+}
+
 static struct doc scoring_annotations_of(struct arena *scratch, const struct doc *pod)
 {
     struct doc annotations = DOC_EMPTY_MAP;
 
     DOC_EACH_MEMBER (member, doc_path(pod, "metadata.annotations"))
-        if (text_starts_with(member->key, "volcano.sh/resource-strategy-"))
+        if (is_scoring_key(member->key))
             doc_add(scratch, &annotations, member->key, member->value);
     return annotations;
 }

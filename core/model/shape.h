@@ -76,6 +76,8 @@ struct shape {
 struct shape *shape_intern(struct interner *interner, struct dimensions *dimensions,
                            const struct settings *settings, const struct doc *pod,
                            struct arena *scratch);
+/* Appends all that shape_intern() reads of a pod outside its spec. */
+void shape_pack_sources(struct buffer *out, const struct doc *pod);
 
 struct taint taint_read(struct interner *interner, const struct doc *doc);
 bool constraints_tolerate(const struct constraints *constraints, const struct taint *taint);

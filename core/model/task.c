@@ -127,12 +127,14 @@ static bool is_tracked(const struct model *model, const struct doc *pod)
                          doc_text(doc_path(pod, "spec.schedulerName")));
 }
 
-static void enter(struct model *model, struct task *task, const struct doc *doc)
+static void enter(struct model *model, struct task *task, const struct doc *doc,
+                  const struct pod_template *template)
 {
     const char *group = task->stored->object.group;
     const struct labels *given = task->pod.given;
 
-    task->pod = pod_read(model, task->stored, doc);
+    task->pod =
+        pod_read(task->stored, doc, template ? template : template_read(model, task->stored, doc));
     keep_given(model, task, given, doc);
     task->evicted_ms = 0;
     task->unconfirmed = false;
@@ -153,7 +155,8 @@ struct position task_observed_position(struct model *model, const struct task *t
     return position_of(pod->status, takes_room ? node_get(model, pod->node_name) : NULL);
 }
 
-void task_update(struct model *model, struct stored *stored, const struct doc *pod)
+void task_update(struct model *model, struct stored *stored, const struct doc *pod,
+                 const struct pod_template *template)
 {
     struct task *task = stored->task;
     struct node *left = task ? task->at.node : NULL;
@@ -172,7 +175,7 @@ void task_update(struct model *model, struct stored *stored, const struct doc *p
         if (!task)
             task = stored->task = NEW(struct task);
         task->stored = stored;
-        enter(model, task, pod);
+        enter(model, task, pod, template);
         touch(model, left, task->at.node);
     } else if (task) {
         touch(model, left, NULL);

@@ -8,6 +8,7 @@
 #include "core/model/resource_claim.h"
 #include "core/model/shape.h"
 #include "core/model/store.h"
+#include "core/model/template.h"
 
 struct model;
 
@@ -174,8 +175,11 @@ void task_restore_given(struct model *model, struct task *task, const struct doc
 void task_nominate(struct task *task, const char *node_name);
 void task_promise(struct model *model, struct task *task, const char *node_name);
 
-/* For the model alone. The pod's document is NULL when it has gone. */
-void task_update(struct model *model, struct stored *stored, const struct doc *pod);
-struct pod pod_read(struct model *model, struct stored *stored, const struct doc *doc);
+/* For the model alone. The pod's document is NULL when it has gone, and `template` when none
+ * was found. */
+void task_update(struct model *model, struct stored *stored, const struct doc *pod,
+                 const struct pod_template *template);
+struct pod pod_read(struct stored *stored, const struct doc *doc,
+                    const struct pod_template *template);
 
 #endif

@@ -24,7 +24,7 @@ static bool holds_amounts(const char *key)
                                        "minResources"};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (*key == *keys[i] && text_equal(key, keys[i]))
+        if (text_equal(key, keys[i]))
             return true;
     return false;
 }
@@ -73,10 +73,23 @@ static bool is_user(const void *item, const void *stored)
     return ((const struct unlisted_user *)item)->stored == stored;
 }
 
+static uint64_t user_hash(const struct stored *stored)
+{
+    return hash_text(stored->object.name, stored->object.kind);
+}
+
+bool unlisted_are_named_by(const struct model *model, const struct stored *stored)
+{
+    const struct unlisted_namespace *space =
+        table_find_named(&model->unlisted, stored->object.namespace);
+
+    return space && table_find(&space->users, user_hash(stored), is_user, stored);
+}
+
 static void set_names(struct unlisted_namespace *space, struct stored *stored,
                       const struct text_list *names)
 {
-    uint64_t hash = hash_text(stored->object.name, stored->object.kind);
+    uint64_t hash = user_hash(stored);
     struct unlisted_user *user = table_find(&space->users, hash, is_user, stored);
 
     if (user) {
@@ -148,6 +161,7 @@ void unlisted_note_change(struct model *model, const char *name)
 {
     static const enum kind kinds[] = {KIND_POD_GROUP, KIND_POD};
 
+    model->decoding_revision++;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         TABLE_EACH (struct stored, stored, &model->store.shelves[kinds[i]].by_name)
             if (memmem(stored->object.kept.data, stored->object.kept.size, name, strlen(name)))

@@ -19,6 +19,8 @@ struct model;
  * limit. */
 MUST_CHECK bool unlisted_update(struct model *model, struct stored *stored, const struct doc *doc,
                                 struct error *error);
+/* As of its last update. */
+bool unlisted_are_named_by(const struct model *model, const struct stored *stored);
 /* Removes the unlisted names from the caller's own copy of such an object. */
 void unlisted_trim(const struct dimensions *dimensions, struct doc *doc);
 /* The name has become listed, or has ceased to be. */

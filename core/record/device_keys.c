@@ -7,7 +7,7 @@
 static bool is_among(const char *key, const char *const *keys)
 {
     for (; *keys; keys++)
-        if (**keys == *key && text_equal(*keys, key))
+        if (text_equal(*keys, key))
             return true;
     return false;
 }

@@ -2,25 +2,15 @@
 
 #include <stdio.h>
 
+#include "core/base/heap.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/record/kept_fields.h"
 #include "core/record/pack.h"
 
-/* A table has many more fields than a usual object has members, so each search for a field that is
- * absent is spared by a set of bits, one for each member's first two letters. */
-static uint64_t key_bit(const char *key)
+static struct bytes key_of(const struct kept_field *field)
 {
-    return UINT64_C(1) << (*key ? (unsigned)(5 * key[0] + key[1]) % 64 : 0);
-}
-
-static uint64_t key_bits(const struct doc *map)
-{
-    uint64_t bits = 0;
-
-    for (uint32_t i = 0; map->type == DOC_MAP && i < map->count; i++)
-        bits |= key_bit(map->members[i].key);
-    return bits;
+    return (struct bytes){field->key, field->key_size};
 }
 
 /* Packing. Each function returns how much it kept, so that its caller can take back nothing. */
@@ -59,12 +49,13 @@ static size_t pack_list(struct buffer *out, const struct kept_field *field, cons
     return count;
 }
 
-static int member_order(const void *left, const void *right)
+static int member_order(const void *context, const void *left, const void *right)
 {
-    const struct doc_member *first = *(const struct doc_member *const *)left;
-    const struct doc_member *second = *(const struct doc_member *const *)right;
+    const struct doc_member *first = left;
+    const struct doc_member *second = right;
     int order = strcmp(first->key, second->key);
 
+    (void)context;
     return order ? order : COMPARE(first, second);
 }
 
@@ -77,16 +68,17 @@ static size_t pack_map(struct buffer *out, const struct kept_field *field, const
     DOC_EACH_MEMBER (member, map)
         if (keeps_key(field, member->key))
             members.items[members.count++] = member;
-    ARRAY_SORT(&members, member_order);
+    sort_pointers(members.items, members.count, member_order, NULL);
 
     size_t begun = pack_map_begin(out);
     size_t count = 0;
     for (uint32_t i = 0; i < members.count; i++) {
         const struct doc_member *member = members.items[i];
 
-        if (i + 1 < members.count && text_equal(member->key, members.items[i + 1]->key))
+        if (i + 1 < members.count &&
+            doc_member_has_key(members.items[i + 1], doc_member_key(member)))
             continue; /* The last of equal keys wins. */
-        pack_text(out, member->key);
+        pack_sized_text(out, doc_member_key(member));
         pack_one(out, field, &member->value);
         count++;
     }
@@ -114,17 +106,17 @@ static size_t pack_struct(struct buffer *out, const struct kept_field *fields,
 {
     size_t begun = pack_map_begin(out);
     uint32_t unseen = doc_count(map);
-    const uint64_t present = key_bits(map);
+    const struct doc_sieve sieve = doc_sieve_of(map);
     size_t count = 0;
 
     for (const struct kept_field *field = fields; field->key && unseen; field++) {
-        const struct doc *value = present & key_bit(field->key) ? doc_get(map, field->key) : NULL;
+        const struct doc *value = doc_sieve_get(sieve, key_of(field));
         size_t before = out->size;
 
         if (!value)
             continue;
         unseen--;
-        pack_text(out, field->key);
+        pack_sized_text(out, key_of(field));
         if (pack_field(out, field, value) || field->even_if_empty)
             count++;
         else
@@ -221,9 +213,9 @@ static bool check_struct(struct check *check, const struct kept_field *fields,
         return fail(check, map, "a map");
 
     uint32_t unseen = map->count;
-    const uint64_t present = key_bits(map);
+    const struct doc_sieve sieve = doc_sieve_of(map);
     for (const struct kept_field *field = fields; field->key && unseen; field++) {
-        const struct doc *value = present & key_bit(field->key) ? doc_get(map, field->key) : NULL;
+        const struct doc *value = doc_sieve_get(sieve, key_of(field));
 
         unseen -= value != NULL;
 

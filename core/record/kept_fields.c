@@ -63,20 +63,21 @@ static bool is_inqueued_condition(const struct doc *condition)
 
 /* clang-format off */
 #define ROWS(...) (const struct kept_field[]){__VA_ARGS__, {0}}
-#define TEXT(name) {.key = (name), .type = KEPT_TEXT}
-#define INTEGER(name) {.key = (name), .type = KEPT_INTEGER}
-#define BOOLEAN(name) {.key = (name), .type = KEPT_BOOLEAN}
-#define TIME(name) {.key = (name), .type = KEPT_TIME}
-#define QUANTITY(name) {.key = (name), .type = KEPT_QUANTITY}
-#define TEXTS(name) {.key = (name), .type = KEPT_TEXT, .form = KEPT_LIST}
-#define TEXT_MAP_OF(name, test) {.key = (name), .type = KEPT_TEXT, .form = KEPT_MAP, .keeps_key = (test)}
+#define KEY(name) .key = "" name, .key_size = sizeof(name) - 1
+#define TEXT(name) {KEY(name), .type = KEPT_TEXT}
+#define INTEGER(name) {KEY(name), .type = KEPT_INTEGER}
+#define BOOLEAN(name) {KEY(name), .type = KEPT_BOOLEAN}
+#define TIME(name) {KEY(name), .type = KEPT_TIME}
+#define QUANTITY(name) {KEY(name), .type = KEPT_QUANTITY}
+#define TEXTS(name) {KEY(name), .type = KEPT_TEXT, .form = KEPT_LIST}
+#define TEXT_MAP_OF(name, test) {KEY(name), .type = KEPT_TEXT, .form = KEPT_MAP, .keeps_key = (test)}
 #define TEXT_MAP(name) TEXT_MAP_OF(name, NULL)
-#define AMOUNTS(name) {.key = (name), .type = KEPT_QUANTITY, .form = KEPT_MAP}
-#define STRUCT(name, rows) {.key = (name), .type = KEPT_STRUCT, .fields = (rows)}
-#define PRESENT(name, rows) {.key = (name), .type = KEPT_STRUCT, .fields = (rows), .even_if_empty = true}
-#define STRUCT_MAP(name, rows) {.key = (name), .type = KEPT_STRUCT, .form = KEPT_MAP, .fields = (rows)}
+#define AMOUNTS(name) {KEY(name), .type = KEPT_QUANTITY, .form = KEPT_MAP}
+#define STRUCT(name, rows) {KEY(name), .type = KEPT_STRUCT, .fields = (rows)}
+#define PRESENT(name, rows) {KEY(name), .type = KEPT_STRUCT, .fields = (rows), .even_if_empty = true}
+#define STRUCT_MAP(name, rows) {KEY(name), .type = KEPT_STRUCT, .form = KEPT_MAP, .fields = (rows)}
 #define LIST_OF(name, test, rows) \
-    {.key = (name), .type = KEPT_STRUCT, .form = KEPT_LIST, .fields = (rows), .keeps_item = (test)}
+    {KEY(name), .type = KEPT_STRUCT, .form = KEPT_LIST, .fields = (rows), .keeps_item = (test)}
 #define LIST(name, rows) LIST_OF(name, NULL, (rows))
 
 #define IDENTITY TEXT("name"), TEXT("namespace"), TEXT("uid"), TIME("creationTimestamp")
@@ -160,8 +161,8 @@ static const struct kept_field POD_GROUP[] = {
                             LIST("ownerReferences", ROWS(TEXT("kind"), TEXT("name"))))),
     STRUCT("spec", ROWS(
         INTEGER("minMember"), TEXT("queue"), TEXT("priorityClassName"),
-        {.key = "minTaskMember", .type = KEPT_INTEGER, .form = KEPT_MAP},
-        {.key = "minResources", .type = KEPT_QUANTITY, .form = KEPT_MAP, .even_if_empty = true},
+        {KEY("minTaskMember"), .type = KEPT_INTEGER, .form = KEPT_MAP},
+        {KEY("minResources"), .type = KEPT_QUANTITY, .form = KEPT_MAP, .even_if_empty = true},
         PRESENT("networkTopology", NETWORK_TOPOLOGY),
         LIST("subGroupPolicy",
              ROWS(TEXT("name"), INTEGER("subGroupSize"), INTEGER("minSubGroups"),
@@ -212,7 +213,7 @@ static const struct kept_field NUMA_TOPOLOGY[] = {
     STRUCT("spec", ROWS(
         TEXT_MAP("policies"), TEXT_MAP("resReserved"),
         STRUCT("numares", ROWS(STRUCT("cpu", ROWS(TEXT("allocatable"))))),
-        {.key = "cpuDetail", .type = KEPT_STRUCT, .form = KEPT_MAP,
+        {KEY("cpuDetail"), .type = KEPT_STRUCT, .form = KEPT_MAP,
          .fields = ROWS(INTEGER("numa"), INTEGER("socket"), INTEGER("core"))},
         LIST("podAllocations", ROWS(
             TEXT("namespace"), TEXT("name"), TEXT("uid"),
@@ -291,11 +292,11 @@ static const struct kept_field VOLUME_ATTACHMENT[] = {
 static const struct kept_field DEVICE_CLASS[] = {
     PLAIN_METADATA,
     STRUCT("spec", ROWS(DEVICE_SELECTORS, LIST("config", ROWS(
-        STRUCT("opaque", ROWS(TEXT("driver"), {.key = "parameters", .type = KEPT_ANY})))))),
+        STRUCT("opaque", ROWS(TEXT("driver"), {KEY("parameters"), .type = KEPT_ANY})))))),
     {0}};
 static const struct kept_field DEVICE[] = {
     TEXT("name"),
-    STRUCT_MAP("attributes", ROWS({.key = "string", .type = KEPT_TEXT, .even_if_empty = true},
+    STRUCT_MAP("attributes", ROWS({KEY("string"), .type = KEPT_TEXT, .even_if_empty = true},
                                   INTEGER("int"), BOOLEAN("bool"), TEXT("version"))),
     STRUCT_MAP("capacity", ROWS(QUANTITY("value"))),
     LIST("taints", ROWS(TEXT("key"), TEXT("value"), TEXT("effect"))),

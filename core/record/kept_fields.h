@@ -24,6 +24,7 @@ enum kept_form {
 /* A table ends with a row without a key. */
 struct kept_field {
     const char *key;
+    size_t key_size;
     enum kept_type type;
     enum kept_form form;
     const struct kept_field *fields;            /* Of a struct. */

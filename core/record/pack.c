@@ -9,29 +9,48 @@
 #include <msgpack/timestamp.h>
 #include <msgpack/unpack_define.h>
 
-static inline int append(struct buffer *out, const void *data, size_t size)
+#define HEADER_LIMIT_BYTES 9 /* With a number's value. */
+
+static inline int append(char **end, const void *data, size_t size)
 {
-    if (out->data && size <= out->capacity - out->size && size) {
-        memcpy(out->data + out->size, data, size);
-        out->size += size;
-    } else {
-        buffer_append(out, data, size);
-    }
+    memcpy(*end, data, size);
+    *end += size;
     return 0;
 }
 
 #define msgpack_pack_inline_func(name) __attribute__((unused)) static inline int put##name
 #define msgpack_pack_inline_func_cint(name) msgpack_pack_inline_func(name)
 #define msgpack_pack_inline_func_fixint(name) msgpack_pack_inline_func(_fix##name)
-#define msgpack_pack_user struct buffer *
-#define msgpack_pack_append_buffer(out, data, size) return append(out, data, size)
+#define msgpack_pack_user char **
+#define msgpack_pack_append_buffer(end, data, size) return append(end, data, size)
 #define msgpack_pack_ext put_ext /* The template calls this one by its name in the library. */
 #include <msgpack/pack_template.h>
 
-static void pack_string(struct buffer *out, const char *text, size_t length)
+/* Where the next value goes, with room for its header and `size` more. */
+static inline char *value_begin(struct buffer *out, size_t size)
 {
-    put_str(out, length);
-    append(out, text, length);
+    size += HEADER_LIMIT_BYTES;
+    return size <= out->capacity - out->size ? out->data + out->size : buffer_reserve(out, size);
+}
+
+static inline void value_end(struct buffer *out, const char *end)
+{
+    out->size = (size_t)(end - out->data);
+}
+
+__attribute__((always_inline)) static inline void pack_string(struct buffer *out, const char *text,
+                                                              size_t length)
+{
+    char *end = value_begin(out, length);
+
+    put_str(&end, length);
+    value_end(out, end + length);
+    short_copy(end, text, length);
+}
+
+void pack_sized_text(struct buffer *out, struct bytes text)
+{
+    pack_string(out, text.data, text.size);
 }
 
 void pack_text(struct buffer *out, const char *text)
@@ -41,85 +60,117 @@ void pack_text(struct buffer *out, const char *text)
 
 void pack_bytes(struct buffer *out, struct bytes bytes)
 {
-    put_bin(out, bytes.size);
-    append(out, bytes.data, bytes.size);
+    char *end = value_begin(out, bytes.size);
+
+    put_bin(&end, bytes.size);
+    value_end(out, end + bytes.size);
+    short_copy(end, bytes.data, bytes.size);
 }
 
 void pack_integer(struct buffer *out, int64_t integer)
 {
-    put_int64(out, integer);
+    char *end = value_begin(out, 0);
+
+    put_int64(&end, integer);
+    value_end(out, end);
 }
 
 void pack_boolean(struct buffer *out, bool boolean)
 {
-    if (boolean)
-        put_true(out);
-    else
-        put_false(out);
+    pack_doc(out, &(struct doc){DOC_BOOLEAN, .boolean = boolean});
 }
 
 void pack_list_header(struct buffer *out, size_t count)
 {
-    put_array(out, count);
+    char *end = value_begin(out, 0);
+
+    put_array(&end, count);
+    value_end(out, end);
 }
 
 void pack_map_header(struct buffer *out, size_t count)
 {
-    put_map(out, count);
+    char *end = value_begin(out, 0);
+
+    put_map(&end, count);
+    value_end(out, end);
 }
 
 size_t pack_map_begin(struct buffer *out)
 {
-    put_map(out, 0);
+    pack_map_header(out, 0);
     return out->size;
 }
 
 void pack_map_end(struct buffer *out, size_t begun, size_t count)
 {
-    char room[8];
-    struct buffer header = {room, 0, sizeof(room)};
+    char header[HEADER_LIMIT_BYTES];
+    char *end = header;
 
-    put_map(&header, count);
-    if (header.size > 1) {
-        buffer_reserve(out, header.size);
-        memmove(out->data + begun - 1 + header.size, out->data + begun, out->size - begun);
-        out->size += header.size - 1;
+    put_map(&end, count);
+
+    const size_t size = (size_t)(end - header);
+    if (size == 1) {
+        out->data[begun - 1] = header[0];
+        return;
     }
-    memcpy(out->data + begun - 1, room, header.size);
+    buffer_reserve(out, size);
+    memmove(out->data + begun - 1 + size, out->data + begun, out->size - begun);
+    out->size += size - 1;
+    memcpy(out->data + begun - 1, header, size);
+}
+
+static void pack_plain(struct buffer *out, const struct doc *doc)
+{
+    char *end = value_begin(out, 0);
+
+    if (doc_is(doc, DOC_REAL))
+        put_double(&end, doc->real);
+    else if (!doc_is(doc, DOC_BOOLEAN))
+        put_nil(&end);
+    else if (doc->boolean)
+        put_true(&end);
+    else
+        put_false(&end);
+    value_end(out, end);
+}
+
+static void pack_members(struct buffer *out, const struct doc *map)
+{
+    pack_map_header(out, map->count);
+    DOC_EACH_MEMBER (member, map) {
+        pack_string(out, member->key, member->key_size);
+        if (member->value.type == DOC_STRING) /* Most are, and this spares them a call. */
+            pack_string(out, member->value.text, member->value.count);
+        else
+            pack_doc(out, &member->value);
+    }
 }
 
 void pack_doc(struct buffer *out, const struct doc *doc)
 {
     switch (doc ? doc->type : DOC_NULL) {
     case DOC_NULL:
-        put_nil(out);
-        break;
     case DOC_BOOLEAN:
-        pack_boolean(out, doc->boolean);
+    case DOC_REAL:
+        pack_plain(out, doc);
         break;
     case DOC_INTEGER:
         pack_integer(out, doc->integer);
         break;
-    case DOC_REAL:
-        put_double(out, doc->real);
-        break;
     case DOC_STRING:
-        pack_string(out, doc->text, doc->count);
+        pack_sized_text(out, (struct bytes){doc->text, doc->count});
         break;
     case DOC_BYTES:
         pack_bytes(out, doc_bytes(doc));
         break;
     case DOC_LIST:
-        put_array(out, doc->count);
+        pack_list_header(out, doc->count);
         DOC_EACH_ITEM (item, doc)
             pack_doc(out, item);
         break;
     case DOC_MAP:
-        put_map(out, doc->count);
-        DOC_EACH_MEMBER (member, doc) {
-            pack_text(out, member->key);
-            pack_doc(out, &member->value);
-        }
+        pack_members(out, doc);
         break;
     }
 }
@@ -170,7 +221,7 @@ static inline int give(struct reader *reader, struct doc value)
     return 0;
 }
 
-static int give_unsigned(struct reader *reader, uint64_t value)
+static inline int give_unsigned(struct reader *reader, uint64_t value)
 {
     return give(reader,
                 value > INT64_MAX ? doc_of_real((double)value) : doc_of_integer((int64_t)value));
@@ -194,6 +245,7 @@ static inline int give_string(struct reader *reader, const char *data, uint32_t 
 
     struct doc_member *member = &(*reader->top)->members[(*reader->top)->count++];
     member->key = text;
+    member->key_size = size;
     reader->value = &member->value;
     return 0;
 }
@@ -209,9 +261,9 @@ static inline int give_container(struct reader *reader, enum doc_type type, uint
     if (!count)
         return 0;
     if (type == DOC_LIST)
-        place->items = ARENA_ARRAY(reader->arena, struct doc, count);
+        place->items = arena_reserve(reader->arena, count * sizeof(*place->items));
     else
-        place->members = ARENA_ARRAY(reader->arena, struct doc_member, count);
+        place->members = arena_reserve(reader->arena, count * sizeof(*place->members));
     *++reader->top = place;
     return 0;
 }

@@ -8,6 +8,7 @@
 /* Each appends to `out`. A list or map header is followed by its children. */
 void pack_doc(struct buffer *out, const struct doc *doc);
 void pack_text(struct buffer *out, const char *text);
+void pack_sized_text(struct buffer *out, struct bytes text);
 void pack_bytes(struct buffer *out, struct bytes bytes);
 void pack_integer(struct buffer *out, int64_t integer);
 void pack_boolean(struct buffer *out, bool boolean);

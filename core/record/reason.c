@@ -198,6 +198,15 @@ void estimate_describe(struct buffer *out, const struct start_estimate *estimate
                   estimate->guessed ? "guessed run times" : "declared limits");
 }
 
+/* Returns how much of the sentence that was. */
+static size_t append_plain(struct buffer *out, const char *sentence)
+{
+    const size_t size = strcspn(sentence, "%{}");
+
+    buffer_append(out, sentence, size);
+    return size;
+}
+
 void reason_describe(struct buffer *out, const struct reason *reason)
 {
     for (const char *at = SENTENCES[reason->code]; *at; at++) {
@@ -206,7 +215,7 @@ void reason_describe(struct buffer *out, const struct reason *reason)
         else if (*at == '{' && !*text_field(reason, strchr(at, '%')[1]))
             at = strchr(at, '}');
         else if (*at != '{' && *at != '}')
-            buffer_append(out, at, 1);
+            at += append_plain(out, at) - 1;
     }
     if (reason->minimum > 1 && reason->placed < reason->minimum)
         buffer_printf(out, " (room for %" PRId64 " of %" PRId64 " members)", reason->placed,

@@ -115,7 +115,7 @@ void schema_pack(struct buffer *out, const struct schema *schema, const void *va
 
         if (is_zero(field, member))
             continue;
-        pack_text(out, field->key);
+        pack_sized_text(out, (struct bytes){field->key, field->key_size});
         pack_member(out, field, member);
         count++;
     }
@@ -134,8 +134,8 @@ static bool read_list(struct arena *arena, const struct schema *schema, const st
     return true;
 }
 
-static bool read_member(struct arena *arena, const struct field *field, const struct doc *doc,
-                        void *member, struct error *error)
+static inline bool read_member(struct arena *arena, const struct field *field,
+                               const struct doc *doc, void *member, struct error *error)
 {
     static const enum doc_type expected[] = {
         [FIELD_TEXT] = DOC_STRING, [FIELD_INTEGER] = DOC_INTEGER, [FIELD_BOOLEAN] = DOC_BOOLEAN,
@@ -143,26 +143,26 @@ static bool read_member(struct arena *arena, const struct field *field, const st
         [FIELD_KIND] = DOC_STRING, [FIELD_STRUCT] = DOC_MAP,      [FIELD_LIST] = DOC_LIST,
     };
 
-    if (doc && field->type != FIELD_DOC && doc->type != expected[field->type])
+    if (field->type != FIELD_DOC && doc->type != expected[field->type])
         return error_set(error, ERROR_CORRUPT, "must be %s", doc_type_name(expected[field->type]));
     switch (field->type) {
     case FIELD_TEXT:
         *(const char **)member = doc_text(doc);
         break;
     case FIELD_INTEGER:
-        *(int64_t *)member = doc_integer(doc, 0);
+        *(int64_t *)member = doc->integer;
         break;
     case FIELD_BOOLEAN:
-        *(bool *)member = doc_boolean(doc, false);
+        *(bool *)member = doc->boolean;
         break;
     case FIELD_BYTES:
         *(struct bytes *)member = doc_bytes(doc);
         break;
     case FIELD_DOC:
-        *(struct doc *)member = doc ? *doc : (struct doc){0};
+        *(struct doc *)member = *doc;
         break;
     case FIELD_ENUM:
-        for (unsigned i = 0; doc && i < field->name_count; i++)
+        for (unsigned i = 0; i < field->name_count; i++)
             if (text_equal(field->names[i], doc->text))
                 *(unsigned *)member = i;
         break;
@@ -181,22 +181,30 @@ static bool read_member(struct arena *arena, const struct field *field, const st
     return true;
 }
 
+/* Of a zeroed value, only the texts need setting. */
+static inline void read_absent(const struct field *field, char *member)
+{
+    if (field->type == FIELD_TEXT)
+        *(const char **)member = "";
+    for (size_t i = 0; field->type == FIELD_STRUCT && i < field->schema->field_count; i++)
+        read_absent(&field->schema->fields[i], member + field->schema->fields[i].offset);
+}
+
 bool schema_read(struct arena *arena, const struct schema *schema, const struct doc *map,
                  void *value, struct error *error)
 {
-    uint32_t next = 0;
+    const struct doc_sieve sieve = doc_sieve_of(map);
 
     if (map && map->type != DOC_MAP)
         return error_set(error, ERROR_CORRUPT, "must be a map");
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct field *field = &schema->fields[i];
-        const struct doc *doc = NULL;
+        const struct doc *doc = doc_sieve_get(sieve, (struct bytes){field->key, field->key_size});
+        char *member = (char *)value + field->offset;
 
-        /* Members usually come in the table's order. */
-        if (map && next < map->count)
-            doc = text_equal(map->members[next].key, field->key) ? &map->members[next++].value
-                                                                 : doc_get(map, field->key);
-        if (!read_member(arena, field, doc, (char *)value + field->offset, error))
+        if (!doc)
+            read_absent(field, member);
+        else if (!read_member(arena, field, doc, member, error))
             return error_wrap(error, "%s", field->key);
     }
     return true;

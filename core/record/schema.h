@@ -24,6 +24,7 @@ enum field_type {
 
 struct field {
     const char *key;
+    size_t key_size;
     size_t offset;
     enum field_type type;
     const struct schema *schema;
@@ -40,7 +41,7 @@ struct schema {
 /* The member's type picks the encoding, so the two cannot disagree. */
 /* clang-format off */
 #define FIELD_AS(owner, member, name)                            \
-    {.key = (name), .offset = offsetof(owner, member),           \
+    {name, sizeof(name) - 1, offsetof(owner, member),            \
      .type = _Generic(((owner *)0)->member,                      \
                       const char *: FIELD_TEXT,                  \
                       int64_t: FIELD_INTEGER,                    \
@@ -50,12 +51,13 @@ struct schema {
                       struct text_list: FIELD_TEXT_LIST)}
 #define FIELD(owner, member) FIELD_AS(owner, member, #member)
 #define ENUM_FIELD(owner, member, table) \
-    {#member, offsetof(owner, member), FIELD_ENUM, NULL, table, COUNT_OF(table)}
-#define KIND_FIELD(owner, member) {#member, offsetof(owner, member), FIELD_KIND, NULL, NULL, 0}
+    {#member, sizeof(#member) - 1, offsetof(owner, member), FIELD_ENUM, NULL, table, COUNT_OF(table)}
+#define KIND_FIELD(owner, member) \
+    {#member, sizeof(#member) - 1, offsetof(owner, member), FIELD_KIND, NULL, NULL, 0}
 #define STRUCT_FIELD(owner, member, inner) \
-    {#member, offsetof(owner, member), FIELD_STRUCT, &(inner), NULL, 0}
+    {#member, sizeof(#member) - 1, offsetof(owner, member), FIELD_STRUCT, &(inner), NULL, 0}
 #define LIST_FIELD(owner, member, inner) \
-    {#member, offsetof(owner, member), FIELD_LIST, &(inner), NULL, 0}
+    {#member, sizeof(#member) - 1, offsetof(owner, member), FIELD_LIST, &(inner), NULL, 0}
 #define SCHEMA(owner, table) {table, COUNT_OF(table), sizeof(owner)}
 /* clang-format on */
 

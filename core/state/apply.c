@@ -50,6 +50,7 @@ static void decode_again(struct core *core)
     struct model *model = &core->model;
 
     model->columns.stale = true;
+    model->decoding_revision++;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         TABLE_EACH (struct stored, stored, &model->store.shelves[kinds[i]].by_name)
             set_add(&model->outdated, stored);

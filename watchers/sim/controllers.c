@@ -91,15 +91,17 @@ static void control_pod(struct world *world, struct arena *arena, struct sim_obj
 {
     if (pod->started)
         return;
+    if (!pod->has_group || (pod->has_claims && !pod->bound)) {
+        struct doc document = stored_read(pod, arena);
 
-    struct doc document = stored_read(pod, arena);
-    groups_adopt_pod(world, arena, pod, &document);
-    if (!pod->bound && !stored_finished(pod))
-        claims_create_for_pod(world, arena, pod, &document);
+        groups_adopt_pod(world, arena, pod, &document);
+        if (!pod->bound && !stored_finished(pod))
+            claims_create_for_pod(world, arena, pod, &document);
+        if (!pod->bound)
+            volumes_create_ephemeral_claims(world, arena, pod, &document);
+    }
     if (pod->bound)
-        kubelet_take_on(world, pod, &document);
-    else
-        volumes_create_ephemeral_claims(world, arena, pod, &document);
+        kubelet_take_on(world, pod);
 }
 
 /* Yields whether the change may let a claim be bound. */

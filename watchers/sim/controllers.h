@@ -13,7 +13,7 @@ void controllers_run(struct world *world);
 
 /* The rest is between the controllers. */
 
-void kubelet_take_on(struct world *world, struct sim_object *pod, const struct doc *document);
+void kubelet_take_on(struct world *world, struct sim_object *pod);
 void kubelet_start(struct world *world, struct arena *arena, struct sim_object *pod);
 void kubelet_finish(struct world *world, struct arena *arena, struct sim_object *pod);
 

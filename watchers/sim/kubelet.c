@@ -5,17 +5,15 @@
 #include "watchers/sim/controllers.h"
 #include "watchers/sim/fields.h"
 
-void kubelet_take_on(struct world *world, struct sim_object *pod, const struct doc *document)
+void kubelet_take_on(struct world *world, struct sim_object *pod)
 {
-    int64_t run_for_ms;
-
     pod->started = true;
     if (stored_finished(pod))
         return;
     if (pod->pending)
         timer_set(world, TIMER_START, world->now_ms + 1, pod);
-    if (duration_parse(annotation_get(document, RUN_FOR_ANNOTATION), &run_for_ms))
-        timer_set(world, TIMER_FINISH, world->now_ms + run_for_ms, pod);
+    if (pod->run_for_ms != TIME_NEVER)
+        timer_set(world, TIMER_FINISH, world->now_ms + pod->run_for_ms, pod);
 }
 
 /* A lock that was not taken for this pod stays, since it stands for a pod that the scenario lacks.

@@ -181,7 +181,7 @@ static struct reply bind_pod(struct world *world, struct arena *arena, struct si
     doc_remove(doc_edit(&pod, "status"), "nominatedNodeName");
     world_update(world, object, &pod);
     /* At once, since a pod's run counts from its bind. */
-    kubelet_take_on(world, object, &pod);
+    kubelet_take_on(world, object);
     return (struct reply){REPLY_CHANGED, NULL};
 }
 
@@ -215,8 +215,19 @@ struct delivery {
     struct buffer kept;
 };
 
-static void deliver(struct delivery *delivery, const struct sim_object *object,
-                    enum object_change change)
+static struct bytes kept_form(struct delivery *delivery, const struct sim_object *object)
+{
+    if (object->kept.size)
+        return object->kept;
+
+    struct doc document = stored_read(object, &delivery->arena);
+
+    buffer_clear(&delivery->kept);
+    kept_pack(&delivery->kept, object->kind, &document);
+    return buffer_bytes(&delivery->kept);
+}
+
+static void deliver(struct delivery *delivery, struct sim_object *object, enum object_change change)
 {
     char version[DIGITS_LIMIT + 1];
     struct cluster_event event = {
@@ -227,14 +238,11 @@ static void deliver(struct delivery *delivery, const struct sim_object *object,
 
     *digits_put(version, object->version) = '\0';
     if (change != OBJECT_DELETED) {
-        struct doc document = stored_read(object, &delivery->arena);
-
-        buffer_clear(&delivery->kept);
-        kept_pack(&delivery->kept, object->kind, &document);
-        event.object.kept = buffer_bytes(&delivery->kept);
+        event.object.kept = kept_form(delivery, object);
         event.object.full = object->packed;
     }
     delivery->sink(delivery->context, &event);
+    stored_forget_kept(object);
     arena_reset(&delivery->arena);
 }
 

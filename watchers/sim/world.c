@@ -1,7 +1,10 @@
 #include "watchers/sim/world.h"
 
 #include "core/base/text.h"
+#include "core/base/timestamp.h"
+#include "core/record/kept.h"
 #include "core/record/pack.h"
+#include "core/write.h"
 
 static const struct kind_info OWN_KINDS[SIM_KIND_COUNT - KIND_COUNT] = {
     {"RuntimeClass", "node.k8s.io/v1", "runtimeclasses", false, false},
@@ -50,6 +53,7 @@ void stored_release(struct sim_object *object)
     ARRAY_DEINIT(&object->dependents);
     free(object->workload);
     free((char *)object->packed.data);
+    free((char *)object->kept.data);
     free(object);
 }
 
@@ -148,15 +152,33 @@ static void announce(struct world *world, struct sim_object *object)
 static void note_facts(struct sim_object *object, const struct doc *document)
 {
     const struct doc *metadata = doc_get(document, "metadata");
-    const char *phase = doc_text(doc_path(document, "status.phase"));
+    const struct doc *annotations = doc_get(metadata, "annotations");
+    const struct doc *spec = doc_get(document, "spec");
+    const char *phase = doc_text(doc_get(doc_get(document, "status"), "phase"));
 
     object->has_owner_reference = doc_count(doc_get(metadata, "ownerReferences"));
     object->terminating = doc_get(metadata, "deletionTimestamp");
     object->is_default = doc_boolean(doc_get(document, "globalDefault"), false);
-    object->bound = *doc_text(doc_path(document, "spec.nodeName"));
+    object->bound = *doc_text(doc_get(spec, "nodeName"));
+    object->has_group = *doc_text(doc_get(annotations, GROUP_NAME_ANNOTATION));
+    object->has_claims = doc_get(spec, "resourceClaims") || doc_get(spec, "volumes");
+    if (!duration_parse(doc_text(doc_get(annotations, RUN_FOR_ANNOTATION)), &object->run_for_ms))
+        object->run_for_ms = TIME_NEVER;
     object->pending = !*phase || text_equal(phase, "Pending");
     object->succeeded = text_equal(phase, "Succeeded");
     object->failed = text_equal(phase, "Failed");
+}
+
+static void replace(struct bytes *held, const struct buffer *with)
+{
+    free((char *)held->data);
+    *held = (struct bytes){memory_copy(with->data, with->size), with->size};
+}
+
+void stored_forget_kept(struct sim_object *object)
+{
+    free((char *)object->kept.data);
+    object->kept = (struct bytes){0};
 }
 
 void world_update(struct world *world, struct sim_object *object, const struct doc *document)
@@ -165,9 +187,12 @@ void world_update(struct world *world, struct sim_object *object, const struct d
     pack_doc(&world->packing, document);
     if (bytes_equal(object->packed, buffer_bytes(&world->packing)))
         return;
-    free((char *)object->packed.data);
-    object->packed.data = memory_copy(world->packing.data, world->packing.size);
-    object->packed.size = world->packing.size;
+    replace(&object->packed, &world->packing);
+    if (object->kind < KIND_COUNT) {
+        buffer_clear(&world->packing);
+        kept_pack(&world->packing, object->kind, document);
+        replace(&object->kept, &world->packing);
+    }
     note_facts(object, document);
     announce(world, object);
 }

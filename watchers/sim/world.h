@@ -56,8 +56,11 @@ struct sim_object {
     const char *name;
     const char *uid;
     struct bytes packed;
-    int64_t serial; /* In order of creation. */
+    struct bytes kept; /* Its kept form, only until the scheduler has heard of it. */
+    int64_t serial;    /* In order of creation. */
     int64_t version;
+
+    int64_t run_for_ms; /* A pod's RUN_FOR_ANNOTATION; else TIME_NEVER. */
 
     struct sim_object *owner;
     struct sim_object_list dependents; /* Retained. */
@@ -69,6 +72,8 @@ struct sim_object {
     bool unsynced;     /* In world.unsynced. */
     bool unseen_state; /* It went with a change that no watch had shown. */
     bool has_owner_reference;
+    bool has_group;  /* A pod that names its PodGroup. */
+    bool has_claims; /* A pod with resourceClaims or volumes. */
     bool is_default; /* A PriorityClass that is the globalDefault. */
     bool pending;    /* By its phase, as the next two. */
     bool succeeded;
@@ -120,6 +125,7 @@ struct doc stored_read(const struct sim_object *object, struct arena *arena);
 struct sim_object *world_insert(struct world *world, unsigned kind, const struct doc *document);
 /* Does nothing if the document is the same as before. */
 void world_update(struct world *world, struct sim_object *object, const struct doc *document);
+void stored_forget_kept(struct sim_object *object);
 /* The object stays allocated until the controllers have run. */
 void world_remove(struct world *world, struct sim_object *object);
 /* Asks for the controller of `workload` to run. Accepts NULL, and any other kind. */

@@ -4,10 +4,14 @@
 
 #include "core/extender_client.h"
 
-struct doc wire_map(struct arena *arena, const struct doc_member *members, uint32_t count)
+struct doc wire_map(struct arena *arena, const struct wire_entry *members, uint32_t count)
 {
-    return (struct doc){DOC_MAP, .count = count, .capacity = count,
-                        .members = arena_copy(arena, members, count * sizeof(*members))};
+    struct doc map = {DOC_MAP, .capacity = count,
+                      .members = ARENA_ARRAY(arena, struct doc_member, count)};
+
+    for (uint32_t i = 0; i < count; i++)
+        doc_add(arena, &map, members[i].key, members[i].value);
+    return map;
 }
 
 struct doc wire_member(const struct doc *map, const char *key, struct doc otherwise)

@@ -14,18 +14,23 @@ struct wire {
     struct arena *arena;
 };
 
+struct wire_entry {
+    const char *key;
+    struct doc value;
+};
+
 /* The operand of sizeof is not evaluated, so each value is built once. */
 #define MAP(wire, ...)                                           \
     wire_map(                                                    \
-        (wire)->arena, (const struct doc_member[]){__VA_ARGS__}, \
-        (uint32_t)(sizeof((const struct doc_member[]){__VA_ARGS__}) / sizeof(struct doc_member)))
+        (wire)->arena, (const struct wire_entry[]){__VA_ARGS__}, \
+        (uint32_t)(sizeof((const struct wire_entry[]){__VA_ARGS__}) / sizeof(struct wire_entry)))
 
 static inline struct doc text(const char *value)
 {
     return doc_of_text(value ? value : "");
 }
 
-struct doc wire_map(struct arena *arena, const struct doc_member *members, uint32_t count);
+struct doc wire_map(struct arena *arena, const struct wire_entry *members, uint32_t count);
 struct doc wire_member(const struct doc *map, const char *key, struct doc otherwise);
 /* By key, as Go writes a map. It sorts in place. */
 struct doc wire_sorted(struct doc map);
