@@ -14,6 +14,7 @@
 /* A right is seldom granted later, and each refusal is a line in the server's audit log. */
 #define FORBIDDEN_POLL_GROWTH 4
 #define LONGEST_FORBIDDEN_POLL_MS (5 * MINUTE_MS)
+#define SHORTEST_WATCH_SECONDS 2
 #define FIRST_BACKOFF_MS 50
 #define FIRST_SILENCE_MS 100
 /* Knocking on a closed port costs a server nothing; a list that fails may cost it much. */
@@ -57,6 +58,7 @@ struct feed {
     struct json_stream *stream;
     int64_t started_ms;
     int64_t lasts_ms; /* How long the server was asked to keep a watch open. */
+    bool behind;      /* It resumes after a gap, so an event of its watch may be long past. */
     bool last_chance;
     bool received;
     bool enveloped; /* The list's own fields have been read. */
@@ -190,7 +192,8 @@ static bool on_event(void *context, struct arena *arena, struct doc *event, stru
         return error_set(error, ERROR_INPUT, "an event has no resourceVersion");
     remember(&feed->cursor, version);
     feed->failures = 0;
-    note_current(feed);
+    if (!feed->behind)
+        note_current(feed);
     return text_equal(type, "BOOKMARK") ||
            deliver(feed, arena, object, text_equal(type, "DELETED"), error);
 }
@@ -417,8 +420,11 @@ static void ask(struct feed *feed)
 
     if (feed->step == STEP_WATCH) {
         int64_t patience_ms = feed->options->patience_ms;
-        int64_t seconds = MAXIMUM((patience_ms * 3 / 2 + jitter(patience_ms)) / SECOND_MS, 2);
 
+        feed->behind = clock_steady_ms() - feed->current_ms > patience_ms / 4;
+
+        int64_t wanted_ms = feed->behind ? 0 : patience_ms * 3 / 2 + jitter(patience_ms);
+        int64_t seconds = MAXIMUM(wanted_ms / SECOND_MS, SHORTEST_WATCH_SECONDS);
         feed->lasts_ms = seconds * SECOND_MS;
         request.verb = API_WATCH;
         request.on_answer = on_watch_answer;

@@ -12,7 +12,10 @@
  *   a watch lasts                       1.5 P to 2.5 P
  *   it has frozen after another         0.5 P without a byte
  *   a list has frozen after             2.5 P without a byte; twice as long at each repeat
- *   the objects count as stale after    3.5 P without a sign that they are current */
+ *   the objects count as stale after    3.5 P without a sign that they are current
+ *
+ * An event is such a sign, unless its watch began after a gap and is replaying the past. That watch
+ * is asked to end at once, since only its end shows that it has caught up. */
 #ifndef TEPHRA_WATCHERS_KUBE_FEED_H
 #define TEPHRA_WATCHERS_KUBE_FEED_H
 
