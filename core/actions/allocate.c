@@ -33,7 +33,7 @@ static bool has_work(struct cycle *cycle, struct job *job)
 static bool give_turn(struct cycle *cycle, struct lineup *lineup, struct job *job,
                       struct turns **turns)
 {
-    if (!job_is_next_in_queue(cycle, job))
+    if (!job_is_next_in_queue(cycle, lineup, job))
         return false;
     if (!*turns)
         *turns = turns_create(cycle, job, false);

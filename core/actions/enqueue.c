@@ -69,11 +69,11 @@ static struct line line_create(struct cycle *cycle)
     return line;
 }
 
-static bool admit(struct cycle *cycle, struct job *job)
+static bool admit(struct cycle *cycle, struct lineup *lineup, struct job *job)
 {
     struct reason why;
 
-    if (!job_is_next_in_queue(cycle, job))
+    if (!job_is_next_in_queue(cycle, lineup, job))
         return false;
     if (job_has_min_resources(job) && !job_may_enqueue(cycle, job, &why)) {
         cycle_refuse(cycle, job, NULL, &why);
@@ -97,7 +97,8 @@ static bool gives_way(struct cycle *cycle, const struct line *line, struct job *
 }
 
 /* Returns a deferred job whose turn has now come, if there is one. */
-static struct job *take_turn_in_line(struct cycle *cycle, struct line *line, struct job *job)
+static struct job *take_turn_in_line(struct cycle *cycle, struct lineup *lineup, struct line *line,
+                                     struct job *job)
 {
     uint32_t position = line->position[job->slot];
 
@@ -105,7 +106,7 @@ static struct job *take_turn_in_line(struct cycle *cycle, struct line *line, str
         line->places[position].deferred = true;
         return NULL;
     }
-    if (!(was_dequeued(job) && gives_way(cycle, line, job)) && !admit(cycle, job))
+    if (!(was_dequeued(job) && gives_way(cycle, line, job)) && !admit(cycle, lineup, job))
         line->first_refused = MINIMUM(line->first_refused, position);
     line->places[position].tried = true;
     while (line->first_untried < line->count && line->places[line->first_untried].tried)
@@ -126,9 +127,9 @@ static void admit_all(struct cycle *cycle, struct lineup *lineup)
         struct job *due = NULL;
 
         if (line.count)
-            due = take_turn_in_line(cycle, &line, job);
+            due = take_turn_in_line(cycle, lineup, &line, job);
         else
-            admit(cycle, job);
+            admit(cycle, lineup, job);
         if (lineup_count(lineup, queue))
             heap_push(&lineup->queues, queue);
         if (!due)

@@ -4,6 +4,7 @@
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
 #include "core/plan/commit.h"
+#include "core/plan/prospects.h"
 #include "core/plan/victims_bundles.h"
 
 struct gang_settings {
@@ -85,14 +86,17 @@ static void gang_run(struct cycle *cycle)
 {
     enum eviction type = cycle->action->eviction;
     struct lineup lineup = lineup_create(cycle, job_is_claimant, RANKS_SHIFT);
+    struct prospects prospects = {0};
     struct reason why;
 
     for (struct queue *queue; (queue = heap_pop(&lineup.queues));) {
         if (type == EVICTION_GANG_RECLAIM && queue_is_overused(cycle, queue, &why))
             continue;
         for (struct job *job; (job = lineup_take(&lineup, queue));)
-            evict_for_gang(cycle, type, job);
+            if (prospects_for_job(&prospects, cycle, type, job))
+                evict_for_gang(cycle, type, job);
     }
+    prospects_deinit(&prospects);
 }
 
 static const struct argument ARGUMENTS[] = {

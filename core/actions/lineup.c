@@ -6,6 +6,10 @@ struct job_line {
     struct job_list sorted;
     uint32_t next; /* The first of them that is left. */
     struct heap others;
+
+    /* Of a fifo queue: its waiting jobs in order, and the first that may be yet to pass. */
+    struct job_list arrivals;
+    uint32_t head;
 };
 
 struct queue_ranking {
@@ -140,17 +144,29 @@ static bool is_yet_to_pass(const struct job *earlier, bool admission)
     return earlier->phase == PHASE_INQUEUE && !job_has_minimums(earlier, COUNTED_PIPELINED);
 }
 
-bool job_is_next_in_queue(struct cycle *cycle, struct job *job)
+bool job_is_next_in_queue(struct cycle *cycle, struct lineup *lineup, struct job *job)
 {
+    struct job_line *line = &lineup->lines[job->queue->index];
+    struct job_list *arrivals = &line->arrivals;
+
     if (!job->queue->fifo || members_count(&job->members, COUNTED_PROMISED))
         return true;
-    ARRAY_EACH (other, &job->queue->waiting)
-        if (is_yet_to_pass(*other, job_is_pending(job)) && job_order(*other, job) < 0) {
-            cycle_refuse(cycle, job, NULL,
-                         &(struct reason){REASON_FIFO, job->queue->name, .detail = (*other)->id});
-            return false;
-        }
-    return true;
+    if (!arrivals->count) {
+        ARRAY_EACH (other, &job->queue->waiting)
+            ARENA_PUSH(cycle->arena, arrivals, *other);
+        sort_pointers(arrivals->items, arrivals->count, by_job_order, NULL);
+    }
+    if (cycle->request->plain)
+        line->head = 0;
+    while (line->head < arrivals->count &&
+           !is_yet_to_pass(arrivals->items[line->head], cycle->action->admits))
+        line->head++;
+    if (line->head == arrivals->count || job_order(arrivals->items[line->head], job) >= 0)
+        return true;
+    cycle_refuse(
+        cycle, job, NULL,
+        &(struct reason){REASON_FIFO, job->queue->name, .detail = arrivals->items[line->head]->id});
+    return false;
 }
 
 bool job_is_claimant(struct cycle *cycle, struct job *job)

@@ -33,7 +33,7 @@ void lineup_sort_again(const struct cycle *cycle, struct lineup *lineup);
 bool job_is_eligible(struct cycle *cycle, struct job *job);
 /* False, with the job's reason noted, if its queue is fifo and an earlier job has yet to be
  * admitted, or to start. An admitted job never waits for a pending one, whose quota it may hold. */
-bool job_is_next_in_queue(struct cycle *cycle, struct job *job);
+bool job_is_next_in_queue(struct cycle *cycle, struct lineup *lineup, struct job *job);
 /* Eligible, and wanting more than it has: a job that may have pods evicted for it. */
 bool job_is_claimant(struct cycle *cycle, struct job *job);
 

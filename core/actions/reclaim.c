@@ -62,15 +62,35 @@ static bool take_free_room(const struct reclaimer *reclaimer, const struct node_
     return node && trial_pipeline(cycle, task, node);
 }
 
+static bool queue_may_reclaim_for(struct cycle *cycle, const struct task *task)
+{
+    struct tally request = {0};
+
+    tally_add(cycle->arena, &request, task_request(task), 1);
+    return job_may_reclaim(cycle, task->job, &request);
+}
+
+static bool queue_may_reclaim_for_any(struct cycle *cycle, const struct job *job)
+{
+    const struct shape *refused = NULL;
+
+    ARRAY_EACH (task, &job->tasks) {
+        if ((*task)->at.status != TASK_PENDING || (*task)->pod.shape == refused)
+            continue;
+        if (queue_may_reclaim_for(cycle, *task))
+            return true;
+        refused = (*task)->pod.shape;
+    }
+    return false;
+}
+
 static bool search_for_room(struct evictor *evictor)
 {
     struct reclaimer *reclaimer = (struct reclaimer *)evictor;
     struct cycle *cycle = evictor->cycle;
     struct task *task = evictor->claimant;
-    struct tally request = {0};
 
-    tally_add(cycle->arena, &request, task_request(task), 1);
-    if (!job_may_reclaim(cycle, task->job, &request))
+    if (!queue_may_reclaim_for(cycle, task))
         return false;
 
     const struct node_list *nodes = nodes_to_try(reclaimer);
@@ -179,7 +199,8 @@ static void reclaim_run(struct cycle *cycle)
         if (queue_is_overused(cycle, queue, &why))
             continue;
         for (struct job *job; (job = lineup_take(&lineup, queue));)
-            reclaim_for_job(&reclaimer, job);
+            if (queue_may_reclaim_for_any(cycle, job))
+                reclaim_for_job(&reclaimer, job);
     }
     evictor_deinit(&reclaimer.evictor);
 }

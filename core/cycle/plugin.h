@@ -187,8 +187,8 @@ struct plugin {
     /* Set if victims() has no rule for preempt. */
     bool abstains_from_preempt;
     /* Set if, under preempt, victims() reads only the claimant's priorities and the candidates with
-     * their jobs' counts, and allows no more as other pods are evicted. A node without enough
-     * victims then need not be looked at again. */
+     * their jobs' counts, and allows no more to a lower priority or as other pods are evicted. A
+     * node without enough victims then need not be looked at again. */
     bool preempts_by_rank;
     /* Set if, under reclaim, victims() reads of the claimant only its queue and which resources it
      * names, and allows no more as pods are evicted and placed. preempts_by_rank implies it. */
@@ -246,6 +246,12 @@ struct plugin {
     /* Optional, after filters(). Tasks of one shape for which it gives the same nonzero number in
      * one cycle fare alike in the plugin's free hooks, so that one failed search serves all. */
     uint64_t (*task_class)(struct instance *self, const struct task *task);
+    /* Optional, likewise. Whether a node that filter() refuses stays refused for the task's class
+     * as long as pods are only added. */
+    bool (*refusals_last)(struct instance *self, const struct task *task);
+    /* Optional, likewise. NULL, or a few nodes in name order, outside which filter() refuses all.
+     */
+    const struct node_list *(*only_nodes)(struct instance *self, const struct task *task);
     /* Announces every node that filter() is about to be asked about. */
     void (*filter_ahead)(struct instance *self, const struct task *task,
                          const struct node_list *nodes);

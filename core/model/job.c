@@ -71,6 +71,29 @@ void job_list_sort(struct job_list *jobs)
     sort_pointers(jobs->items, jobs->count, by_id, NULL);
 }
 
+static int by_name(const void *context, const void *left, const void *right)
+{
+    size_t left_length = strlen(task_name(left));
+    size_t right_length = strlen(task_name(right));
+
+    (void)context;
+    return left_length != right_length ? COMPARE(left_length, right_length)
+                                       : strcmp(task_name(left), task_name(right));
+}
+
+void tasks_sort_by_name(void *tasks, uint32_t count)
+{
+    sort_pointers(tasks, count, by_name, NULL);
+}
+
+void job_sort_tasks(struct job *job)
+{
+    tasks_sort_by_name(job->tasks.items, job->tasks.count);
+    for (uint32_t i = 0; i < job->tasks.count; i++)
+        job->tasks.items[i]->job_slot = i;
+    job->tasks_are_sorted = true;
+}
+
 bool job_lacks_min_resources(const struct job *job)
 {
     ARRAY_EACH (minimum, &job->group.min_resources)
@@ -343,6 +366,7 @@ void job_join(struct model *model, struct task *task, const char *namespace, con
 
     task->job_slot = job->tasks.count;
     ARRAY_PUSH(&job->tasks, task);
+    job->tasks_are_sorted = false;
     job->promised_count += task->promised != NULL;
     assign(model, task);
     model_mark_unreported(model, job);
@@ -354,6 +378,7 @@ void job_leave(struct model *model, struct task *task)
 
     job->tasks.items[job->tasks.count - 1]->job_slot = task->job_slot;
     ARRAY_SWAP_REMOVE(&job->tasks, task->job_slot);
+    job->tasks_are_sorted = false;
     job->promised_count -= task->promised != NULL;
     role_put(job, task->role);
     sub_job_put(job, task->sub_job);

@@ -142,7 +142,8 @@ struct job {
     struct tally pending;
     struct tally gated;     /* Requests of gated tasks, except the queue-gated. */
     uint64_t revision;      /* Rises whenever a task moves. */
-    struct task_list tasks; /* In no order. */
+    struct task_list tasks; /* In no order, unless: */
+    bool tasks_are_sorted;  /* By job_sort_tasks(). */
     struct ARRAY_OF(
         struct role *) roles;     /* Those of minTaskMember by name, then the others by name. */
     struct sub_job_list sub_jobs; /* By id. */
@@ -263,7 +264,12 @@ int job_id_order(const void *left, const void *right);
 /* By id. It is quick for a list that is nearly in order. */
 void job_list_sort(struct job_list *jobs);
 
+/* Shorter names go first, which puts job-worker-9 before job-worker-10 as the task order will. */
+void tasks_sort_by_name(void *tasks, uint32_t count);
+
 /* For the model alone. */
+/* Done once for a job that waits, it spares each cycle the sorting. */
+void job_sort_tasks(struct job *job);
 void job_update(struct model *model, struct stored *stored, const struct doc *group);
 struct group group_read(struct model *model, struct interner *interner, const struct doc *doc);
 void job_join(struct model *model, struct task *task, const char *namespace, const char *name);

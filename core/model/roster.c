@@ -120,6 +120,8 @@ void roster_review(struct model *model)
         job->sent_back = job->held = false;
         job->overdue_node = NULL;
         job->history = NULL;
+        if (job->wait_reason && !job->tasks_are_sorted)
+            job_sort_tasks(job);
         job->rests = can_rest(job);
         if (job->rests)
             count_resting(job, 1);

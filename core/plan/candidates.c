@@ -28,7 +28,8 @@ bool objection_is_for_all(enum objection objection)
 {
     return objection == OBJECTION_NOT_OURS || objection == OBJECTION_NOT_PREEMPTABLE ||
            objection == OBJECTION_OTHER_QUEUE || objection == OBJECTION_SAME_QUEUE ||
-           objection == OBJECTION_NOT_RECLAIMABLE || objection == OBJECTION_NOT_RUNNING;
+           objection == OBJECTION_NOT_RECLAIMABLE || objection == OBJECTION_NOT_RUNNING ||
+           objection == OBJECTION_GROUP_PROTECTED || objection == OBJECTION_PRIORITY;
 }
 
 static enum objection reclaim_objection(const struct victim_request *asked, const struct task *task)

@@ -90,14 +90,12 @@ static bool can_share_results(const struct evictor *evictor)
         members_holding(&job->members) || job->history || job->overdue_node)
         return false;
 
-    /* Evictions elsewhere can leave gang's tier without victims, and a later one may allow more. */
-    uint32_t gang_tier = UINT32_MAX;
-    EACH_PARTICIPANT (job_policy(job), HOOK_PREEMPTABLE) {
-        if (!self->plugin->preempts_by_rank || self->tier > gang_tier)
+    /* Evictions elsewhere can leave a tier without victims, and a later one may allow more. */
+    const struct instance_list *participants = &job_policy(job)->hooks[HOOK_PREEMPTABLE];
+    ARRAY_EACH (instance, participants)
+        if (!(*instance)->plugin->preempts_by_rank ||
+            (*instance)->tier != participants->items[0]->tier)
             return false;
-        if (self->plugin->keeps_gangs_whole)
-            gang_tier = MINIMUM(gang_tier, self->tier);
-    }
     return true;
 }
 
@@ -211,8 +209,11 @@ static bool own_job_may_help(struct evictor *evictor)
 
         if (!status_holds((*task)->at.status) || !node || node == last || node->index == NOT_LISTED)
             continue;
-        if (job_policy(claimant->job)->wants_cheapest_victims ||
-            evictor_find_victims(evictor, node))
+        if (job_policy(claimant->job)->wants_cheapest_victims)
+            return true;
+        if (!may_give_way_to_own_job(claimant, *task))
+            continue;
+        if (evictor_find_victims(evictor, node))
             return true;
         last = node;
     }

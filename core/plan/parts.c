@@ -48,8 +48,11 @@ struct parts parts_create(struct cycle *cycle, struct job *job, task_test *test)
     }
     ARRAY_EACH (task, &job->tasks)
         (*task)->sub_job->priority = MAXIMUM((*task)->sub_job->priority, (*task)->pod.priority);
-    ARRAY_EACH (entry, &tasks) {
-        struct task *task = *entry;
+    /* Pushing a heap's items in their order moves none, so a single part takes the heap itself. */
+    if (parts.count == 1)
+        parts.items[0].work.tasks = tasks;
+    for (uint32_t i = 0; parts.count > 1 && i < tasks.count; i++) {
+        struct task *task = tasks.items[i];
 
         heap_push(&parts.items[task->sub_job->slot].work.tasks, task);
     }

@@ -5,9 +5,10 @@
  * what is free, and all that the plugins could let go for a claimant of that queue and priority. If
  * the job's smallest pod does not fit those bounds often enough, no search can succeed.
  *
- * The bounds cost one pass over the pods, and serve every such claimant until something changes.
- * They are worked out only when a job has just failed in the same state, or for a large gang. They
- * never change a decision. */
+ * The bounds cost one pass over the pods that could be victims, and serve every such claimant, and
+ * those of lower priority, until something changes. To reclaim there is first a looser bound, which
+ * all queues share. They are worked out only when failure is likely, and never change a decision.
+ */
 #ifndef TEPHRA_CORE_PLAN_PROSPECTS_H
 #define TEPHRA_CORE_PLAN_PROSPECTS_H
 
@@ -16,8 +17,12 @@
 /* Zeroed, it is ready. */
 struct prospects {
     uint64_t state;
-    uint32_t questions; /* In that state. */
+    uint32_t questions;   /* In that state. */
+    uint32_t idle_bounds; /* Those that did not stop the job for which they were made. */
+    bool has_changed;     /* It is not the first. */
     struct arena arena;
+    double *most_free;    /* By dimension, on any one node; -1 until it is needed. */
+    uint32_t *gain_slots; /* Scratch, by node. */
     struct ARRAY_OF(struct room_bound *) bounds;
 };
 
@@ -28,6 +33,8 @@ bool prospects_for_job(struct prospects *prospects, struct cycle *cycle, enum ev
 bool prospects_of_free_room(struct prospects *prospects, struct cycle *cycle,
                             const struct task *task);
 void prospects_deinit(struct prospects *prospects);
+/* False if no choice of victims within their job could include the task. */
+bool may_give_way_to_own_job(const struct task *claimant, struct task *task);
 
 /* For the gang planner too. */
 
@@ -40,12 +47,9 @@ struct least_need {
 };
 
 struct least_need job_least_need(struct cycle *cycle, const struct job *job);
-/* How many times the amount fits the room, up to `most`. */
-static inline int64_t times_it_fits(int64_t amount, double room, int64_t most)
-{
-    return amount <= 0 || room >= (double)amount * (double)most
-               ? most
-               : (int64_t)(MAXIMUM(room, 0) / (double)amount);
-}
+/* For how many of those pods the node could have room, if `freed` were freed too. That is by
+ * dimension, or NULL. */
+int64_t pods_that_fit(struct cycle *cycle, const struct least_need *need, uint32_t node,
+                      const double *freed);
 
 #endif

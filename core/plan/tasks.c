@@ -1,25 +1,11 @@
 #include "core/plan/tasks.h"
 
-#include <string.h>
-
 #include "core/cycle/hooks.h"
 
 static int by_task_order(const void *context, const void *left, const void *right)
 {
     (void)context;
     return task_order(left, right);
-}
-
-/* The model's order of tasks depends on history, so it must not reach a heap. Shorter names go
- * first, which puts job-worker-9 before job-worker-10 as the heap will. */
-static int by_name(const void *context, const void *left, const void *right)
-{
-    size_t left_length = strlen(task_name(left));
-    size_t right_length = strlen(task_name(right));
-
-    (void)context;
-    return left_length != right_length ? COMPARE(left_length, right_length)
-                                       : strcmp(task_name(left), task_name(right));
 }
 
 struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test)
@@ -32,7 +18,9 @@ struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *tes
     ARRAY_EACH (task, &job->tasks)
         if ((*task)->at.status == TASK_PENDING && test(*task))
             heap.items[count++] = *task;
-    sort_pointers(heap.items, count, by_name, NULL);
+    /* An order that depends on history must not reach a heap. */
+    if (!job->tasks_are_sorted || cycle->request->plain)
+        tasks_sort_by_name(heap.items, count);
     while (heap.count < count)
         heap_push(&heap, heap.items[heap.count]);
     return heap;

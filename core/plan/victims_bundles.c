@@ -232,18 +232,6 @@ static bool carry_out(const struct gang_plan *plan)
     return false;
 }
 
-/* For how many of the job's pods the node could have room. */
-static int64_t room_on(struct cycle *cycle, const struct least_need *need, const struct node *node)
-{
-    int64_t times = need->pods;
-
-    ARRAY_EACH (amount, &need->each)
-        times = times_it_fits(amount->value,
-                              columns_get(cycle->columns, amount->dimension)->future[node->index],
-                              times);
-    return times;
-}
-
 /* What the domain lacks of `least`, by dimension. */
 static double *shortfall(struct cycle *cycle, const struct tally *least,
                          const struct domain *domain)
@@ -287,15 +275,15 @@ bool plan_in_domain(const struct gang_request *asked, const struct parts *parts,
     int64_t room = 0;
 
     ARRAY_EACH (node, &domain->nodes)
-        room += room_on(cycle, &need, *node);
+        room += pods_that_fit(cycle, &need, (*node)->index, NULL);
     for (uint32_t i = 0; !plan.placements.count && i < bundles.count; i++) {
         ARRAY_EACH (task, &bundles.items[i]->tasks) {
             ARENA_PUSH(cycle->arena, &plan.victims,
                        {*task, (*task)->at, .goes_with_job = bundles.items[i]->breaks_gang});
             tally_add(cycle->arena, &freed, task_request(*task), 1);
-            room -= room_on(cycle, &need, (*task)->at.node);
+            room -= pods_that_fit(cycle, &need, (*task)->at.node->index, NULL);
             trial_evict(cycle, *task, parts->items[0].work.tasks.items[0]);
-            room += room_on(cycle, &need, (*task)->at.node);
+            room += pods_that_fit(cycle, &need, (*task)->at.node->index, NULL);
         }
         /* Placing is dear, so it is tried only when the totals and the nodes both allow it. */
         if (room >= need.pods && makes_up_for(&freed, missing, least->width))

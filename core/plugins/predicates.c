@@ -241,11 +241,60 @@ static bool predicates_filters(struct instance *self, const struct task *task)
     return !plan->only_devices || task->pod.claims.count;
 }
 
+static void key_headcounts(struct domain_counts *counted_pods, const struct headcounts *counts)
+{
+    domain_counts_key_number(counted_pods, counts->count);
+    ARRAY_EACH (count, counts)
+        domain_counts_key_number(counted_pods, (*count)->shared.serial);
+}
+
+/* filter() reads nothing but the plan, so tasks with equal rules and plans are alike. */
 static uint64_t predicates_task_class(struct instance *self, const struct task *task)
+{
+    struct predicates *predicates = self->settings;
+    struct domain_counts *counted_pods = &predicates->counted_pods;
+    const struct plan *plan = &predicates->plan;
+    bool fresh;
+
+    if (task->pod.claims.count)
+        return plan->only_devices ? dra_task_class(dra_of(self), task) : 0;
+    domain_counts_key_start(counted_pods, 'c');
+    domain_counts_key_number(counted_pods, (uintptr_t)task->pod.inter_pod);
+    domain_counts_key_number(counted_pods, (uintptr_t)task->pod.namespace);
+    /* They say whether it could be the first of the pods that it wants. */
+    domain_counts_key_number(counted_pods,
+                             plan->affinity.wanted.count ? task->pod.labels->shared.serial : 0);
+    key_headcounts(counted_pods, &plan->affinity.wanted);
+    key_headcounts(counted_pods, &plan->affinity.avoided);
+    key_headcounts(counted_pods, &plan->affinity.avoiding);
+    domain_counts_key_number(counted_pods, plan->spread.counts.count);
+    ARRAY_EACH (count, &plan->spread.counts) {
+        domain_counts_key_number(counted_pods, count->pods->shared.serial);
+        domain_counts_key_number(counted_pods, (uint64_t)count->most_pods);
+    }
+    if (plan->claims.count &&
+        !claims_describe(storage_get(self->cycle), &plan->claims, &counted_pods->key))
+        return 0;
+    return (uintptr_t)intern_shared(&self->cycle->interner, "task class",
+                                    buffer_bytes(&counted_pods->key), sizeof(struct shared),
+                                    &fresh);
+}
+
+/* More pods can satisfy an affinity. They never lift any other refusal. */
+static bool predicates_refusals_last(struct instance *self, const struct task *task)
 {
     const struct predicates *predicates = self->settings;
 
-    return predicates->plan.only_devices ? dra_task_class(dra_of(self), task) : 0;
+    return !task->pod.claims.count && !predicates->plan.affinity.wanted.count;
+}
+
+static const struct node_list *predicates_only_nodes(struct instance *self, const struct task *task)
+{
+    const struct predicates *predicates = self->settings;
+
+    (void)task;
+    return predicates->volume_binding ? nodes_of_bound_claims(self->cycle, &predicates->plan.claims)
+                                      : NULL;
 }
 
 /* Keeps the first of the gravest complaints, and returns whether a graver one may still come. */
@@ -408,6 +457,8 @@ const struct plugin predicates_plugin = {
     .pre_filter = predicates_pre_filter,
     .filters = predicates_filters,
     .task_class = predicates_task_class,
+    .refusals_last = predicates_refusals_last,
+    .only_nodes = predicates_only_nodes,
     .filter = predicates_filter,
     .must_wait = predicates_must_wait,
     .allocates_claims = true,

@@ -136,6 +136,14 @@ static bool any_has_room(struct cycle *cycle, const struct task *task,
     return false;
 }
 
+/* A pod that is pinned to no node at all is told of the nearest of the others. */
+static const struct node_list *pinned_nodes(struct cycle *cycle, const struct task *task)
+{
+    const struct node_list *nodes = nodes_pinned_to(cycle, task);
+
+    return nodes && nodes->count ? nodes : NULL;
+}
+
 bool no_room_recall(struct cycle *cycle, const struct search *search, struct reason *why)
 {
     struct task *task = search->task;
@@ -149,7 +157,7 @@ bool no_room_recall(struct cycle *cycle, const struct search *search, struct rea
     if (!state || state->failures < FAILURES_BEFORE_SORTING)
         return false;
 
-    const struct node_list *pinned = nodes_pinned_to(cycle, task);
+    const struct node_list *pinned = pinned_nodes(cycle, task);
     if ((pinned && any_has_room(cycle, task, pinned)) ||
         !finish_key(cycle, state, task, pinned, &key))
         return false;
@@ -188,7 +196,7 @@ void no_room_note(struct cycle *cycle, const struct search *search)
     if (++state->failures < FAILURES_BEFORE_SORTING)
         return;
 
-    const struct node_list *pinned = nodes_pinned_to(cycle, search->task);
+    const struct node_list *pinned = pinned_nodes(cycle, search->task);
     if ((pinned && any_has_room(cycle, search->task, pinned)) ||
         !finish_key(cycle, state, search->task, pinned, &key) || find(cycle, &key))
         return;

@@ -58,22 +58,85 @@ static const struct table *values_of(struct cycle *cycle, const char *key)
     return &indexed->by_value;
 }
 
-static const struct node_list *pinned_by(struct cycle *cycle, const struct selector *selector)
+/* Each of these adds the nodes that something may match, or returns false if they are too many. */
+
+static bool add_labelled(struct cycle *cycle, const struct requirement *requirement,
+                         struct node_list *nodes)
 {
-    static const struct node_list none = {0};
+    const struct table *values =
+        requirement->operation == OPERATION_IN && requirement->values.count <= PINNED_LIMIT
+            ? values_of(cycle, requirement->key)
+            : NULL;
+
+    for (uint32_t i = 0; values && i < requirement->values.count; i++) {
+        const struct labelled_nodes *labelled =
+            table_find_named(values, requirement->values.items[i]);
+
+        if (!labelled)
+            continue;
+        if (nodes->count + labelled->nodes.count > PINNED_LIMIT)
+            return false;
+        ARRAY_EACH (node, &labelled->nodes)
+            ARENA_PUSH(cycle->arena, nodes, *node);
+    }
+    return values;
+}
+
+static bool add_selected(struct cycle *cycle, const struct selector *selector,
+                         struct node_list *nodes)
+{
+    uint32_t count = nodes->count;
 
     ARRAY_EACH (requirement, &selector->requirements) {
-        const struct table *values =
-            requirement->operation == OPERATION_IN && requirement->values.count == 1
-                ? values_of(cycle, requirement->key)
-                : NULL;
-        const struct labelled_nodes *labelled =
-            values ? table_find_named(values, requirement->values.items[0]) : NULL;
-
-        if (values && (!labelled || labelled->nodes.count <= PINNED_LIMIT))
-            return labelled ? &labelled->nodes : &none;
+        if (add_labelled(cycle, requirement, nodes))
+            return true;
+        nodes->count = count;
     }
-    return NULL;
+    return false;
+}
+
+static bool add_named(struct cycle *cycle, const struct selector *fields, struct node_list *nodes)
+{
+    ARRAY_EACH (requirement, &fields->requirements) {
+        if (fields->never || requirement->operation != OPERATION_IN ||
+            !text_equal(requirement->key, "metadata.name"))
+            continue;
+
+        struct node *node = model_node(cycle->model, requirement->values.items[0]);
+        if (node)
+            ARENA_PUSH(cycle->arena, nodes, node);
+        return nodes->count <= PINNED_LIMIT;
+    }
+    return false;
+}
+
+static int by_index(const void *left, const void *right)
+{
+    return COMPARE((*(struct node *const *)left)->index, (*(struct node *const *)right)->index);
+}
+
+static const struct node_list *in_name_order(struct cycle *cycle, struct node_list nodes)
+{
+    uint32_t kept = 0;
+
+    ARRAY_SORT(&nodes, by_index);
+    ARRAY_EACH (node, &nodes)
+        if (!kept || nodes.items[kept - 1] != *node)
+            nodes.items[kept++] = *node;
+    nodes.count = kept;
+    return arena_copy(cycle->arena, &nodes, sizeof(nodes));
+}
+
+const struct node_list *nodes_that_may_match(struct cycle *cycle, const struct node_terms *terms,
+                                             bool by_name_too)
+{
+    struct node_list nodes = {0};
+
+    ARRAY_EACH (term, terms)
+        if (!(by_name_too && add_named(cycle, &term->fields, &nodes)) &&
+            !add_selected(cycle, &term->labels, &nodes))
+            return NULL;
+    return in_name_order(cycle, nodes);
 }
 
 static bool selector_is_enforced(const struct policy *policy)
@@ -93,15 +156,16 @@ static bool selector_is_enforced(const struct policy *policy)
 const struct node_list *nodes_pinned_to(struct cycle *cycle, const struct task *task)
 {
     const struct constraints *constraints = task->pod.shape->constraints;
-    bool one_term = constraints->has_required_terms && constraints->required_terms.count == 1;
+    struct node_list nodes = {0};
 
-    if ((!constraints->node_selector.requirements.count && !one_term) || cycle->request->plain ||
-        !selector_is_enforced(job_policy(task->job)))
+    if ((!constraints->node_selector.requirements.count && !constraints->has_required_terms) ||
+        cycle->request->plain || !selector_is_enforced(job_policy(task->job)))
         return NULL;
-
-    const struct node_list *nodes = pinned_by(cycle, &constraints->node_selector);
-    return nodes || !one_term ? nodes
-                              : pinned_by(cycle, &constraints->required_terms.items[0].labels);
+    if (add_selected(cycle, &constraints->node_selector, &nodes))
+        return in_name_order(cycle, nodes);
+    return constraints->has_required_terms
+               ? nodes_that_may_match(cycle, &constraints->required_terms, true)
+               : NULL;
 }
 
 void node_index_destroy(struct node_index *index)

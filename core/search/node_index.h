@@ -1,4 +1,5 @@
-/* node_index.h - the few nodes that a pod pinned by a label can mean, without a pass over all. */
+/* node_index.h - the few nodes that a pod pinned by labels or names can mean, without a pass over
+ * all. */
 #ifndef TEPHRA_CORE_SEARCH_NODE_INDEX_H
 #define TEPHRA_CORE_SEARCH_NODE_INDEX_H
 
@@ -7,8 +8,11 @@
 struct node_index;
 
 /* A short list, in name order, outside which the fixed filters refuse every node; or NULL if the
- * task has none. It lasts until any Node changes. */
+ * task has none. It lasts for the cycle. */
 const struct node_list *nodes_pinned_to(struct cycle *cycle, const struct task *task);
+/* Likewise, one outside which no node matches any of the terms. */
+const struct node_list *nodes_that_may_match(struct cycle *cycle, const struct node_terms *terms,
+                                             bool by_name_too);
 void node_index_destroy(struct node_index *index);
 
 #endif

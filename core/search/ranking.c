@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/cycle/trial.h"
 #include "core/cycle/vector.h"
 
 /* Judging nodes. */
@@ -153,33 +154,6 @@ static uint32_t find_top(const struct ranking *ranking)
     return index;
 }
 
-/* Nodes that have been offered lose their keys for the while. The tree is told once for a run of
- * equals in one block, which is how unsuitable nodes usually lie. */
-bool ranking_visit(struct cycle *cycle, struct ranking *ranking, node_visitor *visit, void *context)
-{
-    struct node *const *nodes = cycle->columns->nodes.items;
-    uint32_t *hidden = cycle->searcher->indexes;
-    double *keys = ranking->levels[0];
-    uint32_t count = 0;
-    bool done = false;
-
-    for (uint32_t top; !done && (top = find_top(ranking)) != NOT_LISTED;) {
-        const double best = keys[top];
-
-        for (uint32_t at = top; !done && at / COLUMN_BLOCK == top / COLUMN_BLOCK; at++)
-            if (keys[at] == best && !(done = visit(context, nodes[at])))
-                keys[hidden[count++] = at] = -INFINITY;
-        if (!done)
-            raise_change(ranking, top);
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        keys[hidden[i]] = ranking->scores.node[hidden[i]] + ranking->scores.batch[hidden[i]];
-        if (i + 1 == count || hidden[i + 1] / COLUMN_BLOCK != hidden[i] / COLUMN_BLOCK)
-            raise_change(ranking, hidden[i]);
-    }
-    return done;
-}
-
 /* The length of the level above one of this length. */
 static uint32_t length_above(uint32_t length)
 {
@@ -217,6 +191,69 @@ static void build_tree(const struct cycle *cycle, struct ranking *ranking)
         for (uint32_t i = length / COLUMN_BLOCK; i < length_above(length); i++)
             above[i] = -INFINITY;
     }
+}
+
+/* Visiting. */
+
+static bool has_only_gained_pods(const struct cycle *cycle, const struct hidden_nodes *since)
+{
+    if (since->cycle != cycle->searcher->cycles || since->mark > trial_mark(cycle) ||
+        since->state != trial_state_at(cycle, since->mark))
+        return false;
+    for (uint32_t i = since->mark; i < trial_mark(cycle); i++) {
+        const struct step *step = &cycle->steps.items[i];
+
+        if (step->before.status != TASK_PENDING && step->after.status != TASK_BINDING)
+            return false;
+    }
+    return true;
+}
+
+/* Returns whether no node is hidden now. */
+static bool choose_hidden(const struct cycle *cycle, struct ranking *ranking, uint64_t class)
+{
+    const struct hidden_nodes *hidden = &ranking->hidden;
+    const bool keeps = class && hidden->class == class && has_only_gained_pods(cycle, hidden);
+
+    if (hidden->class && !keeps) {
+        fill_keys(cycle, cycle->columns->nodes.count, ranking->ranks, ranking->scores.node,
+                  ranking->scores.batch, ranking->levels[0]);
+        build_tree(cycle, ranking);
+    }
+    ranking->hidden = (struct hidden_nodes){class, cycle->searcher->cycles, trial_mark(cycle),
+                                            trial_state_at(cycle, trial_mark(cycle))};
+    return !keeps;
+}
+
+/* Nodes that have been offered lose their keys for the while. The tree is told once for a run of
+ * equals in one block, which is how unsuitable nodes usually lie. */
+bool ranking_visit(struct cycle *cycle, struct ranking *ranking, uint64_t class,
+                   node_visitor *visit, void *context)
+{
+    struct node *const *nodes = cycle->columns->nodes.items;
+    uint32_t *hidden = cycle->searcher->indexes;
+    double *keys = ranking->levels[0];
+    uint32_t count = 0;
+    bool done = false;
+
+    const bool was_whole = choose_hidden(cycle, ranking, class);
+    for (uint32_t top; !done && (top = find_top(ranking)) != NOT_LISTED;) {
+        const double best = keys[top];
+
+        for (uint32_t at = top; !done && at / COLUMN_BLOCK == top / COLUMN_BLOCK; at++)
+            if (keys[at] == best && !(done = visit(context, nodes[at])))
+                keys[hidden[count++] = at] = -INFINITY;
+        if (!done || class)
+            raise_change(ranking, top);
+    }
+    if (was_whole && !count)
+        ranking->hidden.class = 0;
+    for (uint32_t i = 0; !class && i < count; i++) {
+        keys[hidden[i]] = ranking_score(ranking, hidden[i]);
+        if (i + 1 == count || hidden[i + 1] / COLUMN_BLOCK != hidden[i] / COLUMN_BLOCK)
+            raise_change(ranking, hidden[i]);
+    }
+    return done;
 }
 
 /* Keeping rankings. */

@@ -22,10 +22,22 @@ struct ranking {
      * the maxima of blocks of the one before, and the last is a single block. */
     double *levels[RANKING_LEVEL_LIMIT];
     uint32_t level_count;
+    /* Nodes that refuse this class of tasks are left out of the tree, while only pods are added. */
+    struct hidden_nodes {
+        uint64_t class; /* 0 if none is. */
+        uint64_t cycle;
+        uint32_t mark;
+        uint64_t state;
+    } hidden;
 
     const struct reason *diagnosis; /* Why no node passes; NULL until someone has asked. */
     struct arena *diagnosis_arena;
 };
+
+static inline double ranking_score(const struct ranking *ranking, uint32_t node)
+{
+    return ranking->scores.node[node] + ranking->scores.batch[node];
+}
 
 /* Valid until the next call. */
 struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum search_mode mode);
@@ -33,8 +45,10 @@ struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum s
 void ranking_retire(struct cycle *cycle, const struct task *task);
 
 /* Offers the RANK_IDLE nodes, the best local score first and equals by name, until `visit` returns
- * true, and returns whether it did. A visit must not get a ranking. */
-bool ranking_visit(struct cycle *cycle, struct ranking *ranking, node_visitor *visit,
-                   void *context);
+ * true, and returns whether it did. A visit must not get a ranking. Unless `class` is 0, the nodes
+ * that were declined are not offered to that class again, until a step is undone or a pod removed.
+ */
+bool ranking_visit(struct cycle *cycle, struct ranking *ranking, uint64_t class,
+                   node_visitor *visit, void *context);
 
 #endif

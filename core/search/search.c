@@ -48,6 +48,11 @@ static bool filters(struct instance *self, const struct task *task)
     return self->plugin->filter && (!self->plugin->filters || self->plugin->filters(self, task));
 }
 
+static uint64_t class_for(struct instance *self, const struct task *task)
+{
+    return self->plugin->task_class ? self->plugin->task_class(self, task) : 0;
+}
+
 static bool scores(struct instance *self, const struct task *task)
 {
     return !self->plugin->scores || self->plugin->scores(self, task);
@@ -151,10 +156,9 @@ static void filter_freely(const struct scan *scan, struct instance *self,
 }
 
 /* The nodes that pass, in the searcher's scratch. */
-static struct candidates gather(const struct scan *scan)
+static struct candidates gather(const struct scan *scan, const struct node_list *within)
 {
     const struct node_list *all = &scan->cycle->columns->nodes;
-    const struct node_list *within = scan->search->within;
     uint32_t count = scan->ranking->passing ? (within ? within : all)->count : 0;
     struct candidates candidates = scan->cycle->searcher->passing;
     const uint8_t *ranks = scan->ranking->ranks;
@@ -233,7 +237,7 @@ static bool passes_free_filters(const struct scan *scan, const struct node *node
 struct probing {
     const struct scan *scan;
     struct node *best;
-    uint32_t refusals;
+    int64_t refusals_left;
 };
 
 static bool ends_probing(void *context, struct node *node)
@@ -243,14 +247,27 @@ static bool ends_probing(void *context, struct node *node)
     if (!(probing->scan->filtering || probing->scan->may_wait) ||
         passes_free_filters(probing->scan, node))
         probing->best = node;
-    return probing->best || ++probing->refusals == PROBE_LIMIT;
+    return probing->best || !--probing->refusals_left;
 }
 
+/* 0 unless the one free filter's refusals of the task's class last. */
+static uint64_t lasting_class(const struct scan *scan)
+{
+    struct instance *self = scan->free_filter;
+
+    return scan->free_filters == 1 && !scan->cycle->onlooking && self->plugin->refusals_last &&
+                   self->plugin->refusals_last(self, scan->search->task)
+               ? class_for(self, scan->search->task)
+               : 0;
+}
+
+/* Refusals that last are remembered, so no number of them is wasted. */
 static struct node *probe(const struct scan *scan)
 {
-    struct probing probing = {.scan = scan};
+    const uint64_t class = lasting_class(scan);
+    struct probing probing = {scan, .refusals_left = class ? INT64_MAX : PROBE_LIMIT};
 
-    ranking_visit(scan->cycle, scan->ranking, ends_probing, &probing);
+    ranking_visit(scan->cycle, scan->ranking, class, ends_probing, &probing);
     return probing.best;
 }
 
@@ -311,20 +328,45 @@ static void explain_failure(const struct scan *scan, struct reason *why)
     *why = reason_copy(cycle->arena, ranking->diagnosis);
 }
 
-static struct node *find_best(const struct scan *scan, struct reason *why, bool *scoring_failed)
+/* `present` gets the ranks_among() those that pass. */
+static struct node *best_of_all(const struct scan *scan, const struct node_list *within,
+                                unsigned *present)
 {
-    struct node *best = follows_tree(scan) ? probe(scan) : best_of_shortlist(scan);
+    struct candidates passing = gather(scan, within);
+    struct node *best = NULL;
 
-    if (best)
-        return best;
-
-    struct candidates passing = gather(scan);
-    unsigned present = ranks_among(scan, &passing);
+    *present = ranks_among(scan, &passing);
     for (enum rank rank = RANK_IDLE; !best && rank > RANK_REFUSED; rank--) {
-        struct candidates group = of_rank(scan, &passing, present, rank);
+        struct candidates group = of_rank(scan, &passing, *present, rank);
 
         best = best_of_group(scan, &group);
     }
+    return best;
+}
+
+/* NULL unless the one free filter leaves the task only a few nodes. */
+static const struct node_list *only_nodes(const struct scan *scan)
+{
+    struct instance *self = scan->free_filter;
+
+    return scan->free_filters == 1 && self->plugin->only_nodes && !scan->search->within &&
+                   !scan->cycle->request->plain && !scan->cycle->asks_outside
+               ? self->plugin->only_nodes(self, scan->search->task)
+               : NULL;
+}
+
+/* A failure takes a pass over all nodes, which the reason needs. */
+static struct node *find_best(const struct scan *scan, struct reason *why, bool *scoring_failed)
+{
+    const struct node_list *few = only_nodes(scan);
+    unsigned present;
+    struct node *best = few                  ? best_of_all(scan, few, &present)
+                        : follows_tree(scan) ? probe(scan)
+                                             : best_of_shortlist(scan);
+
+    if (best)
+        return best;
+    best = best_of_all(scan, scan->search->within, &present);
     *scoring_failed = !best && present > 1U << RANK_REFUSED;
     if (!best && why && present == 1U << RANK_REFUSED)
         *why = (struct reason){REASON_FILTER, "devices",
@@ -335,11 +377,6 @@ static struct node *find_best(const struct scan *scan, struct reason *why, bool 
     else if (!best && why)
         explain_failure(scan, why);
     return best;
-}
-
-static uint64_t class_for(struct instance *self, const struct task *task)
-{
-    return self->plugin->task_class ? self->plugin->task_class(self, task) : 0;
 }
 
 /* Where a failure of this search is noted; NULL if it would say nothing of other tasks. Without
@@ -420,9 +457,9 @@ static bool visit_nodes(struct cycle *cycle, const struct search *search, bool b
 
     if (by_score && follows_tree(&scan) && !scan.filtering && search->mode != SEARCH_ROOM &&
         cycle->settings->sharding_mode != SHARDING_SOFT)
-        return ranking_visit(cycle, scan.ranking, visit, context);
+        return ranking_visit(cycle, scan.ranking, 0, visit, context);
 
-    struct candidates passing = gather(&scan);
+    struct candidates passing = gather(&scan, search->within);
     unsigned present = ranks_among(&scan, &passing);
     for (enum rank rank = RANK_IDLE; rank > RANK_REFUSED; rank--) {
         struct candidates group = of_rank(&scan, &passing, present, rank);

@@ -49,6 +49,7 @@ void searcher_clear(struct searcher *searcher)
 
 void searcher_open(struct searcher *searcher, const struct columns *columns)
 {
+    searcher->cycles++;
     searcher->failures = NULL;
     table_deinit(&searcher->shortages);
     searcher->shortages = (struct table){0};

@@ -22,6 +22,7 @@ struct searcher {
     struct cache rankings;
     struct cache notes;
     uint64_t rankings_built;
+    uint64_t cycles;
     struct failed_search *failures; /* In the cycle's arena, by hash; made on first use. */
     struct shortlists *shortlists;  /* Made on first use. */
     struct node_index *node_index;  /* Likewise. */

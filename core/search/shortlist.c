@@ -60,7 +60,7 @@ static struct match_result leaf_match(const struct pick *pick, uint32_t node)
 {
     const bool plays = pick->ranking->ranks[node] == RANK_IDLE && !pick->forest->excepted_in[node];
 
-    return (struct match_result){plays ? pick->ranking->levels[0][node] : -INFINITY, -INFINITY,
+    return (struct match_result){plays ? ranking_score(pick->ranking, node) : -INFINITY, -INFINITY,
                                  node, plays};
 }
 

@@ -17,6 +17,7 @@ static int pick(struct backlog *backlog, int count)
     return (int)((backlog->random >> 33) % (uint64_t)count);
 }
 
+#define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
 #define TEXT(backlog, ...) arena_printf(&(backlog)->scenario->arena, __VA_ARGS__)
 
 static void fill_cluster(struct backlog *backlog)
@@ -43,7 +44,37 @@ static void fill_cluster(struct backlog *backlog)
                        .minimum = minimum, .each = "cpu: 2",
                        .on = TEXT(backlog, "%s,%s,%s", name, name, name),
                        .queue = TEXT(backlog, "q%d", queue), .priority = priority);
+        if (!pick(backlog, 3))
+            given(scenario,
+                  "{kind: PodDisruptionBudget, metadata: {name: b%d}, status: {disruptionsAllowed: "
+                  "%d}, spec: {selector: {matchLabels: {job: r%02d}}}}",
+                  i, pick(backlog, 3), i);
     }
+}
+
+static const char *on_hosts(struct backlog *backlog)
+{
+    int first = pick(backlog, backlog->nodes + 1);
+
+    return TEXT(backlog,
+                "{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [n%02d, "
+                "n%02d]}]}",
+                first, first + pick(backlog, 2));
+}
+
+static const char *pinning(struct backlog *backlog)
+{
+    int node = pick(backlog, backlog->nodes + 1);
+    int way = pick(backlog, 6);
+
+    if (way > 2)
+        return "";
+    if (!way)
+        return TEXT(backlog, "nodeSelector: {kubernetes.io/hostname: n%02d}", node);
+    return TEXT(backlog,
+                "affinity: {nodeAffinity: {" REQUIRED ": {nodeSelectorTerms: [{matchFields: [{key: "
+                "metadata.name, operator: In, values: [n%02d]}]}, %s]}}}",
+                node, way == 1 ? on_hosts(backlog) : "");
 }
 
 static void add_waiting_job(struct backlog *backlog, int index)
@@ -53,16 +84,13 @@ static void add_waiting_job(struct backlog *backlog, int index)
     int members = 1 + pick(backlog, 3);
     int queue = pick(backlog, 2);
     int priority = pick(backlog, 3);
-    const char *selector = pick(backlog, 2) ? ""
-                                            : TEXT(backlog, "kubernetes.io/hostname: n%02d",
-                                                   pick(backlog, backlog->nodes + 1));
+    const char *pin = pinning(backlog);
     const char *toleration = pick(backlog, 3) ? "" : "{key: gpu, operator: Exists}";
 
     given_gang(backlog->scenario, TEXT(backlog, "w%02d", index), .members = members,
                .each = TEXT(backlog, "cpu: %dm, memory: %dGi", cpus, memory),
                .queue = TEXT(backlog, "q%d", queue), .priority = priority,
-               .pod = TEXT(backlog, "spec: {nodeSelector: {%s}, tolerations: [%s]}", selector,
-                           toleration));
+               .pod = TEXT(backlog, "spec: {tolerations: [%s], %s}", toleration, pin));
 }
 
 TEST_EACH(spared_searches_change_no_decision_and_no_reason, getenv("TEPHRA_FULL") ? 2000 : 40)
@@ -72,10 +100,12 @@ TEST_EACH(spared_searches_change_no_decision_and_no_reason, getenv("TEPHRA_FULL"
         "priority, gang | predicates, capacity, binpack",
         "gang | priority | predicates, proportion",
         "priority, {name: gang, enablePreemptable: false} | drf, predicates, capacity",
+        "priority, gang, pdb | predicates, proportion",
     };
-    struct backlog backlog = {
-        scenario_create("allocate, preempt, reclaim", tiers[(size_t)_i % COUNT_OF(tiers)]),
-        .random = (uint64_t)_i};
+    struct backlog backlog = {scenario_create(_i % 3 ? "allocate, preempt, reclaim"
+                                                     : "allocate, gangpreempt, gangreclaim",
+                                              tiers[(size_t)_i % COUNT_OF(tiers)]),
+                              .random = (uint64_t)_i};
 
     backlog.nodes = 4 + pick(&backlog, 40);
     fill_cluster(&backlog);
@@ -85,5 +115,77 @@ TEST_EACH(spared_searches_change_no_decision_and_no_reason, getenv("TEPHRA_FULL"
     ck_assert_str_ne(scenario_decisions(backlog.scenario, "unschedulable"), "");
     when_writes_land(backlog.scenario);
     when_cycle_runs(backlog.scenario);
+    scenario_destroy(backlog.scenario);
+}
+
+/* Returns the pod's mount. A claim is bound to a volume, or waits for any that is large enough. */
+static const char *add_claim(struct backlog *backlog, int index)
+{
+    const char *hosts = on_hosts(backlog);
+    int offered = 1 + pick(backlog, 3);
+    bool bound = !pick(backlog, 4);
+    int wanted = pick(backlog, 6) ? 1 : 3;
+
+    given(backlog->scenario,
+          "{kind: PersistentVolume, metadata: {name: v%d}, status: {phase: %s}, spec: "
+          "{storageClassName: local, capacity: {storage: %dGi}, nodeAffinity: {required: "
+          "{nodeSelectorTerms: [%s]}}}}",
+          index, bound ? "Bound" : "Available", offered, hosts);
+    given(backlog->scenario,
+          "{kind: PersistentVolumeClaim, metadata: {name: c%d, annotations: {%s}}, spec: "
+          "{storageClassName: local, resources: {requests: {storage: %dGi}}, %s}}",
+          index, bound ? "pv.kubernetes.io/bind-completed: 'yes'" : "", wanted,
+          bound ? TEXT(backlog, "volumeName: v%d", index) : "");
+    return TEXT(backlog, "volumes: [{name: data, persistentVolumeClaim: {claimName: c%d}}]", index);
+}
+
+static const char *demand_on_others(struct backlog *backlog, int kind, int index)
+{
+    static const char peers[] =
+        "labelSelector: {matchLabels: {app: x}}, topologyKey: kubernetes.io/hostname";
+
+    if (kind == 0)
+        return add_claim(backlog, index);
+    if (kind == 1)
+        return TEXT(
+            backlog,
+            "topologySpreadConstraints: [{%s, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]",
+            peers);
+    return TEXT(backlog, "affinity: {%s: {" REQUIRED ": [{%s}]}}",
+                kind == 2 ? "podAntiAffinity" : "podAffinity", peers);
+}
+
+/* binpack prefers the nodes that earlier pods have made unfit, so those are refused again and
+ * again.
+ */
+TEST_EACH(remembered_refusals_change_no_decision_and_no_reason, getenv("TEPHRA_FULL") ? 2000 : 40)
+{
+    struct backlog backlog = {
+        scenario_create("allocate, preempt", "priority, gang | predicates, binpack"),
+        .random = (uint64_t)_i};
+    int kind = _i % 4;
+
+    backlog.nodes = 4 + pick(&backlog, 40);
+    given(backlog.scenario,
+          "{kind: StorageClass, metadata: {name: local}, provisioner: "
+          "kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer}");
+    for (int i = 0; i < backlog.nodes; i++)
+        given_node(backlog.scenario, TEXT(&backlog, "n%02d", i), "cpu: 4");
+    for (int i = 0; i < 60; i++) {
+        int members = kind && !pick(&backlog, 4) ? 2 + pick(&backlog, 8) : 1;
+        const char *app = pick(&backlog, 8) ? "x" : "z";
+
+        given_gang(backlog.scenario, TEXT(&backlog, "w%02d", i), .members = members,
+                   .each = "cpu: 1", .priority = i / 40,
+                   .pod = TEXT(&backlog, "metadata: {labels: {app: %s}}, spec: {%s}", app,
+                               demand_on_others(&backlog, kind, i)));
+        kind = pick(&backlog, 10) ? kind : pick(&backlog, 4);
+        if (i != 39 && i != 59)
+            continue;
+        when_cycle_runs(backlog.scenario);
+        if (i == 39)
+            ck_assert_str_ne(scenario_decisions(backlog.scenario, "bind"), "");
+        when_writes_land(backlog.scenario);
+    }
     scenario_destroy(backlog.scenario);
 }

@@ -2,6 +2,8 @@
 #include "core/base/text.h"
 #include "core/plugins/volumes/choice.h"
 #include "core/plugins/volumes/volumes.h"
+#include "core/record/pack.h"
+#include "core/search/node_index.h"
 
 enum obstacle {
     OBSTACLE_AFFINITY = 1,
@@ -106,6 +108,37 @@ const struct complaint *volume_binding_complaint(struct storage *storage,
         release_first(claims, claims->count);
     obstacles |= bound_obstacle(claims, node);
     return obstacles ? complaint_for(storage, obstacles) : NULL;
+}
+
+const struct node_list *nodes_of_bound_claims(struct cycle *cycle, const struct claim_list *claims)
+{
+    ARRAY_EACH (claim, claims) {
+        const struct volume *volume = (*claim)->bound ? (*claim)->volume : NULL;
+        const struct node_list *nodes = volume && volume->has_affinity
+                                            ? nodes_that_may_match(cycle, &volume->affinity, false)
+                                            : NULL;
+
+        if (nodes)
+            return nodes;
+    }
+    return NULL;
+}
+
+bool claims_describe(struct storage *storage, const struct claim_list *claims, struct buffer *key)
+{
+    ARRAY_EACH (entry, claims) {
+        const struct volume_claim *claim = *entry;
+        const char *driver = claim->attachment.driver;
+
+        if (!claim->awaits_consumer || claim->interners || *claim_selected_node(claim->stored) ||
+            (entry > claims->items && entry[-1] == claim) ||
+            claim_earmarked_volume(storage, claim) ||
+            (driver && driver_is_registered(storage, driver)))
+            return false;
+        pack_text(key, claim->class_name);
+        pack_doc(key, doc_get(claim->stored->doc, "spec"));
+    }
+    return true;
 }
 
 bool volumes_reserve(struct storage *storage, const struct task *task, const struct node *node)

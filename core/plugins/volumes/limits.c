@@ -33,23 +33,33 @@ static void read_attachment(struct storage *storage, const struct doc *spec)
         ARENA_PUSH(cycle->arena, &storage->drivers[node->index].attached, volume->attachment);
 }
 
-static const struct node_drivers *drivers_of(struct storage *storage, const struct node *node)
+static void read_drivers(struct storage *storage)
 {
     struct cycle *cycle = storage->cycle;
 
-    if (!storage->drivers) {
-        struct store *store = &cycle->model->store;
-        struct stored_list csi_nodes = store_sorted(store, KIND_CSI_NODE, NULL);
-        struct stored_list attachments = store_sorted(store, KIND_VOLUME_ATTACHMENT, NULL);
+    if (storage->drivers)
+        return;
 
-        storage->drivers =
-            ARENA_ARRAY(cycle->arena, struct node_drivers, cycle->columns->nodes.count);
-        ARRAY_EACH (csi_node, &csi_nodes)
-            read_csi_node(storage, *csi_node);
-        ARRAY_EACH (attachment, &attachments)
-            read_attachment(storage, doc_get((*attachment)->doc, "spec"));
-    }
+    struct store *store = &cycle->model->store;
+    struct stored_list csi_nodes = store_sorted(store, KIND_CSI_NODE, NULL);
+    struct stored_list attachments = store_sorted(store, KIND_VOLUME_ATTACHMENT, NULL);
+    storage->drivers = ARENA_ARRAY(cycle->arena, struct node_drivers, cycle->columns->nodes.count);
+    ARRAY_EACH (csi_node, &csi_nodes)
+        read_csi_node(storage, *csi_node);
+    ARRAY_EACH (attachment, &attachments)
+        read_attachment(storage, doc_get((*attachment)->doc, "spec"));
+}
+
+static const struct node_drivers *drivers_of(struct storage *storage, const struct node *node)
+{
+    read_drivers(storage);
     return &storage->drivers[node->index];
+}
+
+bool driver_is_registered(struct storage *storage, const char *driver)
+{
+    read_drivers(storage);
+    return text_list_has(&storage->driver_names, driver);
 }
 
 static void add_volume(struct table *ids, struct attachment attachment, const char *driver)
@@ -95,10 +105,9 @@ static bool is_within_limit(struct storage *storage, const struct claim_list *cl
 }
 
 /* A name that no node registers is some other kind of provisioner. */
-static bool must_be_registered(const struct storage *storage, const char *driver)
+static bool must_be_registered(struct storage *storage, const char *driver)
 {
-    return text_list_has(&storage->driver_names, driver) &&
-           !text_equal(driver, "hostpath.csi.k8s.io") &&
+    return driver_is_registered(storage, driver) && !text_equal(driver, "hostpath.csi.k8s.io") &&
            !text_list_has(&storage->cycle->settings->ignored_provisioners, driver);
 }
 

@@ -13,6 +13,15 @@ struct claim_list claims_of(struct storage *storage, const struct task *task, st
 bool claims_have_zones(struct storage *storage, const struct task *task, struct reason *why);
 bool claims_can_bind(struct storage *storage, const struct task *task, struct reason *why);
 
+/* NULL, or the few nodes that one of the claims' volumes may reach. */
+const struct node_list *nodes_of_bound_claims(struct cycle *cycle, const struct claim_list *claims);
+/* Appends all that the questions per node read of the claims. False if they read which claims they
+ * are: one has a volume or a node already, or its driver counts attachments. */
+bool claims_describe(struct storage *storage, const struct claim_list *claims, struct buffer *key);
+
+/* Whether any node has the CSI driver, and so perhaps a limit for it. */
+bool driver_is_registered(struct storage *storage, const char *driver);
+
 /* Per node. */
 const struct complaint *volume_limit_complaint(struct storage *storage,
                                                const struct claim_list *claims,
