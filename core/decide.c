@@ -57,6 +57,7 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
 static void open_jobs(struct cycle *cycle)
 {
     roster_review(cycle->model);
+    cycle->sorted_active = cycle->model->active.count;
     JOBS_EACH (job, cycle_active_jobs(cycle))
         if ((*job)->queue && job_is_waiting(*job) && !(*job)->stored->object.fault)
             ARENA_PUSH(cycle->arena, &cycle->waiting, *job);

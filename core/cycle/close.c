@@ -177,6 +177,20 @@ static enum phase next_phase(const struct job *job)
                                    job_policy(job)->keeps_gangs_whole);
 }
 
+/* What record_reason() will compare, like jobs_prefetch(). */
+PREFETCHING void reasons_prefetch(const struct job_list *jobs, size_t index)
+{
+    if (index + 6 < jobs->count && jobs->items[index + 6]->wait_reason)
+        memory_prefetch(jobs->items[index + 6]->wait_reason, sizeof(struct wait_reason));
+    if (index + 3 < jobs->count && jobs->items[index + 3]->wait_reason) {
+        const struct wait_reason *wait = jobs->items[index + 3]->wait_reason;
+
+        memory_prefetch(wait->reason.object, 1);
+        memory_prefetch(wait->present.detail, 1);
+        memory_prefetch(jobs->items[index + 3]->why, 1);
+    }
+}
+
 static void conclude_jobs(struct cycle *cycle)
 {
     struct job_list jobs = {0};
@@ -189,10 +203,13 @@ static void conclude_jobs(struct cycle *cycle)
             count[TASK_ALLOCATED] || count[TASK_PIPELINED] || next_phase(job) != job->phase)
             ARENA_PUSH(cycle->arena, &jobs, job);
     }
-    job_list_sort(&jobs);
+    /* The active jobs were in order when the cycle opened, unless some have been woken since. */
+    if (cycle->request->plain || cycle->model->active.count != cycle->sorted_active)
+        job_list_sort(&jobs);
     JOBS_EACH (job, &jobs) {
         bool was_pending = job_is_pending(*job) && !(*job)->sent_back;
 
+        reasons_prefetch(&jobs, (size_t)(job - jobs.items));
         if (next_phase(*job) != (*job)->phase)
             cycle_set_phase(cycle, *job, DECISION_PHASE, next_phase(*job));
         if ((*job)->promised_count || (*job)->nominated_count)

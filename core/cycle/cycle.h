@@ -24,6 +24,7 @@ struct cycle {
     struct policy_list policies; /* The global conf, and those that some queue uses. */
     struct queue_list queues;    /* By name. */
     struct job_list waiting;     /* Every job_is_waiting() that has a queue, by id. */
+    uint32_t sorted_active;      /* How many jobs were active when it opened. */
     struct columns *columns;
     struct searcher *searcher;
     struct storage *storage; /* Claims and volumes; NULL until a plugin needs them. */

@@ -54,6 +54,8 @@ static double share_of(struct drf *drf, const struct job *job)
 {
     struct holding *holding = &drf->holdings[job->slot];
 
+    if (!job->charged.width)
+        return 0;
     if (holding->known_at != job->revision + 1) {
         holding->known_at = job->revision + 1;
         holding->share = share_with(drf, job, NULL);

@@ -59,7 +59,7 @@ void ledger_init(struct ledger *ledger, struct cycle *cycle)
     ARRAY_EACH (queue, &cycle->queues)
         open_account(ledger, *queue);
     JOBS_EACH (job, cycle_active_jobs(cycle))
-        if ((*job)->queue)
+        if ((*job)->queue && ((*job)->members.total || !job_is_pending(*job)))
             count_job(ledger, ledger_account(ledger, (*job)->queue), *job);
     for (uint32_t i = 0; i < cycle->queues.count; i++) {
         struct account *account = &ledger->accounts[i];
