@@ -73,7 +73,7 @@ struct journal_writer {
     uint32_t loose_frames;
     uint64_t sealed_offset; /* Where the next sealed frame begins. */
     size_t batch_bytes;
-    bool made_large_commit; /* Since it was last trimmed. */
+    bool commit_failed; /* The last one. */
 };
 
 /* Starts a journal that continues from origin->base. Nobody sees it until it is published, and

@@ -187,6 +187,11 @@ static int remap(struct journal_store *store, size_t wanted_bytes)
     return code;
 }
 
+void store_map_afresh(struct journal_store *store)
+{
+    store->uses = USES_PER_MAP;
+}
+
 static int begin(struct journal_store *store, unsigned flags, size_t wanted_bytes)
 {
     MDB_dbi table;
@@ -273,7 +278,7 @@ static bool read_steadily(struct store_reading *reading)
 
         end(store);
         if (code == MDB_MAP_RESIZED) {
-            store->uses = USES_PER_MAP;
+            store_map_afresh(store);
             continue;
         }
         if (!began || guard_reading(check_overtaken, &attempt))
@@ -401,7 +406,7 @@ bool store_commit(struct journal_store *store, store_edit *edit, void *context, 
     int code = guard_writing(write_once, &writing, store->directory, store->marker.text);
 
     for (int tries = 0; code == MDB_MAP_FULL && tries < 4; tries++) {
-        store->uses = USES_PER_MAP;
+        store_map_afresh(store);
         code = guard_writing(write_once, &writing, store->directory, store->marker.text);
         writing.wanted_bytes = 2 * writing.wanted_bytes + MAP_SPARE_BYTES;
     }

@@ -57,6 +57,8 @@ uint64_t store_transaction(const struct journal_store *store);
 /* Calls store_put() and store_delete(). It may be run more than once. */
 typedef void store_edit(struct journal_store *store, void *context);
 
+/* For when another handle has committed, and the file may have outgrown this one's map. */
+void store_map_afresh(struct journal_store *store);
 /* One atomic commit that adds about `size` bytes. */
 MUST_CHECK bool store_commit(struct journal_store *store, store_edit *edit, void *context,
                              size_t size, struct error *error);

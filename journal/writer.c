@@ -12,6 +12,7 @@
 
 /* Bounds what opening reads and what a search steps over, when commits are tiny. */
 #define LOOSE_FRAME_LIMIT 256
+#define LARGE_COMMIT_BYTES ((size_t)256 << 10) /* As compressed. */
 
 static struct packed_frame pack(struct journal_writer *writer, struct frame *frame)
 {
@@ -19,9 +20,7 @@ static struct packed_frame pack(struct journal_writer *writer, struct frame *fra
 
     frame_encode(frame, writer->compressor, writer->compresses_lightly, &packed.header,
                  &packed.body);
-    /* Give back the room that was reserved for the worst case. */
-    packed.body.data = memory_resize(packed.body.data, packed.body.size, 1);
-    packed.body.capacity = packed.body.size;
+    buffer_shrink(&packed.body); /* It had room for the worst case. */
     return packed;
 }
 
@@ -119,12 +118,50 @@ static void apply_change(struct journal_store *store, void *context)
     state_put(store, change->state);
 }
 
+/* Another handle on the writer's file; NULL if there can be none just now. */
+static struct journal_store *open_twin(const struct journal_writer *writer)
+{
+    struct journal_store *twin;
+    struct stat status;
+    struct error unused;
+
+    if (writer->witness < 0 || !journal_is_in_place(writer, &unused) ||
+        !store_open(writer->directory, FOLDER_DATA,
+                    writer->unsynced ? STORE_WRITE_UNSYNCED : STORE_WRITE, &twin, &unused))
+        return NULL;
+    if (!fstat(store_descriptor(twin), &status) && store_is_file(writer->store, &status))
+        return twin;
+    store_close(twin);
+    return NULL;
+}
+
+/* LMDB keeps a copy of each page of its largest commit until it is closed, so a large one goes
+ * through a handle of its own. After a failure that one stays, since it knows what state the file
+ * is in. */
+static bool commit_change(struct journal_writer *writer, struct journal_change *change, size_t size,
+                          struct error *error)
+{
+    struct journal_store *twin =
+        size > LARGE_COMMIT_BYTES && !writer->commit_failed ? open_twin(writer) : NULL;
+
+    writer->commit_failed =
+        !store_commit(twin ? twin : writer->store, apply_change, change, size, error);
+    if (twin && writer->commit_failed) {
+        store_close(writer->store);
+        writer->store = twin;
+    } else if (twin) {
+        store_close(twin);
+        store_map_afresh(writer->store);
+    }
+    return !writer->commit_failed;
+}
+
 bool writer_change(struct journal_writer *writer, const struct journal_state *state,
                    store_edit *edit, void *context, size_t size, struct error *error)
 {
     struct journal_change change = {state, edit, context};
 
-    if (!store_commit(writer->store, apply_change, &change, size, error))
+    if (!commit_change(writer, &change, size, error))
         return false;
     writer->state = *state;
     writer->state.info.used_bytes = state->end_offset - state->base_offset;
@@ -164,7 +201,6 @@ static void close_batch(struct journal_writer *writer)
         packed_deinit(packed);
     writer->sealed.count = 0;
     writer->loose_frames += writer->fresh.raw.size > 0;
-    writer->made_large_commit |= writer->batch_bytes > FRAME_RAW_BYTES;
     writer->batch_bytes = 0;
     frame_join(&writer->loose, &writer->fresh);
     frame_restart(&writer->fresh);
@@ -248,27 +284,10 @@ bool journal_commit(struct journal_writer *writer, struct error *error)
 
 void journal_writer_trim(struct journal_writer *writer)
 {
-    struct journal_store *store;
-    struct stat status;
-    struct error unused; /* It goes on with the store that it has. */
-
-    if (!writer->made_large_commit || !journal_is_in_place(writer, &unused) ||
-        !store_open(writer->directory, FOLDER_DATA,
-                    writer->unsynced ? STORE_WRITE_UNSYNCED : STORE_WRITE, &store, &unused))
-        return;
-    if (fstat(store_descriptor(store), &status) || !store_is_file(writer->store, &status)) {
-        store_close(store);
-        return;
-    }
-    store_close(writer->store);
-    writer->store = store;
-    if (!writer->fresh.raw.size)
-        frame_deinit(&writer->fresh);
-    if (!writer->loose.raw.size)
-        frame_deinit(&writer->loose);
+    buffer_shrink(&writer->fresh.raw);
+    buffer_shrink(&writer->loose.raw);
     ZSTD_freeCCtx(writer->compressor);
     writer->compressor = memory_checked(ZSTD_createCCtx());
-    writer->made_large_commit = false;
 }
 
 size_t journal_batch_bytes(const struct journal_writer *writer)

@@ -61,6 +61,12 @@ void buffer_clear(struct buffer *buffer)
     buffer->size = 0;
 }
 
+void buffer_shrink(struct buffer *buffer)
+{
+    buffer->data = memory_resize(buffer->data, buffer->size, 1);
+    buffer->capacity = buffer->size;
+}
+
 void buffer_deinit(struct buffer *buffer)
 {
     free(buffer->data);

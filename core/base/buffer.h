@@ -43,6 +43,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 const char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
 /* Keeps the room for the next use, unless it is large and this use needed little of it. */
 void buffer_clear(struct buffer *buffer);
+/* Gives back the room that is not in use. */
+void buffer_shrink(struct buffer *buffer);
 void buffer_deinit(struct buffer *buffer);
 
 #endif

@@ -12,6 +12,8 @@
 #define CYCLE_EVERY 10        /* Record 10 is cycle 1. */
 #define RECORDS_PER_SUBJECT 50
 
+#define LARGE_COMMIT_RECORDS 33000 /* So many take over 256 KiB, however well they compress. */
+
 enum {
     CLASS_EVENT = 3,
     CLASS_CYCLE = 6,

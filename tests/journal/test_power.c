@@ -84,6 +84,7 @@ static void tell_story(uint64_t seed, bool unsynced)
             writer = unsynced ? open_unsynced(path.text) : open_writer(path.text);
         }
         story.attempted += 1 + disk_random(largest_batches[disk_random(COUNT_OF(largest_batches))]);
+        story.attempted += i == COMMITS - 3 ? LARGE_COMMIT_RECORDS : 0;
         write_until(writer, story.attempted, UINT32_MAX);
         story.acknowledged = story.attempted;
         cut_power();
