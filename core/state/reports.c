@@ -184,7 +184,8 @@ static void report_queues(const struct reporter *reporter)
         tally_add_tally(scratch, &own[i], &queues.items[i]->queue->resting_held, 1);
     }
     ARRAY_EACH (job, &model->active) {
-        const struct queue *queue = model_queue(model, (*job)->group.queue);
+        const struct queue *queue =
+            (*job)->resolved ? (*job)->queue : model_queue(model, (*job)->group.queue);
 
         if (queue)
             tally_add_tally(scratch, &own[queue->index], &(*job)->charged, 1);

@@ -69,6 +69,7 @@ static void link_owner(struct world *world, struct arena *arena, struct sim_obje
     }
     if (owner && owner != object) {
         object->owner = owner;
+        object->phase_is_news = true;
         ARRAY_PUSH(&owner->dependents, stored_retain(object));
     }
 }
@@ -104,12 +105,21 @@ static void control_pod(struct world *world, struct arena *arena, struct sim_obj
         kubelet_take_on(world, pod);
 }
 
+static void tell_owner(struct world *world, struct sim_object *object)
+{
+    const struct workload *state = object->owner ? object->owner->workload : NULL;
+
+    if (state && (object->phase_is_news || !state->follows_phases_only))
+        world_request_sync(world, object->owner);
+    object->phase_is_news = false;
+}
+
 /* Yields whether the change may let a claim be bound. */
 static bool control(struct world *world, struct arena *arena, struct sim_object *object)
 {
     if (!object->gone && !object->owner && object->has_owner_reference)
         link_owner(world, arena, object);
-    world_request_sync(world, object->owner);
+    tell_owner(world, object);
     stand_ins_notice(world, arena, object);
     if (object->kind == KIND_POD && (object->gone || stored_finished(object)))
         claims_release(world, arena, object);

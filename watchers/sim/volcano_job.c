@@ -19,6 +19,7 @@ struct volcano_task {
     int64_t priority;
     int64_t replicas;
     int64_t minimum;
+    int64_t present;
     int64_t ready; /* Running or succeeded. */
     int64_t succeeded;
     int64_t finished;
@@ -31,6 +32,7 @@ struct volcano_job {
     struct doc document;
     const struct doc *spec;
     const char *group_name;
+    bool meets_strangers; /* Objects of its names, of whose changes it does not hear. */
     struct ARRAY_OF(struct volcano_task) tasks;
 };
 
@@ -61,6 +63,8 @@ static void read_tasks(struct volcano_job *job)
         for (int64_t index = 0; index < task.replicas; index++) {
             const struct sim_object *pod = find_pod(job, pod_name(job->arena, job, &task, index));
 
+            task.present += pod != NULL;
+            job->meets_strangers |= pod && pod->owner != job->object;
             if (!pod || pod->terminating)
                 continue;
             task.ready += !pod->pending && !pod->failed;
@@ -354,6 +358,8 @@ void volcano_job_sync(struct world *world, struct arena *arena, struct sim_objec
     bool restarting = text_equal(action, "RestartJob");
     bool changed = spec_has_changed(&job);
 
+    object->workload->follows_phases_only =
+        group && group->owner == object && !job.meets_strangers && !restarting;
     object->workload->failures += restarting;
     object->workload->ended = has_ended(&job, action);
     if (restarting || object->workload->ended) {
@@ -371,6 +377,7 @@ void volcano_job_sync(struct world *world, struct arena *arena, struct sim_objec
         dismiss_surplus_pods(&job);
     if (!group->pending)
         ARRAY_EACH (task, &job.tasks)
-            if (doc_get(task->spec, "template") && dependencies_ready(&job, task))
+            if ((task->present < task->replicas || restarting || changed) &&
+                doc_get(task->spec, "template") && dependencies_ready(&job, task))
                 create_pods(&job, task);
 }

@@ -149,6 +149,12 @@ static void announce(struct world *world, struct sim_object *object)
     }
 }
 
+static unsigned phase_bits(const struct sim_object *object)
+{
+    return (unsigned)(object->pending | object->succeeded << 1 | object->failed << 2 |
+                      object->terminating << 3);
+}
+
 static void note_facts(struct sim_object *object, const struct doc *document)
 {
     const struct doc *metadata = doc_get(document, "metadata");
@@ -193,7 +199,10 @@ void world_update(struct world *world, struct sim_object *object, const struct d
         kept_pack(&world->packing, object->kind, document);
         replace(&object->kept, &world->packing);
     }
+
+    const unsigned former_phase = phase_bits(object);
     note_facts(object, document);
+    object->phase_is_news |= phase_bits(object) != former_phase;
     announce(world, object);
 }
 
@@ -232,7 +241,7 @@ void world_remove(struct world *world, struct sim_object *object)
 {
     if (object->gone)
         return;
-    object->gone = true;
+    object->gone = object->phase_is_news = true;
     object->unseen_state = object->unwatched;
     table_remove(&world->objects[object->kind], name_hash(object), object);
     announce(world, object);

@@ -40,6 +40,7 @@ struct workload {
     struct place place;
     bool lenient; /* It was given as already stored, so its pods are not refused either. */
     bool ended;
+    bool follows_phases_only; /* No other change of a dependent would make it do anything. */
     int64_t pods_made;
     int64_t succeeded;
     int64_t failures;
@@ -67,10 +68,11 @@ struct sim_object {
     struct workload *workload;
 
     bool gone;
-    bool unwatched;    /* In world.unwatched. */
-    bool uncontrolled; /* In world.uncontrolled. */
-    bool unsynced;     /* In world.unsynced. */
-    bool unseen_state; /* It went with a change that no watch had shown. */
+    bool unwatched;     /* In world.unwatched. */
+    bool uncontrolled;  /* In world.uncontrolled. */
+    bool unsynced;      /* In world.unsynced. */
+    bool unseen_state;  /* It went with a change that no watch had shown. */
+    bool phase_is_news; /* Since the controllers last ran, it came, went or changed its phase. */
     bool has_owner_reference;
     bool has_group;  /* A pod that names its PodGroup. */
     bool has_claims; /* A pod with resourceClaims or volumes. */
