@@ -16,6 +16,14 @@ struct journal_reader {
     struct journal_state state;
     ZSTD_DCtx *decompressor;
     struct buffer blob;
+    /* The frames that were unpacked last. A cursor that reads ahead of another then costs a copy.
+     */
+    struct unpacked_frame {
+        uint64_t first;
+        struct journal_hash head; /* After its last record, so it stands for all of them. */
+        struct buffer raw;
+    } unpacked[4];
+    size_t unpacked_count; /* Ever. */
 };
 
 enum frame_depth {

@@ -66,6 +66,35 @@ static bool survey_check(const struct journal_scan *survey, struct error *error)
     return true;
 }
 
+static bool recall_records(const struct journal_reader *reader, struct frame *frame)
+{
+    for (size_t i = 0; i < COUNT_OF(reader->unpacked); i++) {
+        const struct unpacked_frame *known = &reader->unpacked[i];
+
+        if (known->first == frame->before.sequence + 1 &&
+            journal_hash_equal(&known->head, &frame->after.head)) {
+            buffer_append(&frame->raw, known->raw.data, known->raw.size);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* One huge record must not hold its memory for ever. */
+static void remember_records(struct journal_reader *reader, const struct frame *frame)
+{
+    if (frame->raw.size > 3 * FRAME_RAW_BYTES)
+        return;
+
+    struct unpacked_frame *oldest =
+        &reader->unpacked[reader->unpacked_count++ % COUNT_OF(reader->unpacked)];
+
+    oldest->first = frame->before.sequence + 1;
+    oldest->head = frame->after.head;
+    buffer_clear(&oldest->raw);
+    buffer_append(&oldest->raw, frame->raw.data, frame->raw.size);
+}
+
 static bool load_once(struct journal_reader *reader, uint64_t sequence, enum frame_depth depth,
                       struct frame *frame)
 {
@@ -76,11 +105,14 @@ static bool load_once(struct journal_reader *reader, uint64_t sequence, enum fra
         frame->before.sequence >= sequence || frame->after.sequence < sequence ||
         frame->after.sequence != name.number)
         return false;
+    if (depth == HEADER_ONLY || recall_records(reader, frame))
+        return true;
     name.part = FRAME_BODY;
-    return depth == HEADER_ONLY ||
-           (store_get(reader->store, &name, &reader->blob) &&
-            name.number == frame->after.sequence &&
-            frame_decode_body(frame, reader->decompressor, buffer_bytes(&reader->blob)));
+    if (!store_get(reader->store, &name, &reader->blob) || name.number != frame->after.sequence ||
+        !frame_decode_body(frame, reader->decompressor, buffer_bytes(&reader->blob)))
+        return false;
+    remember_records(reader, frame);
+    return true;
 }
 
 /* Adds to a fault of the whole file how far its records can still be read. */
@@ -164,6 +196,8 @@ void journal_reader_close(struct journal_reader *reader)
     store_close(reader->store);
     ZSTD_freeDCtx(reader->decompressor);
     buffer_deinit(&reader->blob);
+    for (size_t i = 0; i < COUNT_OF(reader->unpacked); i++)
+        buffer_deinit(&reader->unpacked[i].raw);
     free(reader->directory);
     free(reader);
 }

@@ -149,6 +149,8 @@ static void check_members(struct activity *activity, struct course *course, int6
     /* Members come and go one event at a time, so what counts is a number that has stood. */
     if (broken && (!course->broken_ms || time_ms - course->broken_ms < MINUTE_MS))
         course->placed_when_broken = course_placed(course);
+    if (broken && !course->broken_ms)
+        course->broken_by_eviction = time_ms - course->evicted_ms < MINUTE_MS;
     if (!broken || !course->broken_ms)
         course->broken_ms = broken ? time_ms : 0;
 }
@@ -418,6 +420,7 @@ static bool see_eviction(struct activity *activity, struct course *victim,
     if (!pod || pod->evicted || outcome == OUTCOME_FAILED || outcome == OUTCOME_ABANDONED)
         return true;
     pod->evicted = victim->evicted = true;
+    victim->evicted_ms = entry->record.time_ms;
     TELL(activity, evicted, victim, claimant, entry->record.time_ms);
     if (entry->record.time_ms >= activity->range.since_ms)
         note_eviction(activity, victim, claimant, decision, entry);

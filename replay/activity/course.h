@@ -87,6 +87,7 @@ struct course {
     int64_t waiting_ms; /* Since when it has not been running; 0 if it is. */
     int64_t broken_ms;  /* Since when it has run below its minimum; 0 if it does not. */
     int64_t binds;      /* So far. */
+    int64_t evicted_ms; /* When it last lost a pod to an eviction. */
 
     /* Why it waits, and the reason that has held longest at a stretch in the present wait. */
     enum reason_code reason;
@@ -101,6 +102,7 @@ struct course {
     int32_t members[MEMBER_STATE_COUNT];
     int32_t members_gone[MEMBER_STATE_COUNT]; /* Deleted in that state, since it last had no pod. */
     int32_t placed_when_broken;               /* A minute after it broke. */
+    bool broken_by_eviction;
 
     enum phase observed;
     bool owned;

@@ -147,6 +147,7 @@ static struct chronicle_member *admit_member(struct scribe *scribe,
         table_insert_named(&scribe->members, member);
     }
     scribe->chronicle->pods += member->gone;
+    scribe->chronicle->finished_ms = 0;
     member->uid = arena_copy_text(scribe->arena, decoded->uid);
     member->accounted_for = member->gone = false;
     set_pending(scribe, member, !doc_path(&decoded->doc, "spec.nodeName"));
@@ -189,6 +190,7 @@ static void note_deletion(struct scribe *scribe, struct chronicle_member *member
     if (member->accounted_for)
         return;
     member->accounted_for = true;
+    chronicle->finished_ms = 0;
 
     const char *how = *cause ? arena_printf(scribe->arena, "not by this scheduler (%s)", cause)
                              : "not by this scheduler";
@@ -245,11 +247,13 @@ static void see_pod(struct scribe *scribe, const struct history_entry *entry,
     if (doc_path(&decoded->doc, "metadata.deletionTimestamp"))
         note_deletion(scribe, member, &decoded->doc);
     if (pod_has_finished(&decoded->doc) && !member->accounted_for) {
+        const char *phase = doc_text(doc_path(&decoded->doc, "status.phase"));
+
         member->accounted_for = true;
+        scribe->chronicle->finished_ms = text_equal(phase, "Succeeded") ? scribe->now.time_ms : 0;
         set_pending(scribe, member, false);
-        scribe_add_pod_row(
-            scribe, "pod-finished", member->name, "",
-            arena_printf(scribe->arena, ", %s", doc_text(doc_path(&decoded->doc, "status.phase"))));
+        scribe_add_pod_row(scribe, "pod-finished", member->name, "",
+                           arena_printf(scribe->arena, ", %s", phase));
     }
 }
 
@@ -296,18 +300,13 @@ static const char *fate_remark(struct arena *arena, const struct fate *fate)
                         *fate->message ? ": " : "", fate->message);
 }
 
-static bool has_not_failed(const struct fate *fate)
-{
-    return fate->outcome == OUTCOME_APPLIED || fate->outcome == OUTCOME_PENDING;
-}
-
 static void see_past_decision(struct scribe *scribe, const struct decision *decision,
                               const struct fate *fate)
 {
     struct chronicle *chronicle = scribe->chronicle;
     struct arena *arena = scribe->arena;
     struct chronicle_member *member = table_find_named(&scribe->members, decision->name);
-    const bool stands = has_not_failed(fate);
+    const bool stands = fate_stands(fate);
     const char *remark = fate_remark(arena, fate);
 
     if (decision->type == DECISION_BIND) {
@@ -346,7 +345,7 @@ static void see_eviction_for(struct scribe *scribe, const struct decision *decis
         scribe, "evicted-for", object_key(arena, decision->namespace, decision->name),
         arena_printf(arena, " from %s", decision->node),
         arena_printf(arena, ", to make room for it%s", fate_remark(arena, &wordless)));
-    if (has_not_failed(fate))
+    if (fate_stands(fate))
         ARENA_PUSH(arena, &scribe->chronicle->evictions_for,
                    past_decision_of(scribe, decision, fate->outcome));
 }
@@ -458,8 +457,10 @@ bool chronicle_read(struct inquiry *inquiry, const struct subject *subject, uint
     struct scribe scribe = {inquiry, inquiry->arena, subject, chronicle, .end = end};
 
     *chronicle = (struct chronicle){0};
-    if (!is_about_pod(&scribe))
+    if (!is_about_pod(&scribe)) {
         scribe.occupancy = occupancy_create(inquiry->history, add_hours, &scribe);
+        occupancy_share_outcomes(scribe.occupancy, &scribe.outcomes);
+    }
 
     const bool ok = subject_history(inquiry->history, subject,
                                     JOURNAL_CLASS(RECORD_CONFIG) | JOURNAL_CLASS(RECORD_START),

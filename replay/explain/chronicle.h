@@ -63,6 +63,7 @@ struct chronicle {
     const char *scheduler; /* A pod's. */
     int64_t created_ms;
     int64_t first_created_ms; /* Of the first of a pod's namesakes. */
+    int64_t finished_ms; /* When a pod succeeded, if none has come, failed or been stopped since. */
     struct instant appeared;
     struct instant deleted;  /* For a pod, when its deletion began. */
     const char *deleted_how; /* For a pod that somebody else deleted while it ran or waited. */

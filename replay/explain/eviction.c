@@ -1,5 +1,6 @@
 #include "replay/explain/eviction.h"
 
+#include "core/base/text.h"
 #include "replay/explain/retrial.h"
 
 /* The most evictions that are listed: a loop makes a million. */
@@ -34,40 +35,68 @@ static bool add_detail(struct inquiry *inquiry, const struct past_decision *evic
     return ok;
 }
 
-/* What became of the beneficiary, as far as the journal goes. */
+/* What has become of a pod, or of its namesakes, since an eviction was made for it. */
+struct pursuit {
+    struct arena *arena;
+    struct subject pod;
+    struct outcomes outcomes;
+    const char *node; /* Of its first bind that did not fail; NULL if there is none. */
+    int64_t bound_ms;
+    bool deleted;
+};
+
+static bool pursue(void *context, const struct history_entry *entry, struct error *error)
+{
+    struct pursuit *pursuit = context;
+    const struct decision_list *decisions = &entry->verdict.decisions;
+
+    if (entry->record.type == RECORD_OBJECT && entry->record.object.kind == KIND_POD)
+        pursuit->deleted = entry->record.object.change == OBJECT_DELETED;
+    ARRAY_EACH (bind, decisions) {
+        if (pursuit->node || bind->type != DECISION_BIND ||
+            !text_equal(bind->name, pursuit->pod.name) ||
+            !text_equal(bind->namespace, pursuit->pod.namespace))
+            continue;
+        if (!outcomes_resolve(&pursuit->outcomes, entry, error))
+            return false;
+        if (fate_stands(&pursuit->outcomes.fates[bind - decisions->items])) {
+            pursuit->node = arena_copy_text(pursuit->arena, bind->node);
+            pursuit->bound_ms = entry->record.time_ms;
+        }
+    }
+    return true;
+}
+
+/* It reads as far as the journal goes. */
 static bool follow_beneficiary(struct inquiry *inquiry, const struct past_decision *eviction,
                                struct doc *analysis, struct error *error)
 {
     struct arena *arena = inquiry->arena;
     const struct text_list parts = text_split(arena, eviction->decision.beneficiary, '/');
-    const struct history_info *info = history_info(inquiry->history);
-    const struct past_decision *bind = NULL;
     struct doc fate = DOC_EMPTY_MAP;
-    struct chronicle chronicle;
 
     if (parts.count != 2)
         return true;
-    if (!chronicle_read(inquiry,
-                        &(struct subject){SUBJECT_POD, parts.items[0], .name = parts.items[1]},
-                        info->last + 1, info->end_ms, &chronicle, error))
-        return false;
-    ARRAY_EACH (past_decision, &chronicle.binds)
-        if (!bind && past_decision->at.position >= eviction->at.position)
-            bind = past_decision;
-    doc_put(arena, &fate, "started", doc_of_boolean(bind != NULL));
-    if (bind) {
-        put_time(arena, &fate, "time", bind->at.time_ms);
-        put_text(arena, &fate, "node", bind->decision.node);
+
+    struct pursuit pursuit = {arena, .pod = {SUBJECT_POD, parts.items[0], .name = parts.items[1],
+                                             .first = eviction->at.position}};
+    const bool ok = subject_history(inquiry->history, &pursuit.pod, 0, pursue, &pursuit, error);
+
+    outcomes_deinit(&pursuit.outcomes);
+    doc_put(arena, &fate, "started", doc_of_boolean(pursuit.node != NULL));
+    if (pursuit.node) {
+        put_time(arena, &fate, "time", pursuit.bound_ms);
+        put_text(arena, &fate, "node", pursuit.node);
         put_text(arena, &fate, "message",
                  arena_printf(arena, "started %s later, on %s",
-                              duration_rounded(bind->at.time_ms - eviction->at.time_ms).text,
-                              bind->decision.node));
+                              duration_rounded(pursuit.bound_ms - eviction->at.time_ms).text,
+                              pursuit.node));
     } else {
         put_text(arena, &fate, "message",
-                 chronicle.deleted.position ? "was deleted without starting" : "has not started");
+                 pursuit.deleted ? "was deleted without starting" : "has not started");
     }
     doc_put(arena, analysis, "beneficiary", fate);
-    return true;
+    return ok;
 }
 
 static bool analyse(struct inquiry *inquiry, const struct past_decision *eviction,

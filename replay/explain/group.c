@@ -38,6 +38,10 @@ static void summarize(struct inquiry *inquiry, const struct chronicle *chronicle
                               text_equal(phase, "Running") ? "runs, but has had pods" : "has been",
                               chronicle->queue, older ? "at least " : "",
                               duration_rounded(inquiry->time_ms - since_ms).text));
+    } else if (chronicle->deleted.position && start && chronicle->finished_ms) {
+        conclude(inquiry, "deleted",
+                 arena_printf(arena, "%s, and finished at %s", start,
+                              time_format(chronicle->finished_ms).text));
     } else if (chronicle->deleted.position) {
         conclude(inquiry, "deleted",
                  arena_printf(arena, "%s%swas deleted at %s%s", start ? start : "",
@@ -62,9 +66,10 @@ static bool read_group(struct inquiry *inquiry, struct chronicle *chronicle, str
 {
     const struct question *question = inquiry->question;
     const struct subject attempts[] = {
-        {SUBJECT_JOB, question->namespace, question->name, question->owner_kind, false},
-        {SUBJECT_GROUP, question->namespace, question->name, NULL, false},
-        {SUBJECT_JOB, question->namespace, question->name, question->owner_kind, true}};
+        {SUBJECT_JOB, question->namespace, question->name, .owner_kind = question->owner_kind},
+        {SUBJECT_GROUP, question->namespace, .name = question->name},
+        {SUBJECT_JOB, question->namespace, question->name, question->owner_kind,
+         .unindexed = true}};
 
     *chronicle = (struct chronicle){0};
     for (size_t index = 0; index < COUNT_OF(attempts) && !chronicle->uid && !chronicle->pods;

@@ -14,6 +14,12 @@ struct fate {
     bool awaited; /* An intent that is still open. */
 };
 
+/* Whether the write has landed, or still may. */
+static inline bool fate_stands(const struct fate *fate)
+{
+    return fate->outcome == OUTCOME_APPLIED || fate->outcome == OUTCOME_PENDING;
+}
+
 /* Zeroed, it is ready. */
 struct outcomes {
     struct fate *fates; /* Of the last cycle resolved, by the decision's index. */

@@ -15,7 +15,15 @@ uint64_t subject_tag(const struct subject *subject)
 
 const char *object_key(struct arena *arena, const char *namespace, const char *name)
 {
-    return arena_printf(arena, "%s/%s", namespace, name);
+    const size_t prefix = strlen(namespace);
+    const size_t rest = strlen(name) + 1;
+    char *key = ARENA_ARRAY(arena, char, prefix + 1 + rest);
+
+    /* Readers make one for every record, which is too often for printf. */
+    memcpy(key, namespace, prefix + 1);
+    key[prefix] = '/';
+    memcpy(key + prefix + 1, name, rest);
+    return key;
 }
 
 const char *name_within(const char *key, const char *namespace)
@@ -287,12 +295,13 @@ static bool search_history(struct history *history, struct subject_search *searc
             search->arena, &tags,
             subject_tag(&(struct subject){SUBJECT_GROUP, subject->namespace, .name = *group}));
 
-    const struct journal_range range = {.classes = TAGGED_CLASSES | search->also,
+    const struct journal_range range = {.first = subject->first,
+                                        .classes = TAGGED_CLASSES | search->also,
                                         .tags = tags.items,
                                         .tag_count = tags.count,
                                         .untagged_classes = search->also};
 
-    return history_each_inherited(history, visit_if_about, search, error) &&
+    return (subject->first || history_each_inherited(history, visit_if_about, search, error)) &&
            history_follow(history, &range, visit_if_about, search, error);
 }
 

@@ -23,6 +23,7 @@ struct subject {
     const char *owner_kind; /* Of a job, in any case; NULL for any. */
     bool unindexed; /* Look for a job in every record: the first release tagged only direct owners.
                      */
+    uint64_t first; /* The position at which subject_history() begins; 0 for all of it. */
 };
 
 struct group_owner {

@@ -215,11 +215,12 @@ static const char *summary_of(const struct incident_writer *writer, const struct
     if (whole->type == INCIDENT_IDLE_ROOM)
         return idle_summary(writer, whole);
     if (whole->type == INCIDENT_BROKEN_GANG)
-        return arena_printf(arena,
-                            "%s in queue %s held room for %s with only %" PRId64 " of the %" PRId64
-                            " members that it needs.%s",
-                            name_of(arena, &whole->job), whole->job.queue, length, whole->count,
-                            whole->part, others);
+        return arena_printf(
+            arena,
+            "%s in queue %s held room for %s with only %" PRId64 " of the %" PRId64
+            " members that it needs%s.%s",
+            name_of(arena, &whole->job), whole->job.queue, length, whole->count, whole->part,
+            whole->evicted ? ", since the conf let a part of it be evicted" : "", others);
     return arena_printf(arena, "%s waited in queue %s for %s%s%s%s.%s", name_of(arena, &whole->job),
                         whole->job.queue, length, whole->count ? " while younger jobs started" : "",
                         *whole->message ? ": " : "", whole->message, others);
@@ -384,7 +385,7 @@ bool incidents_list(struct history *history, const struct incident_request *requ
     for (int64_t lead_in_ms = FIRST_LEAD_IN_MS; ok && lead_in_ms;) {
         symptoms_init(&search, history, request, range);
         if (companion)
-            companion->begin(companion->context);
+            companion->begin(companion->context, &search.activity);
         ok = activity_read(&search.activity, history, lead_in_ms, &request->progress,
                            companion ? companion->visit : NULL,
                            companion ? companion->context : NULL, error);

@@ -20,8 +20,8 @@ MUST_CHECK bool incidents_find(struct history *history, const struct incident_re
 /* For one who wants more from the same pass over the records. */
 struct incident_companion {
     void *context;
-    void (*begin)(
-        void *context); /* Before each pass: a long incident calls for an earlier start. */
+    /* Before each pass: a long incident calls for an earlier start. */
+    void (*begin)(void *context, struct activity *activity);
     history_visit *visit;
     void (*end)(void *context, struct activity *activity); /* After the last. */
 };

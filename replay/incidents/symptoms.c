@@ -129,7 +129,9 @@ static struct rivalry *rivalry_of(struct symptom_search *search, const struct co
 {
     struct buffer key = {0};
 
-    buffer_printf(&key, "%s %s", victim->key, claimant ? claimant->key : "");
+    buffer_append_text(&key, victim->key);
+    buffer_append_text(&key, " ");
+    buffer_append_text(&key, claimant ? claimant->key : "");
 
     struct rivalry *rivalry = table_find_named(&search->rivalries, buffer_text(&key));
 
@@ -177,8 +179,8 @@ static void see_short_run(void *context, const struct course *course, int64_t en
         keep(search,
              &(struct symptom){INCIDENT_BROKEN_GANG, course->broken_ms, end_ms, ongoing,
                                .cut = course->broken_ms <= search->activity.first_ms,
-                               .job = involved_of(course), .count = course->placed_when_broken,
-                               .part = course->minimum});
+                               .evicted = course->broken_by_eviction, .job = involved_of(course),
+                               .count = course->placed_when_broken, .part = course->minimum});
 }
 
 /* Whether other jobs' ending does nothing for a job that waits for this reason. */
@@ -214,7 +216,7 @@ static void see_wait(void *context, const struct course *course, int64_t end_ms,
         lasted(search, begin_ms, end_ms,
                least_ms * (passed_over || waiting_cannot_help(code) ? 1 : STARVING_ANYWAY_TIMES)))
         keep(search, &(struct symptom){INCIDENT_STARVING, begin_ms, end_ms, ongoing, inherited,
-                                       involved_of(course), .reason = code,
+                                       .job = involved_of(course), .reason = code,
                                        .message = course->lasting_why, .count = passed_over});
 }
 

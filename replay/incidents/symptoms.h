@@ -27,7 +27,8 @@ struct symptom {
     int64_t begin_ms;
     int64_t end_ms;
     bool ongoing;
-    bool cut; /* It may have begun before the first record that was read. */
+    bool cut;     /* It may have begun before the first record that was read. */
+    bool evicted; /* That is what broke the gang. */
     struct involved_job job;
     struct involved_job claimant; /* In a loop. */
     enum reason_code reason;      /* Why the job waits. */

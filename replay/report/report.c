@@ -115,13 +115,14 @@ static void sums_deinit(struct report_sums *sums)
     arena_deinit(&sums->arena);
 }
 
-static void begin_pass(void *context)
+static void begin_pass(void *context, struct activity *activity)
 {
     struct report_builder *builder = context;
 
     sums_deinit(&builder->sums);
     builder->sums = (struct report_sums){
         .occupancy = occupancy_create(builder->history, add_span, builder), .capacity.queue = ""};
+    occupancy_share_outcomes(builder->sums.occupancy, &activity->outcomes);
 }
 
 /* The document. */

@@ -4,7 +4,6 @@
 #include "core/base/timestamp.h"
 #include "core/card_count.h"
 #include "core/query.h"
-#include "replay/history/outcomes.h"
 #include "replay/history/subject.h"
 #include "replay/usage/claimed.h"
 
@@ -62,7 +61,8 @@ struct occupancy {
     struct gap_list gaps;
     const struct label_key *keys;
     uint32_t key_count;
-    struct outcomes outcomes;
+    struct outcomes *outcomes; /* Its own, unless another's are shared. */
+    struct outcomes own_outcomes;
     struct table holders;
     struct table payers;
     struct table carried;
@@ -77,6 +77,7 @@ struct occupancy *occupancy_create(const struct history *history, span_sink *sin
     struct occupancy *occupancy = NEW(struct occupancy);
 
     *occupancy = (struct occupancy){sink, context, history, .settings = settings_default()};
+    occupancy->outcomes = &occupancy->own_outcomes;
 
     const struct gap_list gaps = history_gaps(history, 0, 0, &occupancy->arena);
 
@@ -141,10 +142,15 @@ void occupancy_destroy(struct occupancy *occupancy)
     table_deinit(&occupancy->payers);
     table_deinit(&occupancy->carried);
     claimed_deinit(&occupancy->claimed);
-    outcomes_deinit(&occupancy->outcomes);
+    outcomes_deinit(&occupancy->own_outcomes);
     arena_deinit(&occupancy->arena);
     arena_deinit(&occupancy->scratch);
     free(occupancy);
+}
+
+void occupancy_share_outcomes(struct occupancy *occupancy, struct outcomes *outcomes)
+{
+    occupancy->outcomes = outcomes;
 }
 
 void occupancy_follow_labels(struct occupancy *occupancy, const struct label_key *keys,
@@ -518,10 +524,10 @@ static bool see_cycle(struct occupancy *occupancy, const struct history_entry *e
 
         if (!holder || !text_equal(holder->uid, decision->uid))
             continue;
-        if (!resolved && !outcomes_resolve(&occupancy->outcomes, entry, error))
+        if (!resolved && !outcomes_resolve(occupancy->outcomes, entry, error))
             return false;
         resolved = true;
-        if (occupancy->outcomes.fates[decision - decisions->items].outcome != OUTCOME_APPLIED)
+        if (occupancy->outcomes->fates[decision - decisions->items].outcome != OUTCOME_APPLIED)
             continue;
         if (decision->type == DECISION_EVICT) {
             evict(occupancy, holder, entry->record.time_ms);

@@ -10,6 +10,7 @@
 #define TEPHRA_REPLAY_USAGE_OCCUPANCY_H
 
 #include "replay/history/history.h"
+#include "replay/history/outcomes.h"
 
 /* These numbers are on disk, in the daily totals. */
 enum measure {
@@ -67,7 +68,9 @@ struct occupancy;
 struct occupancy *occupancy_create(const struct history *history, span_sink *sink, void *context);
 void occupancy_destroy(struct occupancy *occupancy);
 
-/* These two come before any record. The keys are borrowed. */
+/* These three come before any record. Outcomes are read ahead, which two readers of one pass need
+ * not both do. They are borrowed, as the keys are. */
+void occupancy_share_outcomes(struct occupancy *occupancy, struct outcomes *outcomes);
 void occupancy_follow_labels(struct occupancy *occupancy, const struct label_key *keys,
                              uint32_t count);
 /* Says that a pod in the first checkpoint has been running since earlier. */

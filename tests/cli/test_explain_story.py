@@ -158,3 +158,26 @@ def test_a_share_is_written_as_people_would(ask):
                   queue("qb", weight=8), *job("x", size=104, minimum=1, gpus=1, queue="qa"),
                   *job("y", size=104, minimum=1, gpus=1, queue="qb")], "5s")("queue/qa")["shares"]
     assert [row["deserved"] for row in shares if row["resource"] == GPU] == ["28.4"]
+
+
+def test_a_job_that_ran_to_its_end_finished_and_one_that_was_stopped_was_deleted(tephra, write):
+    stopped = volcano_job("stopped", 2, runs="5h")
+    stopped["metadata"]["annotations"]["tephra.sim/delete-at"] = "2h"
+    objects = [sharing_conf(), node("n"), volcano_job("done", 2, runs="1h"), stopped]
+    journal = record(tephra, write, objects, "--until", "3h")
+    done, gone = (tephra.json("explain", f"job/ml/{name}", "--journal", journal)["summary"]
+                  for name in ("done", "stopped"))
+    assert done.endswith(f"and finished at {at('01:00:01')}.")
+    assert gone.endswith(f"and was deleted at {at('02:00:00')}.")
+
+
+def test_a_victim_is_told_that_the_claimant_was_deleted_before_it_could_start(tephra, write):
+    urgent = volcano_job("urgent", each={"nvidia.com/gpu": "4"}, arrives="10m", priority="high")
+    urgent["metadata"]["annotations"]["tephra.sim/delete-at"] = "10m10s"
+    text = "{actions: 'allocate, preempt', tiers: [{plugins: [{name: priority}]}]}"
+    objects = [make("ConfigMap", "conf", data={"volcano-scheduler.conf": text}), node("n"), urgent,
+               make("PriorityClass", "high", "scheduling.k8s.io/v1", value=9),
+               volcano_job("train", each={"nvidia.com/gpu": "4"})]
+    journal = record(tephra, write, objects, "--until", "1h")
+    assert tephra.json("explain", "job/ml/train", "--journal", journal)["eviction"][
+        "beneficiary"] == {"started": False, "message": "was deleted without starting"}

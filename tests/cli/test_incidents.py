@@ -4,9 +4,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from histories import at, conf, job, morning, node, preemption, queue, record
+from histories import at, conf, job, make, morning, node, preemption, queue, record, volcano_job
 
 LOOP = Path(__file__).parent / "eviction-loop" / "journal"
+GPU = "nvidia.com/gpu"
 MINUTE_MS = 60 * 1000
 
 
@@ -85,7 +86,21 @@ def test_a_gang_that_has_lost_a_member_is_broken(tephra, write):
     [broken] = incidents(tephra, journal)
     assert (broken["type"], involved(broken)) == ("broken-gang", [("ml/train", "broken")])
     assert broken["duration_ms"] == pytest.approx(60 * MINUTE_MS, abs=MINUTE_MS)
-    assert "2 of the 3 members" in broken["summary"]
+    assert "2 of the 3 members that it needs." in broken["summary"]
+
+
+def test_a_gang_that_an_eviction_broke_says_so(tephra, write):
+    def found(tiers, name):
+        objects = [make("ConfigMap", "volcano-scheduler-configmap", "v1", data={
+                       "volcano-scheduler.conf": f"{{actions: 'allocate, preempt', tiers: {tiers}}}"}),
+                   make("PriorityClass", "high", "scheduling.k8s.io/v1", value=9), node("n", gpus=8),
+                   queue("q"), volcano_job("train", 2, 2, {GPU: "4"}, "q", "ml", "0s", "2h"),
+                   volcano_job("urgent", 1, 1, {GPU: "4"}, "q", "ml", "10m", "1h", priority="high")]
+        return incidents(tephra, record(tephra, write, objects, "--until", "5h", name=name))
+
+    [broken] = found("[{plugins: [{name: priority}, {name: gang, enablePreemptable: false}]}]", "a")
+    assert "1 of the 2 members that it needs, since the conf let a part" in broken["summary"]
+    assert found("[{plugins: [{name: priority}, {name: gang}]}]", "b") == []
 
 
 def test_room_is_idle_only_beside_a_job_that_would_fit_in_it(tephra, write):
