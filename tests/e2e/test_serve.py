@@ -4,6 +4,7 @@ import base64
 import http.client
 import json
 import os
+import random
 import re
 import shutil
 import ssl
@@ -14,6 +15,7 @@ import pytest
 import yaml
 
 import objects
+import two_tenants
 from control_plane import free_ports, make_certificate
 from scheduler import Scheduler
 from waiting import wait_until
@@ -128,16 +130,20 @@ class Installation:
         connection.close()
         return result
 
-    def get_directly(self, server, path, pair=None, user="admin", group="system:masters"):
+    def get_directly(self, *words, **who):
+        return self.reply_directly(*words, **who)[0]
+
+    def reply_directly(self, server, path, pair=None, user="admin", group="system:masters"):
         tls = ssl.create_default_context(cafile=self.authority)
         tls.check_hostname = False
         if pair:
             tls.load_cert_chain(*pair)
         connection = http.client.HTTPSConnection("127.0.0.1", server.port, context=tls, timeout=60)
         connection.request("GET", path, headers={"X-Remote-User": user, "X-Remote-Group": group})
-        status = connection.getresponse().status
+        reply = connection.getresponse()
+        result = reply.status, reply.read().decode()
         connection.close()
-        return status
+        return result
 
     def remove(self):
         services = "/apis/apiregistration.k8s.io/v1/apiservices"
@@ -257,6 +263,28 @@ def test_no_answer_about_a_loop_names_the_other_side(api, loop):
             assert real == made_up and real[0] in (400, 404)
         for parameter in (f"namespace={other}", "journal=/", "out=page.html"):
             assert api.get(tenant, f"/namespaces/{namespace}/answers/report?{parameter}")[0] == 400
+
+
+def test_no_answer_about_any_scenario_has_a_word_of_the_other_tenant(cluster, api, tephra, write):
+    """TEPHRA_FULL=1 splits every scenario in three ways, and TEPHRA_SEED=N picks another sample."""
+    journal = api.folder / "journal"
+    server, tenant = api.serve(journal), api.tenant(two_tenants.OWN)
+    proxy = (cluster.plane.folder / "front-proxy.crt", cluster.plane.folder / "front-proxy.key")
+    splits = [(path, seed) for path in two_tenants.scenarios() for seed in range(3)]
+    if not os.environ.get("TEPHRA_FULL"):
+        splits = random.Random(int(os.environ.get("TEPHRA_SEED", 0))).sample(splits, 8)
+    hidden = 0
+    for path, seed in splits:
+        dice = random.Random(f"{path.name} {seed}")
+        shutil.rmtree(journal, ignore_errors=True)
+        tephra("simulate", write("split.json", two_tenants.split(path, dice)), "--journal", journal,
+               "--until", "24h")
+        for question in two_tenants.questions(tephra.decisions(journal), dice):
+            url = f"{API}/namespaces/{two_tenants.OWN}/answers/{question}"
+            status, text = api.reply_directly(server, url, proxy, tenant, "nobodies")
+            assert status == 200 and two_tenants.MARK not in text, (path.name, seed, question, text)
+            hidden += "another namespace" in text
+    assert hidden, "no answer had anything to hide"
 
 
 def test_a_request_that_bypasses_the_api_server_is_refused(cluster, api, loop):
