@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
+#include "core/record/device_keys.h"
 
 struct alias {
     const char *name;
@@ -19,7 +20,8 @@ static const char *const PLAIN_FIELDS[] = {
     "nodeTaintsPolicy", "accessModes", "volumeMode", "volumeBindingMode", "schedulerName",
     "schedulerPolicy", "SchedulerPolicy", "requests", "limits", "overhead", "allocatable",
     "allocatedResources", "capacity", "capability", "deserved", "guarantee", "minResources",
-    "maximumVolumeSize", "cpuPercent", "memoryPercent", "hard", "used", "disruptionsAllowed", NULL};
+    "maximumVolumeSize", "cpuPercent", "memoryPercent", "hard", "used", "disruptionsAllowed",
+    "dequeueStrategy", "policies", "numares", "resReserved", NULL};
 
 /* Maps whose keys are users' words. */
 static const char *const USER_MAPS[] = {
@@ -33,7 +35,12 @@ static const char *const PLAIN_KEYS[] = {
     "volcano.sh/hierarchy-weights", "volcano.sh/network-topology-mode", "volcano.sh/preemptable",
     "volcano.sh/oversubscription-cpu", "volcano.sh/oversubscription-memory",
     "volcano.sh/numa-topology-policy", "volcano.sh/resource-strategy-scoring-type",
-    "volcano.sh/resource-strategy-weight", "kubernetes.io/os", "kubernetes.io/arch", NULL};
+    "volcano.sh/resource-strategy-weight", "volcano.sh/max-runtime", "volcano.sh/vgpu-mode",
+    "volcano.sh/vgpu-podgroup-policy", "huawei.com/vnpu-mode", "nvidia.com/use-gputype",
+    "nvidia.com/nouse-gputype", "kubernetes.io/os", "kubernetes.io/arch", NULL};
+
+/* Annotations that list cards: each is an ID, and then its model, its mode and amounts. */
+static const char *const CARD_LISTS[] = {VGPU_REGISTER_ANNOTATION, VGPU_IDS_ANNOTATION, NULL};
 
 /* Keys under these have a fixed meaning, and users may not add any. */
 static const char *const KNOWN_PREFIXES[] = {
@@ -43,7 +50,7 @@ static const char *const KNOWN_PREFIXES[] = {
 
 static const char *const KNOWN_WORDS[] = {
     "", "*", "true", "false", "metadata.name", "0.0.0.0", "nvidia.com/gpu",
-    "volcano-system", "volcano-scheduler-configmap", NULL};
+    "volcano-system", "volcano-scheduler-configmap", "volcano-vgpu-device-config", NULL};
 
 /* Names that mean something to the scheduler, in order, each with a letter that sorts before it
  * and after the last. */
@@ -112,6 +119,25 @@ static const char *replace_text(struct anonymizer *anonymizer, struct arena *are
     return joined;
 }
 
+/* The ID of a MIG instance is its card's, with [GROUP-POSITION] after it. */
+static const char *replace_card_ids(struct anonymizer *anonymizer, struct arena *arena,
+                                    const char *text)
+{
+    const char *joined = "";
+
+    while (*text) {
+        const size_t id = strcspn(text, "[,:;");
+        const size_t card = strcspn(text, ":;");
+        const size_t length = card + (text[card] != '\0');
+
+        joined = arena_printf(arena, "%s%s%.*s", joined,
+                              replace_name(anonymizer, arena_copy_span(arena, text, id)),
+                              (int)(length - id), text + id);
+        text += length;
+    }
+    return joined;
+}
+
 /* A Service's selector is a plain map of labels; any other has expressions. */
 static bool has_user_keys(const char *field, const struct doc *map)
 {
@@ -126,7 +152,8 @@ static struct doc replace(struct anonymizer *anonymizer, struct arena *arena, co
     struct doc result = {.type = doc->type};
 
     if (doc->type == DOC_STRING)
-        return doc_of_text(replace_text(anonymizer, arena, doc->text));
+        return doc_of_text((is_in(CARD_LISTS, field) ? replace_card_ids
+                                                     : replace_text)(anonymizer, arena, doc->text));
     if (doc->type != DOC_LIST && doc->type != DOC_MAP)
         return *doc;
     anonymizer->met_pattern |= text_equal(field, "regexMatch");
@@ -140,9 +167,34 @@ static struct doc replace(struct anonymizer *anonymizer, struct arena *arena, co
 
         doc_add(arena, &result, users ? replace_text(anonymizer, arena, member->key) : member->key,
                 plain ? member->value
-                      : replace(anonymizer, arena, users ? "" : member->key, &member->value));
+                      : replace(anonymizer, arena,
+                                users && !is_in(CARD_LISTS, member->key) ? "" : member->key,
+                                &member->value));
     }
     return result;
+}
+
+/* An ephemeral volume's claim is called POD-VOLUME, which the new names would not add up to. The
+ * claim is in the scenario, so the pod can name it outright. */
+static struct doc with_named_claims(struct arena *arena, const struct doc *manifest)
+{
+    if (!doc_path(manifest, "spec.volumes"))
+        return *manifest;
+
+    struct doc pod = doc_copy(arena, manifest);
+    struct doc *volumes = doc_open(arena, &pod, "spec.volumes");
+
+    for (uint32_t index = 0; doc_is(volumes, DOC_LIST) && index < volumes->count; index++) {
+        struct doc *volume = &volumes->items[index];
+
+        if (!doc_get(volume, "ephemeral"))
+            continue;
+        doc_remove(volume, "ephemeral");
+        *doc_open(arena, volume, "persistentVolumeClaim.claimName") =
+            doc_of_text(arena_printf(arena, "%s-%s", doc_text(doc_path(manifest, "metadata.name")),
+                                     doc_text(doc_get(volume, "name"))));
+    }
+    return pod;
 }
 
 bool anonymizer_omits(const struct doc *manifest)
@@ -159,7 +211,7 @@ void anonymizer_learn(struct anonymizer *anonymizer, const struct doc *manifest)
     if (anonymizer_omits(manifest))
         return;
     anonymizer->met_claim |= text_equal(doc_text(doc_get(manifest, "kind")), "ResourceClaim");
-    replace(anonymizer, &arena, "", manifest);
+    anonymizer_apply(anonymizer, &arena, manifest);
     arena_deinit(&arena);
 }
 
@@ -210,7 +262,9 @@ bool anonymizer_seal(struct anonymizer *anonymizer, struct error *error)
 struct doc anonymizer_apply(struct anonymizer *anonymizer, struct arena *arena,
                             const struct doc *manifest)
 {
-    return replace(anonymizer, arena, "", manifest);
+    const struct doc named = with_named_claims(arena, manifest);
+
+    return replace(anonymizer, arena, "", &named);
 }
 
 void anonymizer_deinit(struct anonymizer *anonymizer)

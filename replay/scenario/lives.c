@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/extender_client.h"
+#include "core/record/device_keys.h"
+#include "core/record/kept.h"
 #include "core/record/pack.h"
 #include "core/record/reservation.h"
 #include "replay/history/subject.h"
@@ -200,6 +202,25 @@ static void end_incarnation(const struct lives *lives, struct incarnation *incar
     incarnation->life = NULL;
 }
 
+/* Locks are the scheduler's own doing, so a re-run must take its own. A node that changes in
+ * nothing else gets no new version, which would wipe those out. */
+static void see_node(struct lives *lives, struct life *node, const struct history_entry *entry,
+                     const struct decoded_object *decoded)
+{
+    struct doc unlocked = doc_copy(entry->arena, &decoded->doc);
+    struct buffer packed = {0};
+
+    DOC_EACH_MEMBER (member, doc_path(&decoded->doc, "metadata.annotations"))
+        if (key_is_about_locks(member->key))
+            doc_remove(doc_edit(doc_edit(&unlocked, "metadata"), "annotations"), member->key);
+    kept_pack(&packed, KIND_NODE, &unlocked);
+    if (!node->versions.count ||
+        !bytes_equal(buffer_bytes(&packed),
+                     buffer_bytes(&node->versions.items[node->versions.count - 1].packed)))
+        keep_version(lives, node, buffer_bytes(&packed), entry->record.time_ms, true);
+    buffer_deinit(&packed);
+}
+
 static void see_object(struct lives *lives, const struct history_entry *entry,
                        const struct decoded_object *decoded)
 {
@@ -232,6 +253,8 @@ static void see_object(struct lives *lives, const struct history_entry *entry,
         life->placed = true;
     if (object->kind == KIND_POD)
         see_pod(lives, life, entry, decoded);
+    else if (object->kind == KIND_NODE)
+        see_node(lives, life, entry, decoded);
     else if (!is_decided || !lives->begun || !life->versions.count)
         keep_version(lives, life, object->kept, time_ms, true);
 }

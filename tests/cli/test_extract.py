@@ -112,3 +112,17 @@ def test_a_mistake_writes_nothing(tephra, write, words, complaint):
     journal = record(tephra, write, morning(), "--cycles", 1)
     assert complaint in tephra("journal", "extract", "--journal", journal, *words, status=2).stderr
     assert not (tephra.folder / "part").exists()
+
+
+@pytest.mark.parametrize("path", ["examples/shared-gpus.yaml", "examples/reservation.yaml",
+                                  "examples/volumes.yaml", "tests/journals/scenarios/numa.yaml"])
+def test_cards_limits_and_volumes_survive_anonymizing(tephra, root, path):
+    tephra("simulate", root / path, "--journal", "journal", "--until", "4h")
+    plain, anonymized = (scenario_of(tephra, "journal", *words) for words in ([], ["--anonymize"]))
+    assert "GPU-" not in anonymized
+    assert "hamivgpu" not in plain  # A lock is the scheduler's doing, and no input.
+    times = []
+    for name, text in (("plain", plain), ("anonymized", anonymized)):
+        tephra("simulate", "-", "--journal", name, "--until", "4h", input=text)
+        times.append([time for time, _, _ in binds(tephra.decisions(name))])
+    assert times[0] and times[0] == times[1]
