@@ -139,7 +139,8 @@ static void add_share_row(struct arena *arena, const struct holdings_probe *audi
     put_amount(arena, row, "pending", cycle, dimension, pending);
     if (capability > 0)
         put_amount(arena, row, "capability", cycle, dimension, (double)capability);
-    if (balance->deserved) {
+    /* Without a hierarchy the root has no share, which is not a share of nothing. */
+    if (balance->deserved && (queue->parent_name || balance->deserved[dimension] > 0)) {
         put_amount(arena, row, "deserved", cycle, dimension, balance->deserved[dimension]);
         if (queue->parent_name && borrowed_by(cycle, balance, dimension) > 0)
             put_amount(arena, row, "borrowed", cycle, dimension,

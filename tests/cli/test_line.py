@@ -1,6 +1,6 @@
 """tephra jobs and tephra queues."""
 
-from histories import at, conf, job, make, morning, node, queue, record
+from histories import at, conf, job, make, morning, node, queue, record, sharing_conf, volcano_job
 
 GPU = "nvidia.com/gpu"
 HOUR_MS = 3600 * 1000
@@ -94,3 +94,11 @@ def test_a_start_is_estimated_from_the_limits_of_the_jobs_ahead(tephra, write):
 def test_an_empty_line_says_so(tephra, write):
     journal = record(tephra, write, [conf(), node("n"), *job("a")], "--until", "1m")
     assert tephra("jobs", "--journal", journal).stdout == f"No job waiting at {at('00:01:00')}.\n"
+
+
+def test_without_a_hierarchy_the_root_deserves_no_amount(tephra, write):
+    objects = [sharing_conf(), node("n"), queue("a", deserved={"cpu": "4"}),
+               volcano_job("train", queue="a")]
+    rows = tephra.json("queues", "--journal", record(tephra, write, objects))["queues"]
+    assert {row["name"]: row["resources"][0].get("deserved") for row in rows
+            if row.get("resources")} == {"root": None, "a": "4"}

@@ -137,15 +137,16 @@ static const char *figure_text(struct arena *arena, const struct doc *queue, enu
                                size_t figure)
 {
     const double value = figure_of(queue, side, figure);
+    /* Neither the wait of no job, nor a part of what no node offers, is 0. */
+    const bool known = doc_path(doc_get(queue, SIDE_NAMES[side]), FIGURES[figure].path);
 
     switch (FIGURES[figure].unit) {
     case UNIT_SECONDS:
-        return doc_path(doc_get(queue, SIDE_NAMES[side]), FIGURES[figure].path)
-                   ? arena_copy_text(arena,
-                                     duration_format((int64_t)(value + 0.5) * SECOND_MS).text)
-                   : "-";
+        return known ? arena_copy_text(arena,
+                                       duration_format((int64_t)(value + 0.5) * SECOND_MS).text)
+                     : "-";
     case UNIT_FRACTION:
-        return arena_printf(arena, "%.1f%%", 100 * value);
+        return known ? arena_printf(arena, "%.1f%%", 100 * value) : "-";
     default:
         return arena_printf(arena, "%.*f", FIGURES[figure].unit == UNIT_HOURS, value);
     }
