@@ -91,9 +91,9 @@ def test_a_gang_that_has_lost_a_member_is_broken(tephra, write):
 
 def test_a_gang_that_an_eviction_broke_says_so(tephra, write):
     def found(tiers, name):
-        objects = [make("ConfigMap", "volcano-scheduler-configmap", "v1", data={
-                       "volcano-scheduler.conf": f"{{actions: 'allocate, preempt', tiers: {tiers}}}"}),
-                   make("PriorityClass", "high", "scheduling.k8s.io/v1", value=9), node("n", gpus=8),
+        text = f"{{actions: 'allocate, preempt', tiers: {tiers}}}"
+        objects = [make("ConfigMap", "conf", data={"volcano-scheduler.conf": text}),
+                   make("PriorityClass", "high", "scheduling.k8s.io/v1", value=9), node("n", 8, 8),
                    queue("q"), volcano_job("train", 2, 2, {GPU: "4"}, "q", "ml", "0s", "2h"),
                    volcano_job("urgent", 1, 1, {GPU: "4"}, "q", "ml", "10m", "1h", priority="high")]
         return incidents(tephra, record(tephra, write, objects, "--until", "5h", name=name))

@@ -62,8 +62,8 @@ def test_a_waiting_jobs_event_says_when_it_should_start(cluster, start):
     start(conf=conf(plugins=["gang", "predicates", "reservation"]))
     cluster.wait_bound("first-0")
     began = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
-    cluster.patch("Pod", "first-0", {"status": {"phase": "Running", "startTime": began.isoformat()}},
-                  "/status")
+    running = {"phase": "Running", "startTime": began.isoformat()}
+    cluster.patch("Pod", "first-0", {"status": running}, "/status")
     cluster.create(gang("second", cpu=2))
 
     told = f"expected to start at {began + timedelta(hours=3):%FT%TZ}, by declared limits"
