@@ -400,18 +400,46 @@ bool incidents_list(struct history *history, const struct incident_request *requ
     return ok;
 }
 
+bool incidents_choose_range(struct history *history, const struct incident_request *request,
+                            struct arena *arena, struct time_range *range, struct doc *answer,
+                            struct error *error)
+{
+    const uint64_t limit = (uint64_t)request->record_limit;
+    struct range_request asked = request->range;
+    uint64_t first = 0, end = 0;
+
+    if (!range_choose(history, &asked, range, error) ||
+        (limit && (!history_find_time(history, range->since_ms, &first, error) ||
+                   !history_find_time(history, range->until_ms + 1, &end, error))))
+        return false;
+    if (end > first + limit && range->since_ms < range->until_ms) {
+        const struct history_entry *entry;
+        struct record_cursor cursor = {0};
+        const bool ok = history_read(history, end - limit, &cursor, &entry, error);
+
+        if (ok)
+            asked.since_ms = range->since_ms =
+                MINIMUM(MAXIMUM(entry->record.time_ms, range->since_ms), range->until_ms);
+        record_cursor_close(&cursor);
+        if (!ok)
+            return false;
+        doc_put(arena, answer, "shortened", doc_of_boolean(true));
+    }
+    range_describe(history, &asked, *range, arena, answer);
+    return true;
+}
+
 bool incidents_find(struct history *history, const struct incident_request *request,
                     struct arena *arena, struct doc *answer, struct error *error)
 {
     struct time_range range;
     struct doc list;
 
-    if (!range_choose(history, &request->range, &range, error) ||
-        !incidents_list(history, request, range, NULL, arena, &list, error))
-        return false;
     *answer = DOC_EMPTY_MAP;
     put_text(arena, answer, "namespace", request->namespace);
-    range_describe(history, &request->range, range, arena, answer);
+    if (!incidents_choose_range(history, request, arena, &range, answer, error) ||
+        !incidents_list(history, request, range, NULL, arena, &list, error))
+        return false;
     doc_put(arena, answer, "incidents", list);
     return true;
 }

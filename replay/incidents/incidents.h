@@ -8,6 +8,7 @@
 
 struct incident_request {
     struct range_request range;
+    int64_t record_limit;  /* The range is shortened to its last so many. 0: no limit. */
     const char *namespace; /* Optional: only incidents that involve its jobs. */
     int64_t starving_ms;   /* 0: the default. */
     struct history_progress progress;
@@ -16,6 +17,12 @@ struct incident_request {
 /* A map of `since`, `until`, `incidents` and what history_describe() sets. */
 MUST_CHECK bool incidents_find(struct history *history, const struct incident_request *request,
                                struct arena *arena, struct doc *answer, struct error *error);
+
+/* range_choose() and range_describe(), within the limit. Sets `shortened` if that was reached. */
+MUST_CHECK bool incidents_choose_range(struct history *history,
+                                       const struct incident_request *request, struct arena *arena,
+                                       struct time_range *range, struct doc *answer,
+                                       struct error *error);
 
 /* For one who wants more from the same pass over the records. */
 struct incident_companion {

@@ -238,11 +238,10 @@ bool report_build(struct history *history, const struct incident_request *reques
     struct doc incidents;
 
     *report = DOC_EMPTY_MAP;
-    if (!range_choose(history, &request->range, range, error))
-        return false;
     if (request->namespace)
         doc_add(arena, report, "namespace", doc_of_text(request->namespace));
-    range_describe(history, &request->range, *range, arena, report);
+    if (!incidents_choose_range(history, request, arena, range, report, error))
+        return false;
     /* A single instant is drawn as a second. */
     range->until_ms += range->since_ms == range->until_ms ? SECOND_MS : 0;
     doc_add(arena, report, "begin", doc_of_integer(range->since_ms));

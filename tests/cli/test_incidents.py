@@ -46,6 +46,16 @@ def test_a_range_or_a_moment_has_what_was_going_on_then(tephra):
                                 status=2).stderr
 
 
+def test_a_range_with_too_many_records_keeps_its_end_and_says_so(tephra):
+    whole = tephra.json("incidents", "--journal", LOOP, "--max-records", 10 ** 6)
+    assert whole == tephra.json("incidents", "--journal", LOOP)
+    part = tephra.json("incidents", "--journal", LOOP, "--max-records", 500)
+    assert part["shortened"] and at("01:00:00") < part["since"] < part["until"] == whole["until"]
+    assert [found["type"] for found in part["incidents"]] == ["eviction-loop"]
+    for words in (["incidents"], ["report", "--out", "page.html"]):
+        assert part["since"] in tephra(*words, "--journal", LOOP, "--max-records", 500).stderr
+
+
 @pytest.mark.parametrize("day", [morning, preemption])
 def test_a_healthy_day_has_none(tephra, write, day):
     journal = record(tephra, write, day(), "--until", "24h")

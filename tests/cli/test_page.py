@@ -153,6 +153,10 @@ def test_pruned_history_is_said_and_keeps_its_reasons(tephra, write, show):
     assert "queue-share" in page('texts("#reasons a")')
 
 
+def test_a_shortened_range_is_said(show):
+    assert "only its last part" in show(LOOP, "--max-records", 500)('texts("#notices")[0]')
+
+
 def test_a_shadows_proposals_are_not_shown_as_what_happened(tephra, write, show):
     page = show(record(tephra, write, morning(), "--until", "4h", "--dry-run"))
     assert "dry run" in page('texts("#notices")[0]')

@@ -321,6 +321,8 @@ def test_a_request_that_bypasses_the_api_server_is_refused(cluster, api, loop):
 
 
 def test_questions_are_bounded_and_one_tenant_delays_only_themselves(api, loop, tephra):
+    api.route_to(api.serve(loop))
+    assert "too many records" in api.ask("admin", "incidents", "-A", "--max-records", 500).stderr
     hasty = api.serve(loop, "--question-timeout=1ms")
     api.route_to(hasty)
     assert "takes more than 1ms" in api.ask("admin", "incidents", "-A", status=2).stderr

@@ -15,9 +15,9 @@ const struct api_question API_QUESTIONS[] = {
     {"explain", "at,cycle", EXPLAIN_VIEW},
     {"jobs", "at,since,until,queue", JOBS_VIEW},
     {"queues", "at,since,until", NULL},
-    {"incidents", "at,since,until,last,starving-after", INCIDENTS_VIEW},
+    {"incidents", "at,since,until,last,max-records,starving-after", INCIDENTS_VIEW},
     {"usage", "by,since,until", USAGE_VIEW},
-    {"report", "since,until,last", REPORT_VIEW},
+    {"report", "since,until,last,max-records", REPORT_VIEW},
     {NULL, NULL, NULL},
 };
 
@@ -114,6 +114,15 @@ bool api_question_url(const struct api_question *question, const struct invocati
     *url = arena_copy_text(call->arena, buffer_text(&text));
     buffer_deinit(&text);
     return ok;
+}
+
+/* Days of an eviction loop cannot be read in the time that a question has, and that is when an
+ * answer is needed most. */
+void api_question_bound(const struct api_question *question, struct arena *arena,
+                        struct text_list *words)
+{
+    if (is_listed(question->flags, "max-records", arena))
+        ARENA_PUSH(arena, words, "--max-records=3000000");
 }
 
 bool api_question_take(const struct api_question *question, const char *key, const char *value,

@@ -39,5 +39,8 @@ struct question_words {
 MUST_CHECK bool api_question_take(const struct api_question *question, const char *key,
                                   const char *value, struct arena *arena,
                                   struct question_words *words, struct error *error);
+/* Appends the flags that keep a question short. The asker's own come later, and override them. */
+void api_question_bound(const struct api_question *question, struct arena *arena,
+                        struct text_list *words);
 
 #endif

@@ -158,6 +158,8 @@ static bool run_command(struct worker *worker, const struct text_list *journals,
         ARENA_PUSH(arena, &words, arena_printf(arena, "--namespace=%s", worker->remote.namespace));
     if (text_equal(command->name, "report")) /* It is required, but only for printing. */
         ARENA_PUSH(arena, &words, "--out=-");
+    if (worker->review)
+        api_question_bound(api_question_find(worker->question), arena, &words);
     ARRAY_EACH (flag, &worker->flags)
         ARENA_PUSH(arena, &words, *flag);
     ARENA_PUSH(arena, &words, "--");

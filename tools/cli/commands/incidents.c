@@ -13,6 +13,8 @@ static const struct flag incidents_flags[] = {
      .help = "Without --since: begin this long before the end; 0s for all"},
     {"at", FLAG_END_TIME(struct incident_request, range.at_ms),
      .help = "In place of a range: what was going on at this time"},
+    {"max-records", FLAG_INTEGER(struct incident_request, record_limit), .minimum = 1,
+     .help = "Shorten the range to its last so many records"},
     {"namespace", FLAG_TEXT(struct incident_request, namespace), .letter = 'n', .value_name = "NS",
      .help = "Only what involves this namespace's jobs, and gaps"},
     {"starving-after", FLAG_DURATION(struct incident_request, starving_ms), .minimum = 1,

@@ -19,6 +19,8 @@ static const struct flag report_flags[] = {
      .help = "End at this time"},
     {"last", FLAG_DURATION(struct report_options, request.range.last_ms),
      .help = "Without --since: begin this long before the end"},
+    {"max-records", FLAG_INTEGER(struct report_options, request.record_limit), .minimum = 1,
+     .help = "Shorten the range to its last so many records"},
     {"namespace", FLAG_TEXT(struct report_options, request.namespace), .letter = 'n',
      .value_name = "NS", .help = "Only this namespace's jobs"},
 };
@@ -56,6 +58,7 @@ static bool report_print(struct invocation *call, const struct doc *report, stru
     struct buffer page = {0};
     bool ok = true;
 
+    output_warn_of_gaps(report);
     report_page_write(&page, report);
     if (text_equal(path, "-"))
         output_flush(&page);

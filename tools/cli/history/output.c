@@ -98,6 +98,10 @@ struct history_progress output_progress(struct progress_bar *bar, const char *la
 
 void output_warn_of_gaps(const struct doc *answer)
 {
+    if (doc_get(answer, "shortened"))
+        log_warning("the range has too many records, so it begins only at %s; ask for the time "
+                    "before with --until",
+                    doc_text(doc_get(answer, "since")));
     DOC_EACH_ITEM (gap, doc_get(answer, "gaps"))
         log_warning("history is missing: %s", doc_text(doc_get(gap, "message")));
 }

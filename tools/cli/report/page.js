@@ -26,6 +26,7 @@ function showSummary() {
   const notices = [
     lullNotice(),
     report.unreachable_journals && "Part of the history may be lacking: a replica is out of reach.",
+    report.shortened && "The range had too many records to be read in time, so this is only its last part.",
     ...gaps.slice(0, 3).map(({message}) => sentence(message)),
     gaps.length > 3 && `There are ${counted(gaps.length - 3, "more gap")}. The charts show them in grey.`,
     report.shadow && `This is a dry run's journal. Stages and charts show what the real scheduler did; reasons are ` +
