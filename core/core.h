@@ -51,6 +51,7 @@ typedef void write_sink(void *context, struct write *write);
 enum urgency {
     WRITES_URGENT, /* Leave the phases that nobody is waiting for. */
     WRITES_ALL,
+    WRITES_AS_ONE, /* For a simulation, where no crash falls between them: none awaits another. */
 };
 
 /* Hands over each write that this term's open intents call for, once, and returns whether it has

@@ -142,8 +142,7 @@ struct job {
     struct tally pending;
     struct tally gated;     /* Requests of gated tasks, except the queue-gated. */
     uint64_t revision;      /* Rises whenever a task moves. */
-    struct task_list tasks; /* In no order, unless: */
-    bool tasks_are_sorted;  /* By job_sort_tasks(). */
+    struct task_list tasks; /* In no order, unless tasks_are_sorted. */
     struct ARRAY_OF(
         struct role *) roles;     /* Those of minTaskMember by name, then the others by name. */
     struct sub_job_list sub_jobs; /* By id. */
@@ -151,7 +150,8 @@ struct job {
     int32_t nominated_count;
 
     struct wait_reason *wait_reason; /* NULL if it is not waiting. */
-    bool told_without_pods;          /* It got a condition while it had none. */
+    bool tasks_are_sorted;
+    bool told_without_pods; /* It got a condition while it had none. */
 
     /* The roster's. */
     struct queue *queue; /* NULL if it is not in the cycle. Up to date only within one. */
@@ -163,10 +163,10 @@ struct job {
     uint32_t active_slot;
 
     /* Meaningless outside a cycle. */
+    bool held;          /* Room is held for it: see plan/hold.h. */
     bool sent_back;     /* Dequeued in this cycle, and so not admitted again in it. */
     struct reason *why; /* What has held it up in this cycle, or NULL. */
     struct reach reach;
-    bool held; /* Room is held for it: see plan/hold.h. */
     const struct node
         *overdue_node; /* Where a pod that it was promised the room of has not gone. */
     const struct eviction_history *history; /* NULL unless it has been evicted: plan/history.h. */

@@ -185,7 +185,7 @@ bool core_take_writes(struct core *core, enum urgency urgency, write_sink *sink,
             continue;
         intent->lingers = urgency == WRITES_URGENT && lingers(intent);
         any_lingers |= intent->lingers;
-        if (intent->lingers || awaits_nomination(core, intent)) {
+        if (intent->lingers || (urgency != WRITES_AS_ONE && awaits_nomination(core, intent))) {
             core->intents.unsent.items[left++] = *id;
             continue;
         }

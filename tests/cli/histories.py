@@ -101,7 +101,7 @@ def morning():
 
 
 def preemption():
-    """cheap runs from 0:00 until it is evicted at 2:00, and goes 31 s later; urgent then runs for
+    """cheap runs from 0:00 until it is evicted at 2:00, and goes 30 s later; urgent then runs for
     an hour."""
     classes = [make("PriorityClass", name, "scheduling.k8s.io/v1", value=value)
                for name, value in (("low", 1), ("high", 1000))]

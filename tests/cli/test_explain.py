@@ -132,7 +132,7 @@ def test_an_eviction_names_who_gained_and_who_was_spared(ask):
     assert finding["state"] == "evicted"
     assert (eviction["time"], eviction["action"], eviction["for"]) == (
         at("02:00:00"), "preempt", "ml/urgent-w-0")
-    assert eviction["beneficiary"]["time"] == at("02:00:31")
+    assert eviction["beneficiary"]["time"] == at("02:00:30")
     assert [(row["pod"], row["evicted"]) for row in eviction["pods"]] == [
         ("ml/cheap-w-1", True), ("ml/cheap-w-0", False)]
 

@@ -63,7 +63,8 @@ def test_the_link_check_fails_a_tag_defined_twice(check_links):
 
 def test_the_link_check_fails_a_forbidden_include(check_links, write):
     write("watchers/system/log.h", "")
-    done = check_links({"conf": '#include "watchers/system/log.h"\n#include <lmdb.h>\nint probe;\n'})
+    done = check_links(
+        {"conf": '#include "watchers/system/log.h"\n#include <lmdb.h>\nint probe;\n'})
     assert done.returncode == 1
     assert "conf/probe.c includes watchers/system/log.h" in done.stdout
     assert "conf/probe.c includes lmdb.h" in done.stdout

@@ -70,6 +70,18 @@ def test_people_see_what_happened_and_what_still_waits(tephra, write):
     assert total.startswith("2 pods bound, 0 evicted, 1 pending")
 
 
+def test_a_claimant_starts_as_its_victims_grace_period_ends(tephra, write):
+    important = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "value": 9,
+                 "metadata": metadata("high")}
+    path = write("scenario.json", [
+        config_map(PREEMPTING), node("a", 2), important, job("low", 2, spec={"minAvailable": 1}),
+        job("high", 1, spec={"priorityClassName": "high"}, at="10s")])
+    tephra("simulate", path, "--until", "1m", "--journal", "journal")
+    rows = map(json.loads, tephra("export", "--journal", "journal").stdout.splitlines())
+    assert [(row["type"], row["time"][-3:]) for row in rows
+            if row["type"] in ("evict", "bind")][2:] == [("evict", "11Z"), ("bind", "16Z")]
+
+
 def test_a_long_timeline_is_elided(tephra, write):
     jobs = [job(f"j{second}", 1, at=f"{2 * second}s") for second in range(50)]
     out = tephra("simulate", write("s.json", [node("n", 64), *jobs])).stdout

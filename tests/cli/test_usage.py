@@ -34,7 +34,7 @@ def test_an_evicted_run_is_lost_but_its_grace_period_is_only_used(tephra, write)
     journal = record(tephra, write, preemption(), "--until", "6h")
     rows = tephra.json("usage", "--journal", journal, "--by", "podgroup")["rows"]
     cheap, urgent = rows
-    assert cheap["cpu_hours"] == approx(4 * 5 + 4 * (2 + 31 / 3600))
+    assert cheap["cpu_hours"] == approx(4 * 5 + 4 * (2 + 30 / 3600))
     assert (cheap["lost_cpu_hours"], cheap["lost_gpu_hours"]) == (4 * 2, 2)
     assert (urgent["cpu_hours"], urgent["lost_cpu_hours"]) == (4, 0)
 

@@ -45,7 +45,8 @@ def symbol_faults(objects: Path, sources: list[Path]) -> Iterator[str]:
     rows = re.findall(r"^(\S+)\.o: (?!_)(\S+) (\w)", listing, re.MULTILINE)
     owners = {symbol: folder_of(Path(source)) for source, symbol, kind in rows if kind != "U"}
     for source, symbol, kind in rows:
-        if kind == "U" and symbol in owners and not may_use(folder_of(Path(source)), owners[symbol]):
+        user = folder_of(Path(source))
+        if kind == "U" and symbol in owners and not may_use(user, owners[symbol]):
             yield f"{source} uses {symbol} of core/{owners[symbol]}, which is not below it"
 
 

@@ -20,11 +20,13 @@ void outbox_collect(struct outbox *outbox, struct core *core, const struct loop_
                     enum licence licence, int64_t now_ms)
 {
     int64_t until_ms = MINIMUM(outbox->linger_until_ms, now_ms + options->linger_ms);
-    enum urgency urgency = now_ms >= until_ms ? WRITES_ALL : WRITES_URGENT;
+    enum urgency urgency = options->simulated   ? WRITES_AS_ONE
+                           : now_ms >= until_ms ? WRITES_ALL
+                                                : WRITES_URGENT;
     bool held = licence != LICENCE_NONE && core_take_writes(core, urgency, hold_write, outbox);
     bool reports_are_due = now_ms >= reports_due_ms(outbox, core, licence);
 
-    if (reports_are_due && urgency == WRITES_ALL) {
+    if (reports_are_due && urgency != WRITES_URGENT) {
         core_take_reports(core, now_ms, hold_write, outbox);
         outbox->reports_allowed_ms = now_ms + options->settings.period_ms;
     }
