@@ -100,9 +100,11 @@ static int by_job_order(const void *cycle, const void *left, const void *right)
 static bool may_be_cut(const struct job *job)
 {
     const int32_t *count = job->members.by_status;
+    bool has_landed = count[TASK_BOUND] + count[TASK_RUNNING] + count[TASK_SUCCEEDED] > 0;
 
-    return count[TASK_BOUND] + count[TASK_RUNNING] + count[TASK_SUCCEEDED] > 0 &&
-           (count[TASK_BINDING] || !job_has_minimums(job, COUNTED_PLACED)) && job_is_gang(job);
+    return (has_landed || count[TASK_BINDING]) &&
+           ((has_landed && count[TASK_BINDING]) || !job_has_minimums(job, COUNTED_PLACED)) &&
+           job_is_gang(job);
 }
 
 void repair_gangs(struct cycle *cycle)

@@ -79,7 +79,7 @@ const struct doc *doc_path(const struct doc *map, const char *path);
 /* The number of items or members. */
 static inline uint32_t doc_count(const struct doc *doc)
 {
-    return doc_is(doc, DOC_LIST) || doc_is(doc, DOC_MAP) ? doc->count : 0;
+    return doc && (doc->type == DOC_LIST || doc->type == DOC_MAP) ? doc->count : 0;
 }
 
 /* "" unless it is a string. */

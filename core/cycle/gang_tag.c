@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
+#include "core/record/schema.h"
 
 struct tagging {
     int64_t binds;
@@ -72,11 +73,23 @@ static bool is_cut(struct cycle *cycle, const struct job *job, const char *tag)
     ARRAY_EACH (task, &job->tasks) {
         const struct pod *pod = &(*task)->pod;
 
-        landed += pod->gang == tag && pod->node_name;
+        landed += pod->node_name && pod->gang && text_equal(pod->gang, tag);
         unbound += ((*task)->at.status == TASK_PENDING || (*task)->unconfirmed) &&
                    pod->created_ms / SECOND_MS <= newest_s;
     }
     return landed < tag_field(&parts, "pods=") && unbound > tag_field(&parts, "spare=");
+}
+
+/* The tag that the pod has, or is about to get; NULL if none. */
+static const char *tag_of(struct cycle *cycle, const struct task *task)
+{
+    struct decision bind = {0};
+    struct error error;
+
+    if (!task->bind_in_flight)
+        return task->pod.node_name ? task->pod.gang : NULL;
+    ASSERT(schema_unpack(cycle->arena, &decision_schema, *task->bind_in_flight, &bind, &error));
+    return bind.gang;
 }
 
 bool gang_is_cut(struct cycle *cycle, const struct job *job)
@@ -84,9 +97,9 @@ bool gang_is_cut(struct cycle *cycle, const struct job *job)
     struct text_list seen = {0};
 
     ARRAY_EACH (task, &job->tasks) {
-        const char *tag = (*task)->pod.gang;
+        const char *tag = tag_of(cycle, *task);
 
-        if (!tag || !(*task)->pod.node_name || !strstr(tag, "spare=") || text_list_has(&seen, tag))
+        if (!tag || !strstr(tag, "spare=") || text_list_has(&seen, tag))
             continue;
         if (is_cut(cycle, job, tag))
             return true;

@@ -14,7 +14,8 @@
 
 /* Fills in the tag of each of the cycle's binds. */
 void gang_tag_binds(struct cycle *cycle);
-/* Whether some of the binds of one decision have landed and others have not. */
+/* Whether some of the binds of one decision have landed, or are on their way, and others have not.
+ */
 bool gang_is_cut(struct cycle *cycle, const struct job *job);
 
 #endif

@@ -45,6 +45,6 @@ bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node
 /* Whether the node would have room for the claimant without all of evictor->victims. */
 bool evictor_would_make_room(const struct evictor *evictor, const struct node *node);
 /* For a heap or a sort whose context is the evictor. */
-int evictor_victim_order(const void *evictor, const void *left, const void *right);
+int evictor_victim_order(const void *context, const void *left, const void *right);
 
 #endif

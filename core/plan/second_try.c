@@ -171,8 +171,11 @@ static bool there_is_enough_in_all(const struct gang_search *search)
         tally_add(cycle->arena, &need, task_request((*pod)->task), 1);
     for (uint32_t dimension = 0; dimension < need.width; dimension++) {
         double missing = tally_real(&need, dimension);
-        const double *idle = missing > 0 ? columns_get(cycle->columns, dimension)->idle : NULL;
 
+        if (missing <= 0)
+            continue;
+
+        const double *idle = columns_get(cycle->columns, dimension)->idle;
         for (uint32_t i = 0; missing > 0 && i < nodes->count; i++)
             missing -= MAXIMUM(idle[search->within ? nodes->items[i]->index : i], 0);
         if (missing > 0)

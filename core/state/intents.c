@@ -88,6 +88,7 @@ static void overlay_task(struct model *model, struct task *task)
     if (eviction)
         position.status = TASK_RELEASING;
     task->unconfirmed = bind && bind->stale;
+    task->bind_in_flight = bind && !bind->stale ? &bind->packed : NULL;
     if (position.status != task->at.status || position.node != task->at.node)
         task_move(model, task, position);
     if (task->job)

@@ -154,6 +154,18 @@ TEST(a_gang_cut_by_a_crash_is_completed_at_once_on_the_same_nodes)
     scenario_destroy(scenario);
 }
 
+TEST(a_refused_bind_keeps_its_room_while_its_gangs_other_binds_are_on_their_way)
+{
+    struct scenario *scenario = binds_in_flight();
+
+    refuse(scenario, 1);
+    given_gang(scenario, "rival", .members = 1, .each = "cpu: 1", .priority = 9,
+               .pod = "status: {nominatedNodeName: n1}");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind a-0 to n1\n");
+    scenario_destroy(scenario);
+}
+
 /* All that is left of the decision is one pod's annotation, as for a replica with no journal. */
 static struct scenario *half_bound(void)
 {
