@@ -73,11 +73,11 @@ bool evictor_find_victims(struct evictor *evictor, const struct node *node)
 
 struct victim_shortfall {
     uint64_t shape;
-    int32_t priority;
-    uint32_t queue;
+    const struct queue *queue;
     uint64_t changed_at;
-    uint64_t mark; /* It holds until the steps before this mark are undone. */
     uint64_t state;
+    uint32_t mark; /* It holds until the steps before this mark are undone. */
+    int32_t priority;
 };
 
 /* A job's own running pods are never its victims, so its results cannot be shared with another job
@@ -99,18 +99,16 @@ static bool can_share_results(const struct evictor *evictor)
     return true;
 }
 
-static struct victim_shortfall shortfall_at(const struct evictor *evictor, const struct node *node,
-                                            uint32_t mark)
+static bool still_holds(const struct evictor *evictor, const struct victim_shortfall *known,
+                        const struct node *node)
 {
     const struct cycle *cycle = evictor->cycle;
     const struct task *task = evictor->claimant;
 
-    return (struct victim_shortfall){task->pod.shape->shared.serial,
-                                     task->job->priority,
-                                     task->job->queue->index,
-                                     cycle->columns->changed_at[node->index],
-                                     mark,
-                                     trial_state_at(cycle, mark)};
+    return known->shape == task->pod.shape->shared.serial && known->queue == task->job->queue &&
+           known->priority == task->job->priority &&
+           known->changed_at == cycle->columns->changed_at[node->index] &&
+           known->mark <= trial_mark(cycle) && known->state == trial_state_at(cycle, known->mark);
 }
 
 bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node)
@@ -122,14 +120,20 @@ bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node
             NEW_ARRAY(struct victim_shortfall, evictor->cycle->columns->nodes.count);
 
     struct victim_shortfall *known = &evictor->shortfalls[node->index];
-    uint32_t mark = trial_mark(evictor->cycle);
-    struct victim_shortfall now = shortfall_at(evictor, node, (uint32_t)MINIMUM(known->mark, mark));
-    if (!memcmp(known, &now, sizeof(now)))
+    if (still_holds(evictor, known, node))
         return false;
     if (evictor_find_victims(evictor, node))
         return true;
+
+    const struct cycle *cycle = evictor->cycle;
+    const struct task *task = evictor->claimant;
     if (!evictor->may_lift)
-        *known = shortfall_at(evictor, node, mark);
+        *known = (struct victim_shortfall){task->pod.shape->shared.serial,
+                                           task->job->queue,
+                                           cycle->columns->changed_at[node->index],
+                                           trial_state_at(cycle, trial_mark(cycle)),
+                                           trial_mark(cycle),
+                                           task->job->priority};
     return false;
 }
 

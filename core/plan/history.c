@@ -169,12 +169,17 @@ static void add_round(struct cycle *cycle, struct table *entries, const struct j
 void history_record(struct cycle *cycle)
 {
     struct table entries = {0};
+    const struct step *last = NULL;
 
     if (cycle->settings->dry_run)
         return;
-    ARRAY_EACH (step, &cycle->steps)
-        if (step->claimant)
-            add_round(cycle, &entries, step->task->job, step->claimant->job);
+    ARRAY_EACH (step, &cycle->steps) {
+        if (!step->claimant || (last && last->task->job == step->task->job &&
+                                last->claimant->job == step->claimant->job))
+            continue;
+        add_round(cycle, &entries, step->task->job, step->claimant->job);
+        last = step;
+    }
     if (entries.count)
         forget_jobs_that_have_gone(cycle);
     TABLE_EACH (const struct victim_entry, entry, &entries) {
