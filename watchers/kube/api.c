@@ -122,11 +122,14 @@ static void meter(const struct api_call *call, struct arena *arena, int status)
 
 static void note_date(struct api *api, const struct http_reply *reply)
 {
-    const char *date = http_reply_header(reply, "Date", 0);
+    const int64_t now_ms = clock_steady_ms();
+    const char *date = now_ms >= api->next_date_ms ? http_reply_header(reply, "Date", 0) : NULL;
     int64_t seconds = date ? curl_getdate(date, NULL) : -1;
 
-    if (seconds > 0)
-        api->server_epoch_ms = seconds * SECOND_MS - clock_steady_ms();
+    if (seconds <= 0)
+        return;
+    api->server_epoch_ms = seconds * SECOND_MS - now_ms;
+    api->next_date_ms = now_ms + SECOND_MS;
 }
 
 static void on_done(void *context, const struct http_reply *reply)
@@ -144,7 +147,7 @@ static void on_done(void *context, const struct http_reply *reply)
         .raw_body = reply->body,
     };
 
-    if (reply->body.size && json_parse_reply(&arena, reply->body, &body, &unreadable))
+    if (reply->body.size && !(call->needs_no_body && answer.result == API_ACCEPTED) && json_parse_reply(&arena, reply->body, &body, &unreadable))
         answer.body = &body;
     if (answer.result != API_ACCEPTED) {
         answer.message = message_of(&arena, reply, answer.body);
@@ -239,6 +242,7 @@ void api_send(struct api *api, struct http_client *client, struct api_call *call
         .plural = request->target.plural,
         .subresource = request->target.subresource,
         .started_ns = uv_hrtime(),
+        .needs_no_body = request->needs_no_body,
         .on_data = request->on_data,
         .on_answer = request->on_answer,
         .context = request->context,

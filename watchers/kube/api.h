@@ -33,6 +33,7 @@ struct api {
     /* The server's clock less the steady one, by its last Date; 0 at first. Any thread may read it.
      */
     _Atomic int64_t server_epoch_ms;
+    int64_t next_date_ms; /* Of the steady clock. A Date says no more than the second. */
     struct table warnings; /* Those that have been logged. */
 };
 
@@ -81,6 +82,7 @@ struct api_request {
     const struct doc *body; /* Optional. */
     struct bytes protobuf;  /* Optional: sent in place of `body`. */
     bool wants_protobuf;    /* For the answer, in place of JSON. */
+    bool needs_no_body;     /* Of an answer that accepts it, which is then not parsed. */
     int64_t timeout_ms;
     int64_t server_timeout_ms; /* Optional: the server commits within this long, or never. */
     bool (*on_data)(void *context, struct bytes piece); /* Optional; as in http.h. */
@@ -96,6 +98,7 @@ struct api_call {
     const char *plural;
     const char *subresource;
     uint64_t started_ns;
+    bool needs_no_body;
     bool (*on_data)(void *context, struct bytes piece);
     void (*on_answer)(void *context, const struct api_answer *answer);
     void *context;

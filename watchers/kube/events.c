@@ -279,6 +279,7 @@ struct event_series *events_take(struct events *events, struct arena *arena,
     request->target = (struct api_target){"v1", "events", *namespace ? namespace : "default",
                                           series->created ? name_of(arena, series) : NULL, NULL};
     request->body = event;
+    request->needs_no_body = true;
     *event = DOC_EMPTY_MAP;
     if (!series->created) {
         put_text(arena, event, "metadata.name", name_of(arena, series));

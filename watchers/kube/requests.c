@@ -18,6 +18,7 @@ void request_binding(struct api_request *request, struct arena *arena, const str
     request->verb = API_CREATE;
     request->target = api_target_of(KIND_POD, write->namespace, write->name);
     request->target.subresource = "binding";
+    request->needs_no_body = true;
     *doc_open(arena, body, "metadata.name") = doc_of_text(write->name);
     *doc_open(arena, body, "metadata.uid") = doc_of_text(write->uid);
     if (annotations)
