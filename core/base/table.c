@@ -80,7 +80,9 @@ static void resize(struct table *table, size_t capacity)
     const struct table old = *table;
 
     table->capacity = capacity;
-    table->slots = NEW_ARRAY(struct table_slot, capacity);
+    /* A fresh page that is read before it is written faults twice, so calloc() will not do. */
+    table->slots = memory_resize(NULL, capacity, sizeof(*table->slots));
+    memset(table->slots, 0, capacity * sizeof(*table->slots));
     for (size_t at = 0; at < old.capacity; at++)
         if (old.slots[at].item)
             place(table, old.slots[at]);

@@ -10,6 +10,7 @@
 #include "tools/cli/catalog.h"
 #include "tools/cli/help.h"
 #include "tools/cli/scheduler_flags.h"
+#include "watchers/system/allocator.h"
 #include "watchers/system/clock.h"
 #include "watchers/system/log.h"
 
@@ -208,6 +209,8 @@ static bool run(const struct command *command, struct invocation *call, struct e
 {
     struct doc answer = {0};
 
+    if (!command->lasts)
+        allocator_prefer_speed();
     if (command->run)
         return command->run(call, error);
     return find_answer(command, call, &answer, error) && command->print(call, &answer, error);

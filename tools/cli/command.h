@@ -82,6 +82,7 @@ struct command {
     enum journal_flag journal;
     enum scheduler_flags scheduler;
     bool output; /* Takes -o text|json. For other formats, declare a flag of your own. */
+    bool lasts;  /* It runs until it is stopped, so it must give memory back. */
     const struct flag_table *flags; /* Optional. Its offsets refer to `options`. */
     size_t options_size;
     /* An error is printed by the caller. ERROR_CORRUPT exits with 1, any other with 2. Standard

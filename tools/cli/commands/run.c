@@ -1,6 +1,5 @@
 /* run.c - `tephra run`: schedules a real cluster. The main thread owns the core and the journal;
  * the cluster's thread runs the libuv loop, and with it everything set up here but the journal. */
-#include <malloc.h>
 #include <signal.h>
 
 #include "core/base/table.h"
@@ -12,6 +11,7 @@
 #include "watchers/conf/conf_watch.h"
 #include "watchers/extender/extender.h"
 #include "watchers/kube/kube.h"
+#include "watchers/system/allocator.h"
 
 #define CONNECT_PATIENCE_MS (10 * SECOND_MS)
 #define LINGER_MS 50
@@ -224,8 +224,7 @@ static bool run_run(struct invocation *call, struct error *error)
     struct scheduler_run run = {.options = options};
 
     choose_hash_secret();
-    /* malloc_trim() cannot shrink a heap of another thread's own, which one large event fills. */
-    mallopt(M_ARENA_MAX, 1);
+    allocator_prefer_thrift();
 
     bool finished = kubeconfig_load(&run.connection, &request, error);
 
@@ -260,5 +259,6 @@ const struct command run_command = {
                   "tephra run --journal /var/lib/tephra --scheduler-conf volcano-scheduler.conf"}},
     .journal = JOURNAL_FLAG_REQUIRED,
     .scheduler = SCHEDULER_FLAGS_LIVE,
+    .lasts = true,
     .run = run_run,
 };

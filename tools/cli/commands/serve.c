@@ -147,5 +147,6 @@ const struct command serve_command = {
     .journal = JOURNAL_FLAG_MANY,
     .flags = &table,
     .options_size = sizeof(struct serve_options),
+    .lasts = true,
     .run = serve_run,
 };

@@ -144,5 +144,6 @@ const struct command ui_command = {
     .journal = JOURNAL_FLAG_MANY,
     .flags = &table,
     .options_size = sizeof(struct ui_options),
+    .lasts = true,
     .run = ui_run,
 };
