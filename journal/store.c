@@ -187,9 +187,27 @@ static int remap(struct journal_store *store, size_t wanted_bytes)
     return code;
 }
 
+/* A damaged header may name any size, and is left for the next use to report. */
+static int remap_if_sound(void *context)
+{
+    struct journal_store *store = context;
+    MDB_envinfo info;
+    MDB_stat statistics;
+
+    mdb_env_info(store->environment, &info);
+    mdb_env_stat(store->environment, &statistics);
+    return info.me_last_pgno < info.me_mapsize / statistics.ms_psize ? remap(store, 0) : 0;
+}
+
 void store_map_afresh(struct journal_store *store)
 {
     store->uses = USES_PER_MAP;
+}
+
+void store_drop_pages(struct journal_store *store)
+{
+    if (!store->unmapped)
+        guard_reading(remap_if_sound, store); /* The next use meets any failure. */
 }
 
 static int begin(struct journal_store *store, unsigned flags, size_t wanted_bytes)

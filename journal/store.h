@@ -59,6 +59,8 @@ typedef void store_edit(struct journal_store *store, void *context);
 
 /* For when another handle has committed, and the file may have outgrown this one's map. */
 void store_map_afresh(struct journal_store *store);
+/* Unmaps the pages that it has touched, which count as its memory until then. */
+void store_drop_pages(struct journal_store *store);
 /* One atomic commit that adds about `size` bytes. */
 MUST_CHECK bool store_commit(struct journal_store *store, store_edit *edit, void *context,
                              size_t size, struct error *error);

@@ -12,7 +12,7 @@
 
 /* Bounds what opening reads and what a search steps over, when commits are tiny. */
 #define LOOSE_FRAME_LIMIT 256
-#define LARGE_COMMIT_BYTES ((size_t)256 << 10) /* As compressed. */
+#define LARGE_COMMIT_BYTES ((size_t)64 << 10) /* As compressed. */
 
 static struct packed_frame pack(struct journal_writer *writer, struct frame *frame)
 {
@@ -284,6 +284,7 @@ bool journal_commit(struct journal_writer *writer, struct error *error)
 
 void journal_writer_trim(struct journal_writer *writer)
 {
+    store_drop_pages(writer->store);
     buffer_shrink(&writer->fresh.raw);
     buffer_shrink(&writer->loose.raw);
     ZSTD_freeCCtx(writer->compressor);

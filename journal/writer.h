@@ -47,7 +47,7 @@ MUST_CHECK bool journal_commit(struct journal_writer *writer, struct error *erro
  * commit asks this too. */
 MUST_CHECK bool journal_is_in_place(const struct journal_writer *writer, struct error *error);
 
-/* Frees the room that it and zstd have kept for the next commit. */
+/* Frees the memory that it, LMDB and zstd have kept for the next commit. */
 void journal_writer_trim(struct journal_writer *writer);
 
 /* Payload bytes appended since the last commit. */

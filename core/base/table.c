@@ -114,7 +114,7 @@ void table_remove(struct table *table, uint64_t hash, const void *item)
     }
     table->slots[gap].item = NULL;
     table->count--;
-    if (table->capacity > 256 && table->count < table->capacity / 16)
+    if (table->capacity > 256 && table->count < table->capacity / 8)
         resize(table, table->capacity / 4);
 }
 

@@ -108,6 +108,9 @@ static void *predicates_open(struct instance *self)
 {
     struct predicates *predicates = self->settings;
 
+    /* The last claim takes its selectors with it, and what was worked out for them. */
+    if (!self->cycle->dra && !self->cycle->model->store.shelves[KIND_RESOURCE_CLAIM].by_name.count)
+        dra_cache_deinit(&predicates->dra_cache);
     domain_counts_open(&predicates->counted_pods, self->cycle);
     volume_waits_review(self->cycle);
     return NULL;

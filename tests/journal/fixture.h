@@ -12,7 +12,7 @@
 #define CYCLE_EVERY 10        /* Record 10 is cycle 1. */
 #define RECORDS_PER_SUBJECT 50
 
-#define LARGE_COMMIT_RECORDS 33000 /* So many take over 256 KiB, however well they compress. */
+#define LARGE_COMMIT_RECORDS 9000 /* So many take over 64 KiB, however well they compress. */
 
 enum {
     CLASS_EVENT = 3,

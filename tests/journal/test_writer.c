@@ -242,24 +242,23 @@ static void limit_files_to(rlim_t bytes)
 /* A limit inside a page gives a short write, and one at its edge gives an errno. */
 TEST_EACH(a_full_disk_fails_the_commit_which_succeeds_once_there_is_room, 2)
 {
-    const uint64_t last = _i ? 3000 + LARGE_COMMIT_RECORDS : 20000;
     struct path path = scratch("journal");
     struct journal_writer *writer = open_writer(path.text);
     struct error error;
 
     write_until(writer, 3000, 30);
     limit_files_to(journal_writer_info(writer)->file_bytes + 8192 + 100 * (unsigned)_i);
-    append_records(writer, 3001, last);
+    append_records(writer, 3001, 20000);
     ck_assert(!journal_commit(writer, &error));
     then_error_is(&error, ERROR_FULL, path.text);
     then_journal_holds(path.text, 1, 3000);
 
-    append_records(writer, last + 1, last + 10);
+    append_records(writer, 20001, 20010);
     ck_assert(!journal_commit(writer, &error));
     limit_files_to(RLIM_INFINITY);
     CHECK_OK(journal_commit(writer, &error), error);
     journal_writer_close(writer);
-    then_journal_holds(path.text, 1, last + 10);
+    then_journal_holds(path.text, 1, 20010);
 }
 
 TEST(a_commit_fails_while_the_folder_is_gone_or_holds_another_journal)
