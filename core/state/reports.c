@@ -170,6 +170,14 @@ static void report_queue(const struct reporter *reporter, struct queue *queue,
     reporter->sink(reporter->context, write);
 }
 
+static bool holds_any(const struct tally *held)
+{
+    for (uint32_t dimension = 0; dimension < held->width; dimension++)
+        if (held->values[dimension])
+            return true;
+    return false;
+}
+
 static void report_queues(const struct reporter *reporter)
 {
     struct model *model = &reporter->core->model;
@@ -184,6 +192,9 @@ static void report_queues(const struct reporter *reporter)
         tally_add_tally(scratch, &own[i], &queues.items[i]->queue->resting_held, 1);
     }
     ARRAY_EACH (job, &model->active) {
+        if (!holds_any(&(*job)->charged))
+            continue;
+
         const struct queue *queue =
             (*job)->resolved ? (*job)->queue : model_queue(model, (*job)->group.queue);
 
@@ -191,7 +202,7 @@ static void report_queues(const struct reporter *reporter)
             tally_add_tally(scratch, &own[queue->index], &(*job)->charged, 1);
     }
     for (uint32_t i = 0; i < queues.count; i++)
-        for (const struct queue *queue = queues.items[i]->queue;
+        for (const struct queue *queue = holds_any(&own[i]) ? queues.items[i]->queue : NULL;
              queue && reached_from[queue->index] != i + 1; /* Parents may form a loop. */
              queue = queue->parent_name ? model_queue(model, queue->parent_name) : NULL) {
             reached_from[queue->index] = i + 1;

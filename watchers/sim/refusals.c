@@ -185,11 +185,12 @@ static bool check_metadata(const struct admission_check *check, const struct doc
     static const char *const times[] = {"metadata.creationTimestamp", "metadata.deletionTimestamp"};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        if (!check_type(check, object, texts[i], DOC_STRING))
-            return false;
-        if (strchr(field_text(object, texts[i]), '/') && !text_equal(texts[i], "metadata.uid"))
-            return error_set(at(check, doc_path(object, texts[i])), ERROR_INPUT,
-                             "%s may not contain a slash", texts[i]);
+        const struct doc *text = doc_path(object, texts[i]);
+
+        if (text && text->type != DOC_STRING)
+            return check_type(check, object, texts[i], DOC_STRING);
+        if (strchr(doc_text(text), '/') && !text_equal(texts[i], "metadata.uid"))
+            return error_set(at(check, text), ERROR_INPUT, "%s may not contain a slash", texts[i]);
     }
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         const struct doc *time = doc_path(object, times[i]);

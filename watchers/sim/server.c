@@ -97,9 +97,10 @@ struct sim_object *server_apply(struct world *world, struct arena *arena, unsign
     lenient = lenient || doc_path(document, "metadata.creationTimestamp");
     settle_name(world, arena, kind, doc_open(arena, document, "metadata"));
 
-    const char *namespace = field_text(document, "metadata.namespace");
-    const char *name = field_text(document, "metadata.name");
-    const char *uid = field_text(document, "metadata.uid");
+    const struct doc *metadata = doc_get(document, "metadata");
+    const char *namespace = doc_text(doc_get(metadata, "namespace"));
+    const char *name = doc_text(doc_get(metadata, "name"));
+    const char *uid = doc_text(doc_get(metadata, "uid"));
     struct sim_object *object = world_find(world, kind, namespace, name);
 
     if (object && *uid && !text_equal(uid, object->uid)) {
