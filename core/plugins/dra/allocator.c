@@ -295,12 +295,10 @@ static enum dra_progress take_all(struct dra_search *search, uint32_t request,
         if (taken++ == room || !is_available(search, option, at) || device->unsupported ||
             is_tainted(option, device))
             return DEAD_END;
-        /* Kubernetes does not go back from a constraint that All breaks, but kube-scheduler 1.34
-         * does go on to the next alternative. */
+        /* Kubernetes does not go back from a constraint that All breaks, not even to try the next
+         * alternative. */
         if (!can_join(search, option, device))
-            return option->is_alternative
-                       ? DEAD_END
-                       : end(search, (struct dra_failure){.kind = DRA_NO_COMBINATION});
+            return end(search, (struct dra_failure){.kind = DRA_NO_COMBINATION});
         ARRAY_PUSH(&search->picks, {device, option});
     }
     return taken ? meet_request(search, request + 1) : DEAD_END;

@@ -35,9 +35,6 @@ static const struct {
      " {name: two, deviceClassName: d, count: 2}]}],"
      " constraints: [{requests: [r/two], matchAttribute: d/pair}]",
      "job-0 n1/g2 n1/g3\n"},
-    {"requests: [{name: r, firstAvailable: [{name: all, deviceClassName: d, allocationMode: "
-     "All, " WHERE(INDEX " > 0") "}, {name: one, deviceClassName: d}]}], " IN_ONE_PAIR,
-     "job-0 n1/g1\n"},
     /* The error is on a device that is never tried. */
     {WANTING(WHERE("6 / (3 - " INDEX ") > 0")), "job-0 n1/g1\n"},
     {"", "job-0\n"},
@@ -47,6 +44,9 @@ static const struct {
     {WANTING("count: 33"), "(a claim holds at most 32)"},
     {WANTING("allocationMode: All"), "needs all of class d (some in use)"},
     {WANTING("count: 3") ", " IN_ONE_PAIR, "no choice of free devices meets all requests"},
+    {"requests: [{name: r, firstAvailable: [{name: all, deviceClassName: d, allocationMode: "
+     "All, " WHERE(INDEX " > 0") "}, {name: one, deviceClassName: d}]}], " IN_ONE_PAIR,
+     "no choice of free devices meets all requests"},
     {WANTING(WHERE("device.attributes['d'].absent")),
      "claim default/job-0: selector #0: CEL runtime error: no such key: absent"},
     {WANTING(WHERE("lists.range(99999).all(i, true)")), "CEL runtime error: cost limit exceeded"},
