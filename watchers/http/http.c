@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "watchers/http/http_sockets.h"
+#include "watchers/system/allocator.h"
 
 #define CONNECT_TIMEOUT_MS 10000L
 #define KEEPALIVE_SECONDS 30L
@@ -15,6 +16,8 @@
  * until the server sends something else. A reply that fits in the buffer is safe. This size holds
  * nearly any object, and stays below the one from which malloc() maps memory. */
 #define RECEIVE_BUFFER_BYTES (120 * 1024L)
+/* A watch keeps its buffer for long, and most are quiet. By this size its block is known. */
+#define STREAM_BUFFER_BYTES (RECEIVE_BUFFER_BYTES + 1024)
 
 struct http_call {
     TAILQ_ENTRY(http_call) link;
@@ -195,9 +198,15 @@ static void multi_close(struct http_client *client, const char *why)
     uv_timer_stop(&client->curl_timer);
 }
 
+static void *allocate_for_libcurl(size_t size)
+{
+    return size >= STREAM_BUFFER_BYTES ? allocator_take_untouched(size) : malloc(size);
+}
+
 static void start_libcurl(void)
 {
-    CURLcode result = curl_global_init(CURL_GLOBAL_DEFAULT);
+    CURLcode result = curl_global_init_mem(CURL_GLOBAL_DEFAULT, allocate_for_libcurl, free, realloc,
+                                           strdup, calloc);
 
     ASSERT(result == CURLE_OK);
 }
@@ -343,7 +352,8 @@ static void set_exchange(struct http_call *call, const struct http_request *requ
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SMALLEST_UPLOAD_BUFFER_BYTES);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, RECEIVE_BUFFER_BYTES);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE,
+                     request->on_data ? STREAM_BUFFER_BYTES : RECEIVE_BUFFER_BYTES);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->failure);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
