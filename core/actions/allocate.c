@@ -83,6 +83,7 @@ static void allocate_run(struct cycle *cycle)
     redeem_holds(cycle);
     jam_break(cycle);
     give_turns(cycle);
+    jam_drain(cycle);
     cycle->has_allocated = true;
 }
 

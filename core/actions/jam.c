@@ -2,9 +2,14 @@
 
 #include "core/actions/lineup.h"
 #include "core/base/timestamp.h"
+#include "core/cycle/trial.h"
+#include "core/plan/history.h"
 #include "core/plan/turn.h"
 
 static const char SINCE_KEY[] = "jam-since";
+/* The ids of the latest jobs that have gone ahead and still run. */
+static const char AHEAD_KEY[] = "jam-ahead";
+#define AHEAD_LIMIT 8
 /* Long enough for a burst of submissions to settle the shares, and within a minute. */
 #define PATIENCE_MS (45 * SECOND_MS)
 
@@ -94,6 +99,14 @@ static int64_t due_ms(const struct cycle *cycle)
     return doc_integer(cycle_recall(cycle, SINCE_KEY), cycle->time_ms) + PATIENCE_MS;
 }
 
+static bool goes_ahead(struct cycle *cycle, struct job *job)
+{
+    if (!start_beyond_share(cycle, job))
+        return false;
+    ARENA_PUSH(cycle->arena, &cycle->went_ahead, job);
+    return true;
+}
+
 void jam_break(struct cycle *cycle)
 {
     struct job_list jobs = {0};
@@ -108,8 +121,91 @@ void jam_break(struct cycle *cycle)
             ARENA_PUSH(cycle->arena, &jobs, *job);
     sort_pointers(jobs.items, jobs.count, next_in_turn, cycle);
     ARRAY_EACH (job, &jobs)
-        if (start_beyond_share(cycle, *job))
+        if (goes_ahead(cycle, *job))
             return;
+}
+
+static bool is_allocated(const struct task *task)
+{
+    return task->at.status == TASK_ALLOCATED;
+}
+
+/* Returns whether any gang had kept a part of the room for itself. */
+static bool take_back_parts(struct cycle *cycle)
+{
+    uint32_t mark = trial_mark(cycle);
+
+    ARRAY_EACH (job, &cycle->waiting) {
+        if (!(*job)->members.by_status[TASK_ALLOCATED] || (*job)->held)
+            continue;
+
+        struct task_list tasks = tasks_where(cycle, *job, is_allocated);
+        ARRAY_EACH (task, &tasks)
+            trial_withdraw(cycle, *task);
+    }
+    return trial_mark(cycle) > mark;
+}
+
+/* A job that has been evicted would only lose the room again. */
+static bool may_follow(struct cycle *cycle, struct job *job, bool room_was_kept)
+{
+    enum reason_code code = job->why ? job->why->code : REASON_NONE;
+    bool lacked_room = code == REASON_CLUSTER_FULL || code == REASON_FRAGMENTATION;
+
+    if (!(code == REASON_QUEUE_SHARE || (room_was_kept && lacked_room)) || job->held ||
+        job->members.by_status[TASK_PIPELINED] || job_has_minimums(job, COUNTED_PLACED) ||
+        !cycle_serves(cycle, cycle->action, job->queue) || !job_is_eligible(cycle, job))
+        return false;
+    history_recall(cycle, job);
+    return !job->history;
+}
+
+/* Whether the job needs all its pods, and they ask for more than is idle in the whole cluster. */
+static bool is_plainly_too_large(const struct cycle *cycle, const struct job *job)
+{
+    const struct columns *columns = cycle->columns;
+
+    for (uint32_t dimension = 0;
+         job->group.minimum >= job->members.total && dimension < job->pending.width; dimension++)
+        if (job->pending.values[dimension] >
+            MAXIMUM(tally_get(&columns->total, dimension) - tally_get(&columns->used, dimension),
+                    0))
+            return true;
+    return false;
+}
+
+void jam_drain(struct cycle *cycle)
+{
+    struct job_list jobs = {0};
+
+    if (!cycle->went_ahead.count && !cycle_recall(cycle, AHEAD_KEY))
+        return;
+
+    bool room_was_kept = take_back_parts(cycle);
+    ARRAY_EACH (job, &cycle->waiting)
+        if (!is_plainly_too_large(cycle, *job) && may_follow(cycle, *job, room_was_kept))
+            ARENA_PUSH(cycle->arena, &jobs, *job);
+    sort_pointers(jobs.items, jobs.count, next_in_turn, cycle);
+    ARRAY_EACH (job, &jobs)
+        if (!is_plainly_too_large(cycle, *job))
+            goes_ahead(cycle, *job);
+}
+
+static void note_who_is_ahead(struct cycle *cycle)
+{
+    struct doc ids = {0};
+
+    ARRAY_EACH (job, &cycle->went_ahead)
+        if (doc_count(&ids) < AHEAD_LIMIT && !cycle->settings->dry_run)
+            doc_push(cycle->arena, &ids, doc_of_text((*job)->id));
+    DOC_EACH_ITEM (id, cycle_recall(cycle, AHEAD_KEY)) {
+        const struct job *job = table_find_named(&cycle->model->jobs_by_id, doc_text(id));
+
+        if (doc_count(&ids) < AHEAD_LIMIT && job && members_holding(&job->members))
+            doc_push(cycle->arena, &ids, *id);
+    }
+    if (doc_count(&ids) || cycle_recall(cycle, AHEAD_KEY))
+        cycle_remember(cycle, AHEAD_KEY, doc_count(&ids) ? &ids : NULL);
 }
 
 static bool may_be_jammed(const struct job *job)
@@ -123,6 +219,7 @@ void jam_note(struct cycle *cycle)
     uint8_t *known = nothing_known(cycle);
     struct doc since = doc_of_integer(due_ms(cycle) - PATIENCE_MS);
 
+    note_who_is_ahead(cycle);
     ARRAY_EACH (job, &cycle->waiting)
         if (may_be_jammed(*job) && cluster_is_empty_for(cycle, *job, known)) {
             cycle_remember(cycle, SINCE_KEY, &since);

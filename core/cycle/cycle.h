@@ -35,6 +35,7 @@ struct cycle {
     /* While set, quota hooks refuse only what would pass a queue's capability, and not what merely
      * passes its share: the pod was granted its share before, or shares have jammed. */
     bool waives_shares;
+    struct job_list went_ahead;   /* Of their shares, because those had jammed. */
     struct task_list terminating; /* On usable nodes, when the cycle opened. */
     bool asks_outside;            /* Some plugin asks a service outside. */
     bool view_follows;            /* The pod view follows trials, as some plugin needs. */

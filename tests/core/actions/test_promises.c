@@ -354,6 +354,39 @@ TEST(when_shares_keep_the_gpus_idle_the_oldest_job_within_its_capability_goes_ah
     scenario_destroy(scenario);
 }
 
+TEST(others_follow_into_idle_room_until_the_jobs_that_went_ahead_have_ended)
+{
+    struct scenario *scenario = scenario_create("allocate", "gang | predicates, proportion");
+    const char *const queues[] = {"a", "b", "c", "d"};
+
+    given_node(scenario, "n1", "cpu: 8");
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
+        given_queue(scenario, queues[i], "");
+        given_gang(scenario, queues[i], .members = 1, .each = "cpu: 3", .queue = queues[i]);
+        when_time_passes(scenario, SECOND_MS);
+    }
+    when_cycle_runs(scenario);
+    when_time_passes(scenario, MINUTE_MS);
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind a-0 to n1\nbind b-0 to n1\n");
+    when_writes_land(scenario);
+    given_change(scenario, KIND_POD, "a-0", "status: {phase: Succeeded}");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind c-0 to n1\n");
+    when_writes_land(scenario);
+
+    given_change(scenario, KIND_POD, "b-0", "status: {phase: Succeeded}");
+    given_change(scenario, KIND_POD, "c-0", "status: {phase: Succeeded}");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind d-0 to n1\n");
+    when_writes_land(scenario);
+    given_gang(scenario, "late", .members = 1, .each = "cpu: 5", .queue = "a");
+    given_gang(scenario, "later", .members = 1, .each = "cpu: 5", .queue = "b");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "");
+    scenario_destroy(scenario);
+}
+
 TEST(a_group_is_completed_only_when_no_pod_waits_and_then_stays_so)
 {
     struct scenario *scenario = scenario_create("enqueue, allocate", "gang | predicates");
