@@ -35,10 +35,10 @@ static bool give_turn(struct cycle *cycle, struct lineup *lineup, struct job *jo
 {
     if (!job_is_next_in_queue(cycle, lineup, job))
         return false;
-    if (!*turns)
+    if (!*turns && !quota_still_refuses(cycle, job))
         *turns = turns_create(cycle, job, false);
 
-    bool has_more = take_turn(cycle, *turns);
+    bool has_more = *turns && take_turn(cycle, *turns);
     if (tell_turn_taken(job))
         lineup_sort_again(cycle, lineup);
     return has_more;

@@ -23,6 +23,41 @@ struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_qu
     return turns;
 }
 
+/* Whether the answer to one pod is all that the turn would find out. With an estimate, the amounts
+ * of an unchanged reason are recorded too, and those depend on which pod comes first. */
+static bool has_simple_turn(const struct cycle *cycle, const struct job *job)
+{
+    const struct observer *observer = cycle->request->observer;
+
+    return !cycle->request->plain && !cycle->asks_outside && !(observer && observer->refused) &&
+           !cycle->settings->queue_admission_gates && !job_has_topology(job) &&
+           !job->group.sub_policies.count && !job->members.by_status[TASK_ALLOCATED] &&
+           !job_policy(job)->hooks[HOOK_ESTIMATE].count;
+}
+
+bool quota_still_refuses(struct cycle *cycle, struct job *job)
+{
+    struct task *refused = NULL;
+    struct reason why;
+
+    if (!job->wait_reason || !has_simple_turn(cycle, job))
+        return false;
+    ARRAY_EACH (entry, &job->tasks) {
+        struct task *task = *entry;
+
+        if (task->at.status != TASK_PENDING || !task_needs_room(task) ||
+            (refused && refused->pod.shape == task->pod.shape && !task->pod.claims.count &&
+             !refused->pod.claims.count))
+            continue;
+        if (task_is_allocatable(cycle, task, &why) || !reason_same(&why, &job->wait_reason->reason))
+            return false;
+        refused = task;
+    }
+    if (refused)
+        cycle_refuse(cycle, job, refused, &why);
+    return refused;
+}
+
 static bool lacks_tree(struct cycle *cycle, struct job *job)
 {
     const struct domains *domains = job_has_topology(job) ? domains_get(cycle->model) : NULL;

@@ -12,6 +12,9 @@ struct turns {
 };
 
 struct turns *turns_create(struct cycle *cycle, struct job *job, bool ignores_quota);
+/* Whether quota refuses each of the job's pods for the reason that it is known to wait for. Then it
+ * has been given that reason, and needs no turn. */
+bool quota_still_refuses(struct cycle *cycle, struct job *job);
 /* Returns whether the job should have another. */
 bool take_turn(struct cycle *cycle, struct turns *turns);
 /* If the job is a gang that its turn could not place, and a search may: see second_try.h. */
