@@ -115,6 +115,11 @@ bool history_protects(const struct victim_request *asked, const struct task *vic
     return victim->job->queue != job->queue || job->priority <= victim->job->priority;
 }
 
+int64_t history_last_eviction_ms(struct cycle *cycle, const struct job *job)
+{
+    return doc_integer(doc_get(cycle_recall(cycle, key_of(cycle, job)), "time"), 0);
+}
+
 /* Recording. */
 
 struct victim_entry {

@@ -29,5 +29,7 @@ void history_recall(struct cycle *cycle, struct job *job);
 bool history_protects(const struct victim_request *asked, const struct task *victim);
 /* Adds the cycle's committed evictions, and forgets jobs that have gone. */
 void history_record(struct cycle *cycle);
+/* When the job last lost a pod to a claimant; 0 if that is not remembered. */
+int64_t history_last_eviction_ms(struct cycle *cycle, const struct job *job);
 
 #endif

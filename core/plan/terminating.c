@@ -2,6 +2,7 @@
 
 #include "core/base/timestamp.h"
 #include "core/cycle/trial.h"
+#include "core/plan/history.h"
 
 /* A grace period up to this long is waited out, with some slack for the kubelet. */
 #define LONGEST_GRACE_MS HOUR_MS
@@ -14,13 +15,16 @@ bool task_is_slow_to_go(const struct task *task)
     return task->pod.grace_ms > LONGEST_GRACE_MS;
 }
 
-static int64_t overdue_ms(const struct cycle *cycle, const struct task *task)
+static int64_t overdue_ms(struct cycle *cycle, const struct task *task)
 {
     const struct pod *pod = &task->pod;
     int64_t began_ms = task->evicted_ms ? task->evicted_ms : cycle->time_ms;
 
     if (pod->deleted_ms != TIME_NEVER)
         began_ms = pod->deleted_ms - pod->grace_ms;
+    /* That is by the API server's clock. If ours is ahead, each victim would be overdue at once. */
+    if (task->job)
+        began_ms = MAXIMUM(began_ms, history_last_eviction_ms(cycle, task->job));
     return began_ms + (task_is_slow_to_go(task) ? PATIENCE_MS : pod->grace_ms + SLACK_MS);
 }
 

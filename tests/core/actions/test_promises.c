@@ -142,6 +142,19 @@ TEST_EACH(a_promise_whose_victim_never_goes_expires_on_record, COUNT_OF(STUCK))
     scenario_destroy(scenario);
 }
 
+TEST(a_clock_that_is_ahead_of_the_api_servers_makes_no_victim_overdue)
+{
+    struct scenario *scenario = reclaimed("");
+
+    when_writes_land(scenario);
+    given_change(scenario, KIND_POD, "guest-0",
+                 "metadata: {deletionTimestamp: '2025-12-01T00:00:00Z'}");
+    when_time_passes(scenario, MINUTE_MS);
+    when_cycle_runs(scenario);
+    then_decisions_are(scenario, "unschedulable unpipeline", "");
+    scenario_destroy(scenario);
+}
+
 TEST(a_claimant_with_nowhere_else_to_go_is_still_first_when_an_overdue_victim_goes)
 {
     struct scenario *scenario = reclaimed(STUCK[2].pod);
