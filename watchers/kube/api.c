@@ -147,7 +147,8 @@ static void on_done(void *context, const struct http_reply *reply)
         .raw_body = reply->body,
     };
 
-    if (reply->body.size && !(call->needs_no_body && answer.result == API_ACCEPTED) && json_parse_reply(&arena, reply->body, &body, &unreadable))
+    if (reply->body.size && !(call->needs_no_body && answer.result == API_ACCEPTED) &&
+        json_parse_reply(&arena, reply->body, &body, &unreadable))
         answer.body = &body;
     if (answer.result != API_ACCEPTED) {
         answer.message = message_of(&arena, reply, answer.body);

@@ -33,7 +33,7 @@ struct api {
     /* The server's clock less the steady one, by its last Date; 0 at first. Any thread may read it.
      */
     _Atomic int64_t server_epoch_ms;
-    int64_t next_date_ms; /* Of the steady clock. A Date says no more than the second. */
+    int64_t next_date_ms;  /* Of the steady clock. A Date says no more than the second. */
     struct table warnings; /* Those that have been logged. */
 };
 
