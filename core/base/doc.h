@@ -118,7 +118,7 @@ const char *doc_type_name(enum doc_type type);
 static inline const struct doc_member *doc_members(const struct doc *map,
                                                    const struct doc_member **end)
 {
-    if (!doc_is(map, DOC_MAP) || !map->count)
+    if (!map || map->type != DOC_MAP || !map->count)
         return NULL;
     *end = map->members + map->count;
     return map->members;

@@ -123,8 +123,10 @@ static void detach(struct intents *intents, struct intent *intent, enum outcome 
 {
     struct intent **link = &intent->object->intents;
 
-    while (*link != intent)
+    while (*link != intent) {
+        ASSERT(*link);
         link = &(*link)->next;
+    }
     *link = intent->next;
     intent->object = NULL;
     open_bind_destroy(intent->bind, outcome == OUTCOME_APPLIED);

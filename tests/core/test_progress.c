@@ -66,9 +66,11 @@ static int pick(struct day *day, int count)
 
 #define PICK_OF(day, table) (table)[pick(day, (int)COUNT_OF(table))]
 #define TEXT(day, ...) arena_printf(&(day)->scenario->arena, __VA_ARGS__)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define EACH_JOB(job, day) for (struct day_job *job = (day)->jobs; job < (day)->jobs + JOBS; job++)
 #define EACH_POD(pod, job) \
     for (struct day_pod *pod = (job)->pods; pod < (job)->pods + (job)->gang.members; pod++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Making a day. */
 

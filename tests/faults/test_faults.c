@@ -98,6 +98,16 @@ TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK)
     FAULT_COUNTERS(MUST_OCCUR)
 }
 
+/* Each of these once broke a promise. They tell the same story only while the loop's timing stays.
+ */
+static const uint64_t HARD_SEEDS[] = {1058, 15315, 42904, 50014, 56510, 59676};
+
+TEST_EACH(seeds_that_found_a_fault_break_no_promise,
+          share(COUNT_OF(HARD_SEEDS), COUNT_OF(HARD_SEEDS)))
+{
+    then_promises_hold((struct fault_plan){.seed = HARD_SEEDS[_i]});
+}
+
 TEST_EACH(a_crash_at_any_commit_or_request_breaks_no_promise, share(3, 3 * FULL_SWEEPS))
 {
     struct fault_plan plan = {.seed = 1 + (uint64_t)_i / 3,

@@ -137,6 +137,13 @@ static void note_current(struct feed *feed)
         feed->trouble.kind = ERROR_NONE;
 }
 
+/* What a watch brings was sent before it was to end, however late it is read. */
+static void note_watched(struct feed *feed)
+{
+    note_current(feed);
+    feed->current_ms = MINIMUM(feed->current_ms, feed->started_ms + feed->lasts_ms);
+}
+
 static bool is_stale(const struct feed *feed)
 {
     return feed->populated &&
@@ -193,7 +200,7 @@ static bool on_event(void *context, struct arena *arena, struct doc *event, stru
     remember(&feed->cursor, version);
     feed->failures = 0;
     if (!feed->behind)
-        note_current(feed);
+        note_watched(feed);
     return text_equal(type, "BOOKMARK") ||
            deliver(feed, arena, object, text_equal(type, "DELETED"), error);
 }
@@ -359,7 +366,7 @@ static void on_watch_answer(void *context, const struct api_answer *answer)
     if (lasted && answer->status / 100 == 2)
         feed->failures = feed->knocks = 0;
     if (lasted && answer->result == API_ACCEPTED && !feed->error.kind)
-        note_current(feed);
+        note_watched(feed);
     if (feed->paused) {
         log_debug("closed the watch of %s until the backlog of events has been journaled",
                   plural(feed));

@@ -277,6 +277,9 @@ static void kube_close(struct cluster *cluster)
         kube_finish(kube);
         uv_thread_join(&kube->thread);
     }
+    ARRAY_EACH (order, &kube->requests.orders)
+        write_destroy(order->write);
+    ARRAY_DEINIT(&kube->requests.orders);
     replica_close(kube->replica);
     object_cache_destroy(kube->object_cache);
     inbox_close(kube->inbox);

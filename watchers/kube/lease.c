@@ -25,7 +25,7 @@ struct lease {
     struct arena arena;        /* Holds the record. */
     struct doc record;         /* As last seen; null if there is none. */
     bool current;              /* It came from our own last request, so it can be renewed unread. */
-    int64_t changed_ms;        /* When its spec was first seen. */
+    int64_t changed_ms;        /* When this version was first seen. */
     struct buffer predecessor; /* The last other holder seen since our last win. */
 
     bool seeking;
@@ -103,7 +103,9 @@ static void check_deadline(void *context)
 
 static void observe(struct lease *lease, const struct doc *record)
 {
-    if (!doc_equal(doc_get(record, "spec"), doc_get(&lease->record, "spec")))
+    /* A holder whose clock has been set back can write the very same times again. */
+    if (!doc_equal(doc_path(record, "metadata.resourceVersion"),
+                   doc_path(&lease->record, "metadata.resourceVersion")))
         lease->changed_ms = clock_steady_ms();
     arena_reset(&lease->arena);
     lease->record = doc_copy(&lease->arena, record);

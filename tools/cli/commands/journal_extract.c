@@ -82,7 +82,8 @@ static bool write_scenario(const struct invocation *call, const struct scenario_
 {
     const struct extract_options *options = call->options;
     struct anonymizer anonymizer = {0};
-    struct scenario_printer printer = {.streaming = !options->out || text_equal(options->out, "-")};
+    const bool streaming = !options->out || text_equal(options->out, "-");
+    struct scenario_printer printer = {.streaming = streaming};
     bool ok = true;
 
     if (options->anonymize) {
@@ -95,8 +96,8 @@ static bool write_scenario(const struct invocation *call, const struct scenario_
     if (ok && options->anonymize)
         log_warning("the conf and the names of resources are kept as they are; read them before "
                     "you share the scenario");
-    ok = ok && (printer.streaming || output_file(options->out, buffer_bytes(&printer.text), error));
-    if (ok && !printer.streaming)
+    ok = ok && (streaming || output_file(options->out, buffer_bytes(&printer.text), error));
+    if (ok && !streaming)
         print_result(call, "manifest", printer.count, DOC_EMPTY_MAP);
     buffer_deinit(&printer.text);
     anonymizer_deinit(&anonymizer);
