@@ -89,6 +89,9 @@ void activity_deinit(struct activity *activity)
     TABLE_EACH (struct course, course, &activity->groups)
         if (!course->listed)
             course_destroy(course);
+    TABLE_EACH (struct course, course, &activity->closed)
+        if (!course->listed)
+            course_destroy(course);
     ARRAY_EACH (course, &activity->courses)
         course_destroy(*course);
     ARRAY_DEINIT(&activity->courses);
@@ -96,6 +99,7 @@ void activity_deinit(struct activity *activity)
     table_deinit(&activity->pods);
     table_deinit(&activity->nodes);
     table_deinit(&activity->groups);
+    table_deinit(&activity->closed);
     table_deinit(&activity->waiting);
     table_deinit(&activity->texts);
     supplies_deinit(&activity->supplies);
@@ -129,6 +133,11 @@ static struct course *open_course(struct activity *activity, const char *namespa
     return course;
 }
 
+static uint64_t hash_of_address(const struct course *course)
+{
+    return hash_bytes(&course, sizeof(const struct course *), 0);
+}
+
 /* Frees a course that nothing refers to and that has nothing to tell. */
 static void forget_if_idle(struct activity *activity, struct course *course)
 {
@@ -136,6 +145,8 @@ static void forget_if_idle(struct activity *activity, struct course *course)
         return;
     if (course->open)
         table_remove_named(&activity->groups, course);
+    else
+        table_remove(&activity->closed, hash_of_address(course), course);
     course_destroy(course);
 }
 
@@ -217,6 +228,7 @@ static void close_group(struct activity *activity, struct course *course, int64_
     course->observed = PHASE_COUNT;
     if (!course->owned || course->ending == ENDING_FINISHED) {
         table_remove_named(&activity->groups, course);
+        table_insert(&activity->closed, hash_of_address(course), course);
         course->open = false;
     }
     forget_if_idle(activity, course);

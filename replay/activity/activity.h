@@ -52,6 +52,7 @@ struct activity {
 
     struct course_list courses; /* After activity_read(): those that were there in the range. */
     struct table groups;        /* Of the courses that a record may still name. */
+    struct table closed;        /* A set of the others, which their pods or the list keep. */
     struct table waiting;       /* Of those that are there, and not running. */
     struct supplies supplies;
     struct ARRAY_OF(int64_t) finishes_ms; /* Of the groups that finished, also before the range. */

@@ -93,7 +93,7 @@ static void add_waiting_job(struct backlog *backlog, int index)
                .pod = TEXT(backlog, "spec: {tolerations: [%s], %s}", toleration, pin));
 }
 
-TEST_EACH(spared_searches_change_no_decision_and_no_reason, getenv("TEPHRA_FULL") ? 2000 : 40)
+TEST_EACH(spared_searches_change_no_decision_and_no_reason, seed_count(40, 2000))
 {
     static const char *const tiers[] = {
         "priority, gang, conformance | predicates, nodeorder",
@@ -158,7 +158,7 @@ static const char *demand_on_others(struct backlog *backlog, int kind, int index
 /* binpack prefers the nodes that earlier pods have made unfit, so those are refused again and
  * again.
  */
-TEST_EACH(remembered_refusals_change_no_decision_and_no_reason, getenv("TEPHRA_FULL") ? 2000 : 40)
+TEST_EACH(remembered_refusals_change_no_decision_and_no_reason, seed_count(40, 2000))
 {
     struct backlog backlog = {
         scenario_create("allocate, preempt", "priority, gang | predicates, binpack"),

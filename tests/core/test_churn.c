@@ -213,8 +213,7 @@ static void crash(struct churn *churn)
     given_settings(churn->scenario, settings);
 }
 
-TEST_EACH(any_history_decides_alike_warm_and_cold_and_comes_to_rest,
-          getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+TEST_EACH(any_history_decides_alike_warm_and_cold_and_comes_to_rest, seed_count(SEEDS, FULL_SEEDS))
 {
     static void (*const events[])(struct churn *) = {
         add_job,          add_job,          add_job,      run_cycle,  run_cycle,

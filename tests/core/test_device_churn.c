@@ -208,7 +208,7 @@ static struct scenario *random_scenario(struct device_churn *churn)
     return scenario_create(action_list, PICK_OF(churn, tiers));
 }
 
-TEST_EACH(no_card_or_cpu_is_given_twice, getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+TEST_EACH(no_card_or_cpu_is_given_twice, seed_count(SEEDS, FULL_SEEDS))
 {
     struct device_churn churn = {.random = (uint64_t)_i};
     struct scenario *scenario = churn.scenario = random_scenario(&churn);

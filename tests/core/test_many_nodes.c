@@ -53,8 +53,7 @@ static int given_some_job(struct scenario *scenario, uint64_t *random, int numbe
     return gang.members;
 }
 
-TEST_EACH(rankings_of_many_nodes_decide_as_a_plain_evaluation_does,
-          getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+TEST_EACH(rankings_of_many_nodes_decide_as_a_plain_evaluation_does, seed_count(SEEDS, FULL_SEEDS))
 {
     struct scenario *scenario = scenario_create(
         "allocate", _i % 2 ? "gang | drf, predicates, nodeorder, binpack"
@@ -133,7 +132,7 @@ static void given_unlike_nodes(struct scenario *scenario, uint64_t *random)
 }
 
 TEST_EACH(a_shortlist_holds_the_node_that_scoring_all_would_choose,
-          getenv("TEPHRA_FULL") ? SHORTLIST_FULL_SEEDS : SHORTLIST_SEEDS)
+          seed_count(SHORTLIST_SEEDS, SHORTLIST_FULL_SEEDS))
 {
     static const char *const requests[] = {"cpu: 1", "cpu: 2, memory: 3Gi", "memory: 5Gi"};
     static const int sizes[] = {1, 2, 5, 12};

@@ -378,14 +378,12 @@ static int play(int seed, bool has_mix)
     return day.evictions;
 }
 
-TEST_EACH(every_eviction_pays_off_and_every_job_finishes,
-          getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+TEST_EACH(every_eviction_pays_off_and_every_job_finishes, seed_count(SEEDS, FULL_SEEDS))
 {
     play(_i, false);
 }
 
-TEST_EACH(both_hold_under_any_mix_of_the_plugins_for_shorter_waits,
-          getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+TEST_EACH(both_hold_under_any_mix_of_the_plugins_for_shorter_waits, seed_count(SEEDS, FULL_SEEDS))
 {
     play(_i, true);
 }

@@ -330,7 +330,7 @@ static bool play(int seed)
     return claimant;
 }
 
-TEST_EACH(no_cycle_breaks_a_promise, getenv("TEPHRA_FULL") ? FULL_SEEDS : SEEDS)
+TEST_EACH(no_cycle_breaks_a_promise, seed_count(SEEDS, FULL_SEEDS))
 {
     play(_i);
 }

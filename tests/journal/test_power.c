@@ -98,7 +98,7 @@ static void tell_story(uint64_t seed, bool unsynced)
     scratch_remove(path.text);
 }
 
-TEST_EACH(no_acknowledged_record_is_lost_with_the_power, getenv("TEPHRA_FULL") ? 100 : 2)
+TEST_EACH(no_acknowledged_record_is_lost_with_the_power, seed_count(2, 100))
 {
     tell_story((uint64_t)_i, false);
     ck_assert_msg(!story.fault.kind, "seed %d, cut %" PRIu64 ": %s", _i, story.cuts,

@@ -31,6 +31,11 @@ void suite_register(const char *file, const TTest *test, int count)
     tcase_add_loop_test(current_case, test, 0, count);
 }
 
+int seed_count(int quick, int full)
+{
+    return getenv("TEPHRA_FULL") ? full : TEPHRA_SANITIZED ? (quick + 3) / 4 : quick;
+}
+
 int main(void)
 {
     srunner_run_all(runner, CK_ENV);

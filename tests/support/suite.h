@@ -12,6 +12,9 @@
 #include <check.h>
 
 void suite_register(const char *file, const TTest *test, int count);
+/* How many seeds a test is to run: `full` with TEPHRA_FULL=1, else `quick`, and under a sanitizer a
+ * quarter of that. */
+int seed_count(int quick, int full);
 
 #define TEST_EACH(name, count)                                              \
     static void name##_body(int _i);                                        \

@@ -186,8 +186,7 @@ static void tell(struct dra_story *story)
     then_no_reservation_is_left_over(story);
 }
 
-TEST_EACH(no_device_is_given_twice_and_no_claim_stays_reserved_in_vain,
-          getenv("TEPHRA_FULL") ? 100 : 1)
+TEST_EACH(no_device_is_given_twice_and_no_claim_stays_reserved_in_vain, seed_count(1, 100))
 {
     struct dra_story story = {0};
 
