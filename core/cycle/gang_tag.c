@@ -14,14 +14,17 @@ struct tagging {
 static const char *make_tag(struct cycle *cycle, const struct job *job, int64_t binds,
                             ptrdiff_t index)
 {
+    const int32_t *count = job->members.by_status;
+    int64_t in_flight = count[TASK_BINDING] - binds;
     int64_t newest_ms = 0;
 
+    if (in_flight > 0 &&
+        members_count(&job->members, COUNTED_PLACED) - in_flight < job->group.minimum)
+        binds += in_flight;
     if (binds == 1)
         return arena_printf(cycle->arena, "%" PRId64 ".%td,pods=1", cycle->verdict.cycle, index);
     ARRAY_EACH (task, &job->tasks)
         newest_ms = MAXIMUM(newest_ms, (*task)->pod.created_ms);
-
-    const int32_t *count = job->members.by_status;
     return arena_printf(cycle->arena, "%" PRId64 ".%td,pods=%" PRId64 ",spare=%d,newest=%" PRId64,
                         cycle->verdict.cycle, index, binds,
                         count[TASK_PENDING] + count[TASK_ALLOCATED] + count[TASK_PIPELINED],

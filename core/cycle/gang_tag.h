@@ -6,7 +6,9 @@
  *
  * It names the first of the binds and says how many there are, how many of the group's pods were
  * left pending, and when its newest pod was created. The last two tell binds that never landed
- * from pods that were bound and have since been replaced. A lone bind has only the first two. */
+ * from pods that were bound and have since been replaced. A lone bind has only the first two.
+ *
+ * Earlier binds that are still on their way count too, if the group's minimum depends on them. */
 #ifndef TEPHRA_CORE_CYCLE_GANG_TAG_H
 #define TEPHRA_CORE_CYCLE_GANG_TAG_H
 

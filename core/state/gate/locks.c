@@ -103,14 +103,33 @@ static bool ask_for_lock(struct gate_writer *writer, struct lock_line *line,
     return false;
 }
 
+/* An earlier term may have taken the lock for a pod that is now further back. Nobody else can have
+ * it, so that pod goes first. */
+static void bring_holder_forward(const struct gate *gate, struct lock_line *line,
+                                 const struct node *node)
+{
+    struct decision_id *first = &line->binds.items[line->first];
+    const struct open_bind *bind = if_open(gate, *first);
+    const struct stored *holder =
+        bind ? node_lock_read(gate->model, node, bind->assignment.lock).pod : NULL;
+
+    for (uint32_t i = line->first + 1; holder && holder->bind && i < line->binds.count; i++)
+        if (if_open(gate, line->binds.items[i]) == holder->bind) {
+            line->binds.items[i] = *first;
+            *first = holder->bind->id;
+        }
+}
+
 static void advance(struct gate_writer *writer, struct lock_line *line)
 {
     struct gate *gate = writer->gate;
     const struct stored *node = store_find(&gate->model->store, KIND_NODE, "", line->node);
 
     for (; line->first < line->binds.count; line->first++) {
-        const struct open_bind *bind = if_open(gate, line->binds.items[line->first]);
+        if (node)
+            bring_holder_forward(gate, line, node->node);
 
+        const struct open_bind *bind = if_open(gate, line->binds.items[line->first]);
         if (bind && !(node && ask_for_lock(writer, line, bind, node->node)))
             return;
         if (bind) {

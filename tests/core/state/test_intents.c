@@ -166,6 +166,24 @@ TEST(a_refused_bind_keeps_its_room_while_its_gangs_other_binds_are_on_their_way)
     scenario_destroy(scenario);
 }
 
+TEST(a_pod_bound_on_the_strength_of_binds_that_never_land_shows_its_gang_as_cut)
+{
+    struct scenario *scenario = scenario_create("allocate", "priority, gang");
+
+    given_node(scenario, "n1", "cpu: 2");
+    given_gang(scenario, "a", .members = 3, .minimum = 2, .each = "cpu: 1");
+    when_cycle_runs(scenario);
+    given_node(scenario, "n1", "cpu: 3");
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind a-2 to n1\n");
+    when_write_lands(scenario, scenario->writes.items[scenario->writes.count - 1]);
+    when_failed_over(scenario);
+    given_gang(scenario, "rival", .members = 2, .each = "cpu: 1", .priority = 9);
+    when_cycle_runs(scenario);
+    then_binds_are(scenario, "bind a-0 to n1\nbind a-1 to n1\n");
+    scenario_destroy(scenario);
+}
+
 /* All that is left of the decision is one pod's annotation, as for a replica with no journal. */
 static struct scenario *half_bound(void)
 {
