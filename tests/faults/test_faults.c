@@ -100,7 +100,7 @@ TEST_EACH(random_faults_break_no_promise, share(1, FULL_SEEDS / SEEDS_PER_BLOCK)
 
 /* Each of these once broke a promise. They tell the same story only while the loop's timing stays.
  */
-static const uint64_t HARD_SEEDS[] = {1058, 15315, 42904, 50014, 56510, 59676, 69167, 70565};
+static const uint64_t HARD_SEEDS[] = {1058, 15315, 42904, 50014, 56510, 59676, 69167, 70565, 74248};
 
 TEST_EACH(seeds_that_found_a_fault_break_no_promise,
           share(COUNT_OF(HARD_SEEDS), COUNT_OF(HARD_SEEDS)))

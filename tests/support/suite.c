@@ -33,7 +33,10 @@ void suite_register(const char *file, const TTest *test, int count)
 
 int seed_count(int quick, int full)
 {
-    return getenv("TEPHRA_FULL") ? full : TEPHRA_SANITIZED ? (quick + 3) / 4 : quick;
+#ifdef TEPHRA_SANITIZED
+    quick = (quick + 3) / 4;
+#endif
+    return getenv("TEPHRA_FULL") ? full : quick;
 }
 
 int main(void)

@@ -451,6 +451,8 @@ static void ask(struct feed *feed)
         buffer_printf(&query, "%sfieldSelector=metadata.name%%3D", query.size ? "&" : "");
         http_escape(&query, buffer_text(&feed->only_name));
     }
+    if (feed->step == STEP_FIRST_PAGE || feed->step == STEP_UNPAGED)
+        feed->options->sink->list_asked(feed->options->context, feed->kind);
     request.query = query.size ? buffer_text(&query) : NULL;
     expect_more(feed, feed->step != STEP_WATCH);
     open_stream(feed);

@@ -37,6 +37,8 @@ struct feed_sink {
     void (*on_stuck)(void *context);
     /* A request is long overdue, so its connection must be closed. */
     void (*on_frozen)(void *context);
+    /* A list has been asked for. Its list_begin comes with the first byte. */
+    void (*list_asked)(void *context, enum kind kind);
 };
 
 /* Shared by the feeds, and outlasts them. */

@@ -43,6 +43,13 @@ static void post(struct mirror *mirror, const struct cluster_event *event)
 
 /* What the feeds bring. */
 
+static void on_list_asked(void *context, enum kind kind)
+{
+    struct mirror *mirror = context;
+
+    object_cache_list_asked(mirror->options.object_cache, kind);
+}
+
 static void on_list_begin(void *context, enum kind kind)
 {
     struct mirror *mirror = context;
@@ -161,8 +168,8 @@ static void on_frozen(void *context)
     http_client_reset(mirror->options.client, "the API server has stopped answering");
 }
 
-static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end,
-                                           is_full,       on_stuck,  on_frozen};
+static const struct feed_sink FEED_SINK = {on_list_begin, on_object, on_list_end,  is_full,
+                                           on_stuck,      on_frozen, on_list_asked};
 
 /* Probing. */
 

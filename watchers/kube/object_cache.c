@@ -10,6 +10,7 @@
 struct cached_kind {
     struct table objects; /* By UID. */
     int64_t list;
+    int64_t asked; /* The number that the list which was last asked for will have. */
     bool listing;
 };
 
@@ -143,10 +144,22 @@ void object_cache_remove(struct object_cache *object_cache, enum kind kind, cons
     deposit_destroy(deposit);
 }
 
+void object_cache_list_asked(struct object_cache *object_cache, enum kind kind)
+{
+    object_cache->kinds[kind].asked = object_cache_lists_asked(object_cache, kind) + 1;
+}
+
+int64_t object_cache_lists_asked(const struct object_cache *object_cache, enum kind kind)
+{
+    return MAXIMUM(object_cache->kinds[kind].asked, object_cache->kinds[kind].list);
+}
+
 void object_cache_list_begin(struct object_cache *object_cache, enum kind kind)
 {
-    object_cache->kinds[kind].list++;
-    object_cache->kinds[kind].listing = true;
+    struct cached_kind *cached = &object_cache->kinds[kind];
+
+    cached->list = MAXIMUM(cached->list + 1, cached->asked);
+    cached->listing = true;
 }
 
 void object_cache_list_end(struct object_cache *object_cache, enum kind kind)

@@ -41,7 +41,11 @@ void object_cache_remove(struct object_cache *object_cache, enum kind kind, cons
 void object_cache_list_begin(struct object_cache *object_cache, enum kind kind);
 void object_cache_list_end(struct object_cache *object_cache, enum kind kind);
 bool object_cache_is_listing(const struct object_cache *object_cache, enum kind kind);
-/* How many lists of the kind have begun. */
+/* Lists are numbered as they are asked for, since that is how old each may be. A list with a higher
+ * number than object_cache_lists_asked() gives now shows all that has happened until now. */
+void object_cache_list_asked(struct object_cache *object_cache, enum kind kind);
+int64_t object_cache_lists_asked(const struct object_cache *object_cache, enum kind kind);
+/* Of the last that has begun. */
 int64_t object_cache_list_number(const struct object_cache *object_cache, enum kind kind);
 
 /* Valid until the object cache next changes; NULL if the object is gone. */

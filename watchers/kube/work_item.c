@@ -165,7 +165,7 @@ static void hold(struct work_item *work_item, const struct work_item_world *worl
 {
     work_item->hold = why;
     work_item->due_ms = due_ms;
-    work_item->list = object_cache_list_number(world->object_cache, work_item->kind);
+    work_item->list = object_cache_lists_asked(world->object_cache, work_item->kind);
     if (why != HOLD_ECHO && why != HOLD_REFUSAL)
         work_item->taken = 0;
 }
@@ -205,7 +205,8 @@ static bool try_to_conclude(struct work_item *work_item, const struct work_item_
 static bool is_held(struct work_item *work_item, const struct work_item_world *world,
                     const struct deposit *deposit, int64_t now_ms)
 {
-    /* A list begun since the server said yes must show the effect, unless the server lost it. */
+    /* A list asked for since the server said yes must show the effect, unless the server lost it.
+     */
     bool relisted =
         object_cache_list_number(world->object_cache, work_item->kind) > work_item->list &&
         !object_cache_is_listing(world->object_cache, work_item->kind);

@@ -23,6 +23,12 @@ static int times_stuck;
 static int times_frozen;
 static int64_t patience_ms = 60000;
 
+static void on_list_asked(void *context, enum kind kind)
+{
+    (void)context;
+    (void)kind;
+}
+
 static void on_list_begin(void *context, enum kind kind)
 {
     (void)context, (void)kind;
@@ -77,8 +83,8 @@ static void on_ready(void *context, const struct error *error)
 
 static void begin(const char *const *replies, size_t count, size_t inbox_bytes)
 {
-    static const struct feed_sink sink = {on_list_begin, on_object, on_list_end,
-                                          is_full,       on_stuck,  on_frozen};
+    static const struct feed_sink sink = {on_list_begin, on_object, on_list_end,  is_full,
+                                          on_stuck,      on_frozen, on_list_asked};
     struct error error;
 
     uv_loop_init(&loop);
