@@ -45,19 +45,22 @@ def test_a_gang_takes_the_lock_in_turn_and_keeps_its_cards_without_the_journal(c
     cluster.create([gpu_node("n1", "GPU-a", "GPU-b"),
                     *asking("a", 2, {NUMBER: "1", MEMORY: "9000"})])
     scheduler = start(conf=locking)
-    cluster.wait_bound("a-0")
-    given = annotations(cluster, "Pod", "a-0")
+    # Pods of one second go by their UIDs.
+    (first,) = wait_until(cluster.placements, "a pod to be bound")
+    (second,) = {"a-0", "a-1"} - {first}
+    given = annotations(cluster, "Pod", first)
     assert given[IDS] == given["volcano.sh/devices-to-allocate"] == "GPU-a,NVIDIA,9000,0:"
     assert (given["volcano.sh/vgpu-node"], given["volcano.sh/bind-phase"]) == ("n1", "allocating")
     assert LOCK in annotations(cluster, "Node", "n1")
-    assert "a-1" not in cluster.placements()
+    assert second not in cluster.placements()
 
     unlock(cluster, "n1")
-    cluster.wait_bound("a-1")
-    assert annotations(cluster, "Pod", "a-1")[IDS] == "GPU-b,NVIDIA,9000,0:"
+    cluster.wait_bound(second)
+    assert annotations(cluster, "Pod", second)[IDS] == "GPU-b,NVIDIA,9000,0:"
     assert [write for write in cluster.writes(scheduler.user)
             if " nodes " in write or "binding" in write] == [
-        "patch nodes n1", "create pods/binding a-0", "patch nodes n1", "create pods/binding a-1"]
+        "patch nodes n1", f"create pods/binding {first}",
+        "patch nodes n1", f"create pods/binding {second}"]
     unlock(cluster, "n1")
     scheduler.stop()
 
