@@ -29,6 +29,18 @@ void node_put(struct model *model, struct node *node)
     free(node);
 }
 
+void node_count_view(struct model *model, struct task *task, int times)
+{
+    struct node *node = task->at.node;
+    const struct shape *shape = task->pod.shape;
+
+    pod_index_count(&model->pod_index, task, times);
+    node->view_count += times;
+    node->view_ports += shape->ports.count ? times : 0;
+    for (size_t load = 0; load < LOAD_COUNT; load++)
+        node->view_load[load] += times * shape->resident_load[load];
+}
+
 void node_count(struct model *model, struct task *task, int times)
 {
     struct node *node = task->at.node;
@@ -52,13 +64,8 @@ void node_count(struct model *model, struct task *task, int times)
         tally_add(NULL, &node->releasing, &shape->request, times);
     if (task->at.status == TASK_RELEASING || task->at.status == TASK_PIPELINED)
         model->tasks_in_transit += (size_t)times;
-    if (task->at.in_view) {
-        pod_index_count(&model->pod_index, task, times);
-        node->view_count += times;
-        node->view_ports += shape->ports.count ? times : 0;
-        for (size_t load = 0; load < LOAD_COUNT; load++)
-            node->view_load[load] += times * shape->resident_load[load];
-    }
+    if (task->at.in_view)
+        node_count_view(model, task, times);
 }
 
 /* The annotations are plain numbers, of millicores and of bytes. */

@@ -69,5 +69,7 @@ struct node *node_get(struct model *model, const char *name);
 void node_put(struct model *model, struct node *node);
 /* Adds (1) or subtracts (-1) the task at its present position. */
 void node_count(struct model *model, struct task *task, int times);
+/* The same for the pod view alone. */
+void node_count_view(struct model *model, struct task *task, int times);
 
 #endif

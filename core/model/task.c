@@ -34,6 +34,13 @@ static bool keeps_its_room(struct position from, struct position to)
            status_holds(to.status);
 }
 
+/* As when a terminating pod is supposed gone: only the pod view can tell. */
+static bool changes_only_view(struct position from, struct position to)
+{
+    return from.node && from.node == to.node && from.status == to.status &&
+           from.overdue == to.overdue && from.in_view != to.in_view;
+}
+
 void task_move(struct model *model, struct task *task, struct position to)
 {
     struct node *left = task->at.node;
@@ -42,6 +49,12 @@ void task_move(struct model *model, struct task *task, struct position to)
         job_count_member(model, task, -1);
         task->at = to;
         job_count_member(model, task, 1);
+        return;
+    }
+    if (changes_only_view(task->at, to)) {
+        node_count_view(model, task, to.in_view ? 1 : -1);
+        task->at = to;
+        touch(model, left, to.node);
         return;
     }
 

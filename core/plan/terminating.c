@@ -15,17 +15,19 @@ bool task_is_slow_to_go(const struct task *task)
     return task->pod.grace_ms > LONGEST_GRACE_MS;
 }
 
+/* It may be too early while it is still ahead, which only costs a cycle. */
 static int64_t overdue_ms(struct cycle *cycle, const struct task *task)
 {
     const struct pod *pod = &task->pod;
+    int64_t allowed_ms = task_is_slow_to_go(task) ? PATIENCE_MS : pod->grace_ms + SLACK_MS;
     int64_t began_ms = task->evicted_ms ? task->evicted_ms : cycle->time_ms;
 
     if (pod->deleted_ms != TIME_NEVER)
         began_ms = pod->deleted_ms - pod->grace_ms;
     /* That is by the API server's clock. If ours is ahead, each victim would be overdue at once. */
-    if (task->job)
+    if (task->job && began_ms + allowed_ms <= cycle->time_ms)
         began_ms = MAXIMUM(began_ms, history_last_eviction_ms(cycle, task->job));
-    return began_ms + (task_is_slow_to_go(task) ? PATIENCE_MS : pod->grace_ms + SLACK_MS);
+    return began_ms + allowed_ms;
 }
 
 void terminating_open(struct cycle *cycle)
@@ -37,7 +39,6 @@ void terminating_open(struct cycle *cycle)
             ARRAY_EACH (task, &(*node)->tasks)
                 if ((*task)->at.status == TASK_RELEASING)
                     ARENA_PUSH(cycle->arena, &cycle->terminating, *task);
-    ARRAY_SORT(&cycle->terminating, task_name_order);
     ARRAY_EACH (task, &cycle->terminating)
         if (overdue_ms(cycle, *task) <= cycle->time_ms)
             trial_reconsider(cycle, *task, (*task)->at.in_view, true);

@@ -121,12 +121,11 @@ static void overlay(struct model *model, struct stored *object)
 
 static void detach(struct intents *intents, struct intent *intent, enum outcome outcome)
 {
-    struct intent **link = &intent->object->intents;
+    ASSERT(intent->object);
 
-    while (*link != intent) {
-        ASSERT(*link);
+    struct intent **link = &intent->object->intents;
+    while (*link != intent)
         link = &(*link)->next;
-    }
     *link = intent->next;
     intent->object = NULL;
     open_bind_destroy(intent->bind, outcome == OUTCOME_APPLIED);

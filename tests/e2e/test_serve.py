@@ -85,9 +85,11 @@ class Installation:
         [container] = self.items[0]["spec"]["template"]["spec"]["containers"]
         words = [word.replace("/etc/tephra-api", str(self.folder))
                  for word in container["args"] if not word.startswith("--replica")]
+        # LeakSanitizer can hang at exit while the threads of connections are still ending.
         server = Scheduler([self.tephra.program, *words, "--journal", journal, "--kubeconfig",
                             self.kubeconfig(self.user), f"--listen-address=127.0.0.1:{port}",
-                            *flags], self.user, journal, self.folder / f"serve-{len(self.servers)}")
+                            *flags], self.user, journal, self.folder / f"serve-{len(self.servers)}",
+                           env={"ASAN_OPTIONS": "detect_leaks=0"})
         self.servers.append(server)
         server.port = int(server.wait_log(r"on port (\d+)")[0])
         return server

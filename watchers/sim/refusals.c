@@ -74,7 +74,7 @@ static bool check_request(const struct admission_check *check, const struct doc_
         fault = "is above its limit";
     else if (is_extended(request->key) && !limit)
         fault = "needs a limit, as every extended resource does";
-    else if (is_extended(request->key) && milli != limit->quantity.milli)
+    else if (limit && is_extended(request->key) && milli != limit->quantity.milli)
         fault = "must equal its limit, as for every extended resource";
     return !fault || error_set(at(check, &request->value), ERROR_INPUT, "the request for %s %s",
                                request->key, fault);
