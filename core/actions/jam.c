@@ -125,11 +125,6 @@ void jam_break(struct cycle *cycle)
             return;
 }
 
-static bool is_allocated(const struct task *task)
-{
-    return task->at.status == TASK_ALLOCATED;
-}
-
 /* Returns whether any gang had kept a part of the room for itself. */
 static bool take_back_parts(struct cycle *cycle)
 {
@@ -139,7 +134,7 @@ static bool take_back_parts(struct cycle *cycle)
         if (!(*job)->members.by_status[TASK_ALLOCATED] || (*job)->held)
             continue;
 
-        struct task_list tasks = tasks_where(cycle, *job, is_allocated);
+        struct task_list tasks = tasks_where(cycle, *job, task_is_allocated);
         ARRAY_EACH (task, &tasks)
             trial_withdraw(cycle, *task);
     }

@@ -101,9 +101,11 @@ static bool may_be_cut(const struct job *job)
 {
     const int32_t *count = job->members.by_status;
     bool has_landed = count[TASK_BOUND] + count[TASK_RUNNING] + count[TASK_SUCCEEDED] > 0;
+    bool is_binding = count[TASK_BINDING] > 0;
 
-    return (has_landed || count[TASK_BINDING]) &&
-           ((has_landed && count[TASK_BINDING]) || !job_has_minimums(job, COUNTED_PLACED)) &&
+    if (!has_landed && !is_binding)
+        return false;
+    return ((has_landed && is_binding) || !job_has_minimums(job, COUNTED_PLACED)) &&
            job_is_gang(job);
 }
 

@@ -96,17 +96,12 @@ bool commit_steps(struct cycle *cycle, uint32_t mark, struct job *job)
     return true;
 }
 
-static bool is_allocated(const struct task *task)
-{
-    return task->at.status == TASK_ALLOCATED;
-}
-
 void bind_allocated(struct cycle *cycle, const struct job *job)
 {
     if (!job->members.by_status[TASK_ALLOCATED])
         return;
 
-    struct task_list tasks = tasks_where(cycle, job, is_allocated);
+    struct task_list tasks = tasks_where(cycle, job, task_is_allocated);
     ARRAY_EACH (task, &tasks)
         commit_bind(cycle, *task);
 }

@@ -72,6 +72,11 @@ bool task_is_promised_a_slot(const struct task *task)
     return task->at.status == TASK_PIPELINED && task->pod.shape->best_effort;
 }
 
+bool task_is_allocated(const struct task *task)
+{
+    return task->at.status == TASK_ALLOCATED;
+}
+
 bool task_is_held(const struct task *task)
 {
     return task->at.held;

@@ -15,6 +15,8 @@ bool task_needs_no_room(const struct task *task);
 /* Pipelined, although it needs no room but a pod slot. */
 bool task_is_promised_a_slot(const struct task *task);
 bool task_is_held(const struct task *task);
+/* Given idle room in this cycle, and not bound yet. */
+bool task_is_allocated(const struct task *task);
 /* Whether they fare alike on every node. */
 bool tasks_are_alike(const struct task *left, const struct task *right);
 
