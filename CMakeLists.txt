@@ -37,13 +37,14 @@ if(TEPHRA_SANITIZE)
   # These two need a runtime that clang links only when it is called as clang++.
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-sanitize=function,vptr>")
   add_link_options(-fsanitize=${TEPHRA_SANITIZE})
+  add_compile_definitions(TEPHRA_SANITIZED)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 foreach(package lmdb yaml-0.1 libuv libcurl yajl libzstd libxxhash libcrypto
-                libmicrohttpd gnutls re2)
+                libmicrohttpd gnutls re2 jemalloc)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 # It has no pkg-config file.
@@ -81,6 +82,10 @@ tephra_library(journal journal
 tephra_library(replay replay USES tephra_core tephra_journal)
 tephra_library(watchers watchers
                USES tephra_core tephra_conf PkgConfig::libuv PkgConfig::libcurl Threads::Threads)
+# A sanitizer brings its own malloc.
+if(NOT TEPHRA_SANITIZE)
+  target_link_libraries(tephra_watchers PUBLIC PkgConfig::jemalloc)
+endif()
 tephra_library(tools tools EXCEPT "^tools/main\\.c$"
                USES tephra_replay tephra_watchers PkgConfig::libmicrohttpd PkgConfig::gnutls)
 

@@ -5,9 +5,6 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tephra_test_support STATIC ${support_sources})
 target_link_libraries(tephra_test_support PUBLIC tephra_tools PkgConfig::check)
 target_compile_definitions(tephra_test_support PUBLIC TEPHRA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-if(TEPHRA_SANITIZE)
-  target_compile_definitions(tephra_test_support PRIVATE TEPHRA_SANITIZED)
-endif()
 
 # One program for each folder of tests; CK_RUN_SUITE=NAME picks one file's suite.
 foreach(folder core conf journal replay watchers tools)

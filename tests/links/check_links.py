@@ -18,7 +18,7 @@ MAY_USE: dict[str, set[str]] = {
     "conf": {"core/base", "core", "libyaml", "OpenSSL", "libunistring"},
     "journal": {"core/base", "LMDB", "zstd", "OpenSSL"},
     "replay": {"core/base", "core", "journal"},
-    "watchers": {"core/base", "core", "conf", "libuv", "libcurl"},
+    "watchers": {"core/base", "core", "conf", "libuv", "libcurl", "jemalloc"},
     "tools": {"core/base", "core", "conf", "journal", "replay", "watchers", "msgpack-c", "xxHash",
               "libyaml", "yajl", "LMDB", "zstd", "OpenSSL", "libuv", "libcurl", "libmicrohttpd",
               "GnuTLS"},
@@ -30,6 +30,7 @@ LIBRARIES = {
     "LMDB": ("lmdb", "mdb_"),
     "OpenSSL": ("openssl/", "EVP_|SHA|OPENSSL_|CRYPTO_|RAND_|BIO_|PEM_|X509|SSL_|ERR_|HMAC"),
     "RE2": ("re2/", "_Z|__cxa_|__gxx_|_Unwind_|DW.ref.|__dso_handle"),  # With the runtime of C++.
+    "jemalloc": ("jemalloc/", "mallctl"),
     "libcurl": ("curl/", "curl_"),
     "libmicrohttpd": ("microhttpd", "MHD_"),
     "libunistring": (r"unistr\.h", "u8_"),

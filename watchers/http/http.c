@@ -14,7 +14,7 @@
 /* On a shared HTTP/2 connection, libcurl 7.88 pauses nghttp2 when a call's buffer is full, and
  * resumes it only with new input. If that happens in a reply's last frame, the call does not end
  * until the server sends something else. A reply that fits in the buffer is safe. This size holds
- * nearly any object, and stays below the one from which malloc() maps memory. */
+ * nearly any object. */
 #define RECEIVE_BUFFER_BYTES (120 * 1024L)
 /* A watch keeps its buffer for long, and most are quiet. By this size its block is known. */
 #define STREAM_BUFFER_BYTES (RECEIVE_BUFFER_BYTES + 1024)

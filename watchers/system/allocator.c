@@ -1,26 +1,65 @@
 #include "watchers/system/allocator.h"
 
-#include <limits.h>
-#include <malloc.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LARGEST_ON_HEAP_BYTES (32 << 20) /* The most that glibc allows. */
-#define GROWTH_BYTES (4 << 20)
+#ifdef TEPHRA_SANITIZED
 
 void allocator_prefer_speed(void)
 {
-    mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP_BYTES);
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    mallopt(M_TOP_PAD, GROWTH_BYTES);
 }
 
-void allocator_prefer_thrift(void)
+void allocator_give_back(void)
 {
-    /* malloc_trim() cannot shrink a heap of another thread's own, which one large event fills. */
-    mallopt(M_ARENA_MAX, 1);
 }
+
+#else
+
+#include <jemalloc/jemalloc.h>
+
+/* One arena for all threads and sizes, since one thread frees most of what the other takes. Each
+ * thread's own cache stays small, because only that thread can empty it. */
+const char *malloc_conf = "narenas:1,oversize_threshold:0,tcache_max:2048,"
+                          "tcache_nslots_small_max:32";
+
+static extent_alloc_t *take_pages;
+
+static void *take_huge_pages(extent_hooks_t *hooks, void *address, size_t size, size_t alignment,
+                             bool *zero, bool *commit, unsigned arena)
+{
+    void *pages = take_pages(hooks, address, size, alignment, zero, commit, arena);
+
+    if (pages)
+        madvise(pages, size, MADV_HUGEPAGE);
+    return pages;
+}
+
+void allocator_prefer_speed(void)
+{
+    static extent_hooks_t huge;
+    extent_hooks_t *hooks;
+    ssize_t never = -1;
+
+    if (take_pages ||
+        mallctl("arena.0.extent_hooks", (void *)&hooks, &(size_t){sizeof(void *)}, NULL, 0))
+        return;
+    take_pages = hooks->alloc;
+    huge = *hooks;
+    huge.alloc = take_huge_pages;
+    hooks = &huge;
+    mallctl("arena.0.extent_hooks", NULL, NULL, (void *)&hooks, sizeof(void *));
+    mallctl("arena.0.dirty_decay_ms", NULL, NULL, &never, sizeof(never));
+}
+
+void allocator_give_back(void)
+{
+    mallctl("thread.tcache.flush", NULL, NULL, NULL, 0);
+    mallctl("arena.0.purge", NULL, NULL, NULL, 0);
+}
+
+#endif
 
 void *allocator_take_untouched(size_t size)
 {

@@ -1,6 +1,5 @@
 /* Short jobs come and go through the embedded cluster; TEPHRA_FULL=1 runs 200,000 of them. */
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -22,15 +21,29 @@ struct peaks {
     size_t file_bytes;
 };
 
-/* Under a sanitizer the C library's allocator is not the one in use. */
-size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
+#ifdef TEPHRA_SANITIZED
+
+size_t __sanitizer_get_current_allocated_bytes(void);
 
 static size_t heap_bytes(void)
 {
-    if (__sanitizer_get_current_allocated_bytes)
-        return __sanitizer_get_current_allocated_bytes();
-    return mallinfo2().uordblks + mallinfo2().hblkhd;
+    return __sanitizer_get_current_allocated_bytes();
 }
+
+#else
+
+#include <jemalloc/jemalloc.h>
+
+static size_t heap_bytes(void)
+{
+    size_t bytes = 0;
+
+    mallctl("epoch", NULL, NULL, &(uint64_t){1}, sizeof(uint64_t)); /* Refreshes the figures. */
+    ck_assert_int_eq(mallctl("stats.allocated", &bytes, &(size_t){sizeof(bytes)}, NULL, 0), 0);
+    return bytes;
+}
+
+#endif
 
 static size_t count_series(struct metrics *metrics)
 {

@@ -11,7 +11,6 @@
 #include "watchers/conf/conf_watch.h"
 #include "watchers/extender/extender.h"
 #include "watchers/kube/kube.h"
-#include "watchers/system/allocator.h"
 
 #define CONNECT_PATIENCE_MS (10 * SECOND_MS)
 #define LINGER_MS 50
@@ -224,7 +223,6 @@ static bool run_run(struct invocation *call, struct error *error)
     struct scheduler_run run = {.options = options};
 
     choose_hash_secret();
-    allocator_prefer_thrift();
 
     bool finished = kubeconfig_load(&run.connection, &request, error);
 

@@ -1,7 +1,6 @@
 #include "tools/scheduler/loop/durable_core.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
@@ -10,6 +9,7 @@
 #include "replay/usage/usage.h"
 #include "tools/scheduler/loop/narrate.h"
 #include "tools/scheduler/metrics/metrics.h"
+#include "watchers/system/allocator.h"
 #include "watchers/system/clock.h"
 #include "watchers/system/log.h"
 
@@ -329,10 +329,9 @@ bool durable_core_inspect(struct durable_core *durable, struct error *error)
     if (durable->options->simulated || imaxabs(durable->now_ms - durable->inspected_ms) < SECOND_MS)
         return true;
     durable->inspected_ms = durable->now_ms;
-    /* glibc keeps what large objects have freed, and the pod's memory limit counts it. */
     if (durable->untrimmed && imaxabs(durable->now_ms - durable->trimmed_ms) >= TRIM_INTERVAL_MS) {
         journal_writer_trim(durable->writer);
-        malloc_trim(0);
+        allocator_give_back();
         durable->trimmed_ms = durable->now_ms;
         durable->untrimmed = false;
     }
