@@ -1,6 +1,7 @@
 /* decide.c - one cycle, from opening to the verdict. */
 #include "core/actions/jam.h"
 #include "core/actions/repair.h"
+#include "core/actions/sleepers.h"
 #include "core/base/text.h"
 #include "core/cycle/close.h"
 #include "core/cycle/trial.h"
@@ -27,6 +28,18 @@ static bool has_unknown_policy(const struct queue *queue)
     return !text_equal(queue->policy->name, queue->policy_name);
 }
 
+/* Most queues have the parent of the one before. */
+static struct queue *find_parent(const struct cycle *cycle, const struct queue *queue)
+{
+    const struct queue *previous = queue->index ? cycle->queues.items[queue->index - 1] : NULL;
+
+    if (!queue->parent_name)
+        return NULL;
+    if (previous && previous->parent && text_equal(previous->parent->name, queue->parent_name))
+        return previous->parent;
+    return model_queue(cycle->model, queue->parent_name);
+}
+
 /* The one place where a policy is chosen: a job has its queue's, and a task its job's. */
 static void open_queues(struct cycle *cycle, const struct policies *policies)
 {
@@ -38,10 +51,9 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
         struct queue *queue = (*stored)->queue;
 
         queue->index = cycle->queues.count;
-        queue->parent = queue->parent_name ? model_queue(cycle->model, queue->parent_name) : NULL;
+        queue->parent = find_parent(cycle, queue);
         queue->policy = policies_choose(policies, queue->policy_name);
         queue->policy->in_use = true;
-        queue->waiting = (struct job_list){0};
         ARENA_PUSH(cycle->arena, &cycle->queues, queue);
         if (has_unknown_policy(queue))
             cycle_warn(cycle, *stored, "UnknownSchedulerPolicy",
@@ -54,17 +66,17 @@ static void open_queues(struct cycle *cycle, const struct policies *policies)
             ARENA_PUSH(cycle->arena, &cycle->policies, *policy);
 }
 
-static void open_jobs(struct cycle *cycle)
+static void open_jobs(struct cycle *cycle, const struct policies *policies)
 {
-    roster_review(cycle->model);
+    roster_review(cycle->model,
+                  sleep_is_allowed(cycle, policies->sequence.items, policies->sequence.count));
     cycle->sorted_active = cycle->model->active.count;
     JOBS_EACH (job, cycle_active_jobs(cycle))
         if ((*job)->queue && job_is_waiting(*job) && !(*job)->stored->object.fault)
             ARENA_PUSH(cycle->arena, &cycle->waiting, *job);
     if (cycle->request->plain)
         job_list_sort(&cycle->waiting);
-    ARRAY_EACH (job, &cycle->waiting)
-        ARENA_PUSH(cycle->arena, &(*job)->queue->waiting, *job);
+    cycle_list_waiting_by_queue(cycle);
 }
 
 /* Enough, as a rule, to place all that waits. */
@@ -103,7 +115,7 @@ static void open_cycle(struct cycle *cycle, struct core *core)
     columns_refresh(cycle->model);
     searcher_open(cycle->searcher, cycle->columns);
     open_queues(cycle, core->policies);
-    open_jobs(cycle);
+    open_jobs(cycle, core->policies);
     reserve_logs(cycle);
     open_plugins(cycle);
     tell_stage(cycle, STAGE_OPEN, "", false);

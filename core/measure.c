@@ -62,7 +62,7 @@ static void measure_backlog(struct model *model, const struct observer *observer
 
     for (uint32_t i = 0; i < queues.count; i++)
         queues.items[i]->queue->index = i;
-    ARRAY_EACH (entry, &model->active) {
+    ARRAY_EACH (entry, &model->jobs) {
         const struct job *job = *entry;
 
         if (!job->wait_reason)

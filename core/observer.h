@@ -57,6 +57,14 @@ struct observer {
     bool (*proceeds)(void *context, struct cycle *cycle);
 };
 
+/* Whether it has any of the tracing callbacks. Accepts NULL. */
+static inline bool observer_traces(const struct observer *observer)
+{
+    return observer &&
+           (observer->opened || observer->placing || observer->evicting || observer->refused ||
+            observer->domain_failed || observer->closing || observer->proceeds);
+}
+
 /* Gives the observer job_share and unschedule_task_count for every PodGroup, and for every queue
  * waiting_since, then waiting_groups for each reason that it has. It costs a pass over them all, so
  * it is not part of a cycle. */

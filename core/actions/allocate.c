@@ -4,7 +4,6 @@
  * are ranked anew between tasks. */
 #include "core/actions/jam.h"
 #include "core/actions/lineup.h"
-#include "core/plan/hold.h"
 #include "core/plan/redeem.h"
 #include "core/plan/turn.h"
 
@@ -79,7 +78,7 @@ static void allocate_run(struct cycle *cycle)
 {
     ARRAY_EACH (job, &cycle->waiting)
         if (!cycle->has_allocated && cycle_serves(cycle, cycle->action, (*job)->queue))
-            withdraw_promises(cycle, *job, is_promised_for_nothing);
+            withdraw_tasks(cycle, *job, is_promised_for_nothing);
     redeem_holds(cycle);
     jam_break(cycle);
     give_turns(cycle);

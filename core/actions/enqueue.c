@@ -3,7 +3,7 @@
  * A group that was sent back goes to the back of the line: it is not tried before every group that
  * has waited longer, and while one of those is being refused it stays out for one more timeout, so
  * that reservations freed at different times can add up. */
-#include "core/actions/lineup.h"
+#include "core/actions/sleepers.h"
 
 struct place_in_line {
     struct job *job;
@@ -120,6 +120,7 @@ static struct job *take_turn_in_line(struct cycle *cycle, struct lineup *lineup,
 static void admit_all(struct cycle *cycle, struct lineup *lineup)
 {
     struct line line = line_create(cycle);
+    struct sleepers sleepers = sleepers_open(cycle, lineup);
 
     /* A queue is in the heap exactly while it has jobs there. */
     for (struct queue *queue; (queue = heap_pop(&lineup->queues));) {
@@ -132,12 +133,12 @@ static void admit_all(struct cycle *cycle, struct lineup *lineup)
             admit(cycle, lineup, job);
         if (lineup_count(lineup, queue))
             heap_push(&lineup->queues, queue);
-        if (!due)
-            continue;
-        lineup_put_back(lineup, due);
-        if (lineup_count(lineup, due->queue) == 1)
-            heap_push(&lineup->queues, due->queue);
+        if (due)
+            lineup_add(lineup, due);
+        if (!job_is_pending(job))
+            sleepers_note_admission(&sleepers, job);
     }
+    sleepers_close(&sleepers);
 }
 
 static void review_admitted(struct cycle *cycle, struct job *job)

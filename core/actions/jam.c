@@ -130,14 +130,9 @@ static bool take_back_parts(struct cycle *cycle)
 {
     uint32_t mark = trial_mark(cycle);
 
-    ARRAY_EACH (job, &cycle->waiting) {
-        if (!(*job)->members.by_status[TASK_ALLOCATED] || (*job)->held)
-            continue;
-
-        struct task_list tasks = tasks_where(cycle, *job, task_is_allocated);
-        ARRAY_EACH (task, &tasks)
-            trial_withdraw(cycle, *task);
-    }
+    ARRAY_EACH (job, &cycle->waiting)
+        if (!(*job)->held)
+            withdraw_tasks(cycle, *job, task_is_allocated);
     return trial_mark(cycle) > mark;
 }
 

@@ -67,7 +67,7 @@ struct lineup lineup_create(struct cycle *cycle, job_test *test, enum ranks rank
         struct job_line *line = &lineup.lines[(*queue)->index];
 
         line->others = (struct heap){cycle->arena, .order = by_job_order};
-        if (!cycle_serves(cycle, cycle->action, *queue))
+        if (!(*queue)->waiting.count || !cycle_serves(cycle, cycle->action, *queue))
             continue;
         JOBS_EACH (job, &(*queue)->waiting) {
             if (!test(cycle, *job))
@@ -104,6 +104,13 @@ struct job *lineup_take(struct lineup *lineup, const struct queue *queue)
 void lineup_put_back(struct lineup *lineup, struct job *job)
 {
     heap_push(&lineup->lines[job->queue->index].others, job);
+}
+
+void lineup_add(struct lineup *lineup, struct job *job)
+{
+    lineup_put_back(lineup, job);
+    if (lineup_count(lineup, job->queue) == 1)
+        heap_push(&lineup->queues, job->queue);
 }
 
 /* Each item is pushed to where it has just been read from, or before. */

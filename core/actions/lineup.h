@@ -26,6 +26,8 @@ uint32_t lineup_count(const struct lineup *lineup, const struct queue *queue);
 /* The queue's next job, or NULL. */
 struct job *lineup_take(struct lineup *lineup, const struct queue *queue);
 void lineup_put_back(struct lineup *lineup, struct job *job);
+/* The same for a caller that keeps a queue in the heap exactly while it has jobs there. */
+void lineup_add(struct lineup *lineup, struct job *job);
 /* For when the order of the jobs that are left has changed. */
 void lineup_sort_again(const struct cycle *cycle, struct lineup *lineup);
 

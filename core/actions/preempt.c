@@ -26,9 +26,10 @@ static bool search_for_room(struct evictor *evictor)
         return evict_cheapest(evictor, NULL);
     if (settings->weighs_options)
         return evict_fewest(evictor, settings);
-    return search_by_score(evictor->cycle,
-                           &(struct search){evictor->claimant, SEARCH_EVICTION, NULL},
-                           evict_in_order, evictor);
+    return search_by_score(
+        evictor->cycle,
+        &(struct search){evictor->claimant, SEARCH_EVICTION, .refusals = evictor->refusals.number},
+        evict_in_order, evictor);
 }
 
 static void preempt_within(struct evictor *evictor, struct job *job)

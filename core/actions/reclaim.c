@@ -58,7 +58,8 @@ static bool take_free_room(const struct reclaimer *reclaimer, const struct node_
     if (reclaimer->free_room == FREE_ROOM_ANY)
         node = task_find_node(cycle, task, nodes, FIT_EVENTUALLY, NULL);
     else
-        search_by_name(cycle, &(struct search){task, SEARCH_ROOM, nodes}, take_if_vacant, &node);
+        search_by_name(cycle, &(struct search){task, SEARCH_ROOM, .within = nodes}, take_if_vacant,
+                       &node);
     return node && trial_pipeline(cycle, task, node);
 }
 
@@ -100,8 +101,8 @@ static bool search_for_room(struct evictor *evictor)
         reclaimer->took_free_room = true;
         return true;
     }
-    return search_by_name(cycle, &(struct search){task, SEARCH_EVICTION, nodes}, evict_in_order,
-                          evictor);
+    return search_by_name(cycle, &(struct search){task, SEARCH_EVICTION, .within = nodes},
+                          evict_in_order, evictor);
 }
 
 #define NO_PLAN UINT32_MAX

@@ -159,3 +159,35 @@ void table_remove_named(struct table *table, const void *item)
 {
     table_remove(table, hash_text(name_of(item), 0), item);
 }
+
+static uint64_t address_hash(const void *item)
+{
+    uintptr_t address = (uintptr_t)item;
+
+    return hash_bytes(&address, sizeof(address), 0);
+}
+
+static bool is_itself(const void *item, const void *key)
+{
+    return item == key;
+}
+
+bool set_has(const struct table *set, const void *item)
+{
+    return table_find(set, address_hash(item), is_itself, item);
+}
+
+void set_add(struct table *set, void *item)
+{
+    if (!set_has(set, item))
+        table_insert(set, address_hash(item), item);
+}
+
+void set_remove(struct table *set, const void *item)
+{
+    if (!set_has(set, item))
+        return;
+    table_remove(set, address_hash(item), item);
+    if (!set->count)
+        table_deinit(set);
+}

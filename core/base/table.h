@@ -42,6 +42,12 @@ void *table_find_named(const struct table *table, const char *name);
 void table_insert_named(struct table *table, void *item);
 void table_remove_named(struct table *table, const void *item);
 
+/* A table as a set of addresses. Adding a member or removing a stranger does nothing. A set that
+ * becomes empty holds no memory. */
+bool set_has(const struct table *set, const void *item);
+void set_add(struct table *set, void *item);
+void set_remove(struct table *set, const void *item);
+
 /* Visits every item, as a `type *`. The body may free the item but not change the table. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a declarator. */
 #define TABLE_EACH(type, entry, table)                                                \

@@ -23,6 +23,15 @@ static inline bool text_starts_with(const char *text, const char *prefix)
     return !*prefix || (*text == *prefix && !strncmp(text, prefix, strlen(prefix)));
 }
 
+/* Copies the text to *room, and moves that past the copy. For texts that share a struct's block. */
+static inline const char *text_put(char **room, const char *text)
+{
+    const char *copy = *room;
+
+    *room = stpcpy(*room, text) + 1;
+    return copy;
+}
+
 bool text_list_has(const struct text_list *list, const char *text);
 /* The same, for a sorted list. */
 bool text_list_search(const struct text_list *list, const char *text);

@@ -14,11 +14,6 @@ static bool same_node(const char *name, const struct node *node)
     return name && text_equal(name, node->name);
 }
 
-static bool is_same_task(const void *item, const void *task)
-{
-    return item == task;
-}
-
 /* The last step of each task that is still pipelined, latest first. A promise can be withdrawn and
  * made again. */
 static struct step_list open_promises(struct cycle *cycle)
@@ -29,13 +24,9 @@ static struct step_list open_promises(struct cycle *cycle)
     for (uint32_t i = cycle->steps.count; i-- > 0;) {
         const struct step *step = &cycle->steps.items[i];
 
-        if (step->task->at.status != TASK_PIPELINED)
+        if (step->task->at.status != TASK_PIPELINED || set_has(&seen, step->task))
             continue;
-
-        uint64_t hash = hash_text(task_uid(step->task), 0);
-        if (table_find(&seen, hash, is_same_task, step->task))
-            continue;
-        table_insert(&seen, hash, step->task);
+        set_add(&seen, step->task);
         ARENA_PUSH(cycle->arena, &promises, *step);
     }
     table_deinit(&seen);

@@ -9,6 +9,14 @@ enum {
     WARNING_LIMIT = 1000
 };
 
+void cycle_list_waiting_by_queue(struct cycle *cycle)
+{
+    ARRAY_EACH (queue, &cycle->queues)
+        (*queue)->waiting = (struct job_list){0};
+    ARRAY_EACH (job, &cycle->waiting)
+        ARENA_PUSH(cycle->arena, &(*job)->queue->waiting, *job);
+}
+
 bool cycle_serves(const struct cycle *cycle, const struct action *action, const struct queue *queue)
 {
     return policy_action(queue->policy, action) ||

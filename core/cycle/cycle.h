@@ -23,7 +23,7 @@ struct cycle {
     struct policy *global;
     struct policy_list policies; /* The global conf, and those that some queue uses. */
     struct queue_list queues;    /* By name. */
-    struct job_list waiting;     /* Every job_is_waiting() that has a queue, by id. */
+    struct job_list waiting;     /* Each job_is_waiting() that is awake and has a queue, by id. */
     uint32_t sorted_active;      /* How many jobs were active when it opened. */
     struct columns *columns;
     struct searcher *searcher;
@@ -42,7 +42,8 @@ struct cycle {
     struct ARRAY_OF(struct step) steps;
     struct ARRAY_OF(struct phase_step) phase_steps;
     uint64_t last_step_serial;
-    int64_t evictions; /* Counted only if they are limited. */
+    uint64_t last_refusals; /* The last number given out for search.refusals. */
+    int64_t evictions;      /* Counted only if they are limited. */
     int64_t preemption_attempts;
     int64_t preemption_victims; /* Allowed in the last attempt; -1 before the first. */
 
@@ -94,6 +95,9 @@ static inline struct node *task_nominated_node(const struct cycle *cycle, const 
 {
     return task->nominated ? model_node(cycle->model, task->nominated) : NULL;
 }
+
+/* Gives each queue its part of cycle->waiting. */
+void cycle_list_waiting_by_queue(struct cycle *cycle);
 
 /* Whether that action deals with the queue's jobs. */
 bool cycle_serves(const struct cycle *cycle, const struct action *action,

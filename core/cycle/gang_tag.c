@@ -4,7 +4,6 @@
 
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
-#include "core/record/schema.h"
 
 struct tagging {
     int64_t binds;
@@ -84,15 +83,11 @@ static bool is_cut(struct cycle *cycle, const struct job *job, const char *tag)
 }
 
 /* The tag that the pod has, or is about to get; NULL if none. */
-static const char *tag_of(struct cycle *cycle, const struct task *task)
+static const char *tag_of(const struct task *task)
 {
-    struct decision bind = {0};
-    struct error error;
-
-    if (!task->bind_in_flight)
-        return task->pod.node_name ? task->pod.gang : NULL;
-    ASSERT(schema_unpack(cycle->arena, &decision_schema, *task->bind_in_flight, &bind, &error));
-    return bind.gang;
+    if (task->tag_in_flight)
+        return task->tag_in_flight;
+    return task->pod.node_name ? task->pod.gang : NULL;
 }
 
 bool gang_is_cut(struct cycle *cycle, const struct job *job)
@@ -100,7 +95,7 @@ bool gang_is_cut(struct cycle *cycle, const struct job *job)
     struct text_list seen = {0};
 
     ARRAY_EACH (task, &job->tasks) {
-        const char *tag = tag_of(cycle, *task);
+        const char *tag = tag_of(*task);
 
         if (!tag || !strstr(tag, "spare=") || text_list_has(&seen, tag))
             continue;

@@ -51,27 +51,20 @@ int line_order(const struct policy *policy, const struct job *left, const struct
     return 0;
 }
 
-static int arrival_order(const struct job *left, const struct job *right)
-{
-    int order = COMPARE(left->group.created_ms, right->group.created_ms);
-
-    return order ? order : strcmp(left->id, right->id);
-}
-
 int job_order_by(const struct policy *policy, const struct job *left, const struct job *right)
 {
     int order = line_order(policy, left, right);
 
     if (!order)
         order = plugins_job_order(policy, left, right);
-    return order ? order : arrival_order(left, right);
+    return order ? order : job_arrival_order(left, right);
 }
 
 int job_order(const struct job *left, const struct job *right)
 {
     if (left->queue->fifo)
         return left->priority != right->priority ? COMPARE(right->priority, left->priority)
-                                                 : arrival_order(left, right);
+                                                 : job_arrival_order(left, right);
     return job_order_by(job_policy(left), left, right);
 }
 

@@ -121,6 +121,10 @@ struct plugin {
     bool follows_pod_view;
     /* Set if it asks a service outside, so that a replay has only the recorded answers. */
     bool asks_outside;
+    /* Set if it must see each pending group that has no pods, in every cycle. Otherwise such groups
+     * sleep (model/cohort.h), and its votes and job order read no more of one than its cohort
+     * shares. A line order, a waiver or an estimate implies it. */
+    bool minds_each_group;
     /* Reports what the argument table cannot express. */
     void (*check)(const struct doc *arguments, struct checker *checker);
     /* Once for each conf that comes into force. Its result is self->settings. */
@@ -235,6 +239,8 @@ struct plugin {
     void (*local_filter)(struct instance *self, const struct shape *shape, struct span span,
                          uint8_t *complaints);
     const struct complaint *local_complaints; /* Ends with a row without a text. */
+    /* Whether local_filter() reads more of the shape than its ports. Without it, it does not. */
+    bool (*reads_request)(struct instance *self, const struct shape *shape);
     void (*local_score)(struct instance *self, const struct shape *shape, struct span span,
                         struct scores scores);
 

@@ -53,6 +53,13 @@ bool job_is_waiting(const struct job *job)
            job->members.by_status[TASK_PENDING] > 0;
 }
 
+int job_arrival_order(const struct job *left, const struct job *right)
+{
+    int order = COMPARE(left->group.created_ms, right->group.created_ms);
+
+    return order ? order : strcmp(left->id, right->id);
+}
+
 int job_id_order(const void *left, const void *right)
 {
     return strcmp((*(const struct job *const *)left)->id, (*(const struct job *const *)right)->id);

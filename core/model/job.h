@@ -158,6 +158,7 @@ struct job {
     int32_t priority;    /* Likewise. */
     bool resolved;       /* Those two have been looked up. */
     bool rests;
+    struct cohort *cohort; /* NULL unless it rests while it waits. */
     uint32_t slot; /* In model.jobs: an index for plugins' arrays, and no basis for order. */
     uint32_t queue_slot;
     uint32_t active_slot;
@@ -259,6 +260,8 @@ void job_set_wait_reason(struct model *model, struct job *job, const struct reas
                          struct decision_id id);
 /* A cycle has found the recorded reason again, perhaps with other amounts. */
 void job_restate_wait_reason(struct job *job, const struct reason *reason);
+/* By creation, then by id. */
+int job_arrival_order(const struct job *left, const struct job *right);
 /* By id, for ARRAY_SORT of a job_list. */
 int job_id_order(const void *left, const void *right);
 /* By id. It is quick for a list that is nearly in order. */

@@ -29,6 +29,7 @@ void model_deinit(struct model *model)
     ARRAY_DEINIT(&model->jobs);
     ARRAY_DEINIT(&model->active);
     ARRAY_DEINIT(&model->unreported);
+    table_deinit(&model->cohorts);
     table_deinit(&model->unlisted);
     table_deinit(&model->jobs_by_id);
     table_deinit(&model->nodes_by_name);

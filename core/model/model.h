@@ -5,6 +5,7 @@
 #ifndef TEPHRA_CORE_MODEL_MODEL_H
 #define TEPHRA_CORE_MODEL_MODEL_H
 
+#include "core/model/cohort.h"
 #include "core/model/columns.h"
 #include "core/model/domains.h"
 #include "core/model/open_bind.h"
@@ -23,6 +24,8 @@ struct model {
     struct table jobs_by_id;
     struct job_list jobs;      /* Those with a PodGroup, in no order. */
     struct job_list active;    /* Those of them that do not rest. */
+    struct table cohorts;      /* By likeness. */
+    uint32_t sleepers;         /* The members of all cohorts. */
     int64_t decoding_revision; /* Rises when the same pod might be decoded differently. */
     bool any_job_resolved;
     bool keeps_given; /* A bound pod keeps its devices, whatever its annotations say later. */

@@ -5,38 +5,6 @@ struct posting {
     struct table items;
 };
 
-static uint64_t address_hash(const void *item)
-{
-    uintptr_t address = (uintptr_t)item;
-
-    return hash_bytes(&address, sizeof(address), 0);
-}
-
-static bool is_itself(const void *item, const void *key)
-{
-    return item == key;
-}
-
-bool set_has(const struct table *set, const void *item)
-{
-    return table_find(set, address_hash(item), is_itself, item);
-}
-
-void set_add(struct table *set, void *item)
-{
-    if (!set_has(set, item))
-        table_insert(set, address_hash(item), item);
-}
-
-void set_remove(struct table *set, const void *item)
-{
-    if (!set_has(set, item))
-        return;
-    table_remove(set, address_hash(item), item);
-    if (!set->count)
-        table_deinit(set);
-}
-
 static uint64_t label_hash(struct label label)
 {
     return hash_bytes(&label, sizeof(label), 0);

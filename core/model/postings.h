@@ -7,12 +7,6 @@
 
 #include "core/model/labels.h"
 
-/* A table as a set of addresses. Adding a member or removing a stranger does nothing. A set that
- * becomes empty holds no memory. */
-bool set_has(const struct table *set, const void *item);
-void set_add(struct table *set, void *item);
-void set_remove(struct table *set, const void *item);
-
 struct postings {
     struct table sets;
 };

@@ -32,7 +32,7 @@ struct queue {
     struct queue *parent; /* NULL if it does not exist. Parents may form a loop. */
     struct policy *policy;
 
-    struct job_list waiting; /* Those for which job_is_waiting(), by id. */
+    struct job_list waiting; /* Its part of cycle.waiting. */
 
     uint64_t reported; /* A hash of the last status.allocated, or 0. */
     uint64_t last_warning;

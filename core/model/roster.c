@@ -28,8 +28,24 @@ static void count_resting(const struct job *job, int times)
 
 void roster_wake(struct model *model, struct job *job)
 {
-    count_resting(job, -1);
+    if (job->cohort)
+        cohort_leave(model, job);
+    else
+        count_resting(job, -1);
     activate(model, job);
+}
+
+static void wake_sleepers(struct model *model)
+{
+    struct job_list sleepers = {0};
+
+    TABLE_EACH (const struct cohort, cohort, &model->cohorts)
+        ARRAY_EACH (member, &cohort->members)
+            ARRAY_PUSH(&sleepers, *member);
+    /* The last of a cohort leaves it most cheaply. */
+    for (uint32_t i = sleepers.count; i-- > 0;)
+        roster_wake(model, sleepers.items[i]);
+    ARRAY_DEINIT(&sleepers);
 }
 
 void roster_leave_queue(struct model *model, struct job *job)
@@ -63,6 +79,7 @@ void roster_remove(struct model *model, struct job *job)
 
 void roster_reset(struct model *model)
 {
+    wake_sleepers(model);
     if (model->any_job_resolved)
         ARRAY_EACH (job, &model->jobs)
             roster_leave_queue(model, *job);
@@ -104,12 +121,14 @@ static bool can_rest(const struct job *job)
            !(job_runs_in_full(job) && job_lacks_min_resources(job));
 }
 
-void roster_review(struct model *model)
+void roster_review(struct model *model, bool lets_sleep)
 {
     struct job_list *active = &model->active;
     const struct job *previous = NULL;
     uint32_t kept = 0;
 
+    if (!lets_sleep)
+        wake_sleepers(model);
     JOBS_EACH (entry, active) {
         struct job *job = *entry;
 
@@ -122,11 +141,15 @@ void roster_review(struct model *model)
         job->history = NULL;
         if (job->wait_reason && !job->tasks_are_sorted)
             job_sort_tasks(job);
-        job->rests = can_rest(job);
-        if (job->rests)
+        job->rests = true;
+        if (can_rest(job)) {
             count_resting(job, 1);
-        else
+        } else if (lets_sleep && job_can_sleep(job)) {
+            cohort_join(model, job);
+        } else {
+            job->rests = false;
             active->items[kept++] = job;
+        }
     }
     active->count = kept;
     job_list_sort(active);

@@ -89,14 +89,6 @@ struct doc stored_unpack(const struct stored *stored, struct arena *arena)
     return unpack_trusted(arena, stored->object.kept);
 }
 
-static const char *put_text(char **room, const char *text)
-{
-    size_t size = strlen(text) + 1;
-
-    *room += size;
-    return memcpy(*room - size, text, size);
-}
-
 struct stored *store_add(struct store *store, enum kind kind, const char *namespace,
                          const char *name, const char *uid)
 {
@@ -105,9 +97,9 @@ struct stored *store_add(struct store *store, enum kind kind, const char *namesp
     char *room = (char *)(stored + 1);
 
     stored->object.kind = kind;
-    stored->object.namespace = put_text(&room, namespace);
-    stored->object.name = put_text(&room, name);
-    stored->object.uid = put_text(&room, uid);
+    stored->object.namespace = text_put(&room, namespace);
+    stored->object.name = text_put(&room, name);
+    stored->object.uid = text_put(&room, uid);
     table_insert(&store->shelves[kind].by_name, name_hash(namespace, name), stored);
     store->count++;
     return stored;

@@ -92,11 +92,11 @@ struct task {
     struct sub_job *sub_job;
     uint32_t job_slot;
     uint32_t node_slot;
-    const char *nominated;              /* With any open intent. Changed only by task_nominate(). */
-    char *promised;                     /* The node of its last recorded `pipeline`, or NULL. */
-    int64_t evicted_ms;                 /* When its open eviction was decided; 0 if it has none. */
-    const struct bytes *bind_in_flight; /* This term's open bind, as a packed decision; or NULL. */
-    bool unconfirmed; /* Binding by an intent of an earlier term, which may yet land. */
+    const char *nominated;     /* With any open intent. Changed only by task_nominate(). */
+    char *promised;            /* The node of its last recorded `pipeline`, or NULL. */
+    int64_t evicted_ms;        /* When its open eviction was decided; 0 if it has none. */
+    const char *tag_in_flight; /* The gang tag of this term's open bind; or NULL. */
+    bool unconfirmed;          /* Binding by an intent of an earlier term, which may yet land. */
 
     /* For its PodScheduled condition; no decision reads these. */
     struct attempt {

@@ -127,7 +127,9 @@ bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node
 
     const struct cycle *cycle = evictor->cycle;
     const struct task *task = evictor->claimant;
-    if (!evictor->may_lift)
+    if (evictor->may_lift)
+        evictor->refusals.is_void = true;
+    else
         *known = (struct victim_shortfall){task->pod.shape->shared.serial,
                                            task->job->queue,
                                            cycle->columns->changed_at[node->index],
@@ -224,12 +226,27 @@ static bool own_job_may_help(struct evictor *evictor)
     return false;
 }
 
+/* Claimants share a number for as long as still_holds() would be true of every declined node. */
+static void number_refusals(struct evictor *evictor)
+{
+    struct shared_refusals *refusals = &evictor->refusals;
+    const struct job *job = evictor->claimant->job;
+
+    if (!evictor->shares_results)
+        *refusals = (struct shared_refusals){0};
+    else if (refusals->is_void || refusals->queue != job->queue ||
+             refusals->priority != job->priority)
+        *refusals = (struct shared_refusals){++evictor->cycle->last_refusals, job->queue,
+                                             .priority = job->priority};
+}
+
 bool evictor_attempt(struct evictor *evictor, struct task *task, room_search *search)
 {
     struct reason why;
 
     evictor->claimant = task;
     evictor->shares_results = can_share_results(evictor);
+    number_refusals(evictor);
     return !task->pod.never_preempts && (!evictor->within_job || own_job_may_help(evictor)) &&
            task_passes_pre_filter(evictor->cycle, task, &why) &&
            search_unless_hopeless(evictor, search);

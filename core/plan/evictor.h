@@ -24,6 +24,12 @@ struct evictor {
     bool may_lift; /* On the last node, an objection may be lifted by evictions elsewhere. */
     struct task_list victims;            /* Scratch. */
     struct victim_shortfall *shortfalls; /* By node: for whom it had too few victims. */
+    struct shared_refusals {
+        uint64_t number; /* For search.refusals. */
+        const struct queue *queue;
+        int32_t priority;
+        bool is_void; /* A node has been declined for a reason that may not last. */
+    } refusals;
     struct prospects prospects;
     struct table hopeless; /* Searches that have failed, and in what state. */
 };

@@ -13,14 +13,6 @@ bool task_fits(struct cycle *cycle, const struct task *task, struct node *node, 
            !node_complaint(cycle, task, node);
 }
 
-bool node_is_within(const struct node_list *within, const struct node *node)
-{
-    for (uint32_t i = 0; within && i < within->count; i++)
-        if (within->items[i] == node)
-            return true;
-    return !within;
-}
-
 struct node *task_find_node(struct cycle *cycle, struct task *task, const struct node_list *within,
                             unsigned flags, struct reason *why)
 {
@@ -29,6 +21,6 @@ struct node *task_find_node(struct cycle *cycle, struct task *task, const struct
     if (node && node_is_within(within, node) &&
         task_fits(cycle, task, node, flags | FIT_WITHOUT_QUOTA))
         return node;
-    node = search_best(cycle, &(struct search){task, SEARCH_ROOM, within}, why);
+    node = search_best(cycle, &(struct search){task, SEARCH_ROOM, .within = within}, why);
     return node && (!(flags & FIT_NOW) || node_has_idle_room(cycle, task, node)) ? node : NULL;
 }

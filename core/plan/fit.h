@@ -17,9 +17,6 @@ enum fit {
 /* The task is pending and has passed the pre-filters, and the node is usable. */
 bool task_fits(struct cycle *cycle, const struct task *task, struct node *node, unsigned flags);
 
-/* NULL stands for all nodes. */
-bool node_is_within(const struct node_list *within, const struct node *node);
-
 /* The node to which the task is nominated if it fits there, and else the best. The queue is not
  * asked. If none will ever do, `why` (unless NULL) says what is in the way. */
 struct node *task_find_node(struct cycle *cycle, struct task *task, const struct node_list *within,

@@ -61,7 +61,7 @@ static void keep_or_drop(struct cycle *cycle, struct job *job)
     job->held = job->members.by_status[TASK_PIPELINED] && complete_promise(cycle, job);
     if (job->held)
         return;
-    withdraw_promises(cycle, job, task_is_held);
+    withdraw_tasks(cycle, job, task_is_held);
 
     struct nominee_list nominees = nominees_of(cycle, job);
     note_expiry(cycle, job, &nominees);
@@ -133,14 +133,4 @@ void hold_plan(struct cycle *cycle, struct job *job, uint32_t mark)
         at->nominate = binding && !at->held;
         at->held = binding;
     }
-}
-
-void withdraw_promises(struct cycle *cycle, const struct job *job, task_test *test)
-{
-    if (!job->members.by_status[TASK_PIPELINED])
-        return;
-
-    struct task_list tasks = tasks_where(cycle, job, test);
-    ARRAY_EACH (task, &tasks)
-        trial_withdraw(cycle, *task);
 }

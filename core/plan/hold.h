@@ -19,7 +19,4 @@ void holds_restore(struct cycle *cycle);
 /* Turns the placements of a verified plan, made since the mark, into a promise. */
 void hold_plan(struct cycle *cycle, struct job *job, uint32_t mark);
 
-/* Makes those of its pipelined tasks that pass the test pending again. */
-void withdraw_promises(struct cycle *cycle, const struct job *job, task_test *test);
-
 #endif

@@ -129,11 +129,12 @@ void place_tasks(struct cycle *cycle, struct work *work, struct sub_job *sub_job
 bool place_best_effort(struct cycle *cycle, struct task *task)
 {
     struct reason why;
-    struct node *node =
-        task_passes_pre_filter(cycle, task, &why)
-            ? search_best(cycle,
-                          &(struct search){task, SEARCH_FILTERS, nodes_in_reach(cycle, task)}, &why)
-            : NULL;
+    struct node *node = task_passes_pre_filter(cycle, task, &why)
+                            ? search_best(cycle,
+                                          &(struct search){task, SEARCH_FILTERS,
+                                                           .within = nodes_in_reach(cycle, task)},
+                                          &why)
+                            : NULL;
 
     if (!node)
         cycle_refuse(cycle, task->job, task, &why);

@@ -10,6 +10,7 @@
 #include "core/cycle/hooks.h"
 #include "core/cycle/reach.h"
 #include "core/cycle/trial.h"
+#include "core/plan/prospects.h"
 #include "core/plan/second_try.h"
 
 struct turn {
@@ -27,6 +28,8 @@ struct turn {
     /* The failed trial that placed the most, the first by name of equals. */
     const struct domain *nearest;
     struct reason nearest_reason;
+    bool found_no_room;      /* Some trial has found no node for any pod. */
+    struct least_need least; /* No amounts until they are needed. */
 };
 
 struct solution {
@@ -63,27 +66,29 @@ static struct domain_score score_domain(const struct turn *turn, const struct su
     return total;
 }
 
-/* Takes the domains of the next tier off the list. */
-static struct solution_list next_tier(const struct turn *turn, struct domain_list *domains)
+/* Moves the domains of the next tier from the list to `tier`, which is on the heap. */
+static void take_next_tier(struct domain_list *domains, struct solution_list *tier)
 {
-    struct solution_list tier = {0};
-
+    tier->count = 0;
     while (domains->count &&
-           (!tier.count || domains->items[0]->tier == tier.items[0].domain->tier)) {
-        ARENA_PUSH(turn->cycle->arena, &tier, {.domain = *domains->items++});
+           (!tier->count || domains->items[0]->tier == tier->items[0].domain->tier)) {
+        ARRAY_PUSH(tier, {.domain = *domains->items++});
         domains->count--;
     }
-    return tier;
 }
 
 /* One sub-job. */
 
+static bool would_be_nearest(const struct turn *turn, const struct domain *domain, int64_t placed)
+{
+    return !turn->nearest || placed > turn->nearest_reason.placed ||
+           (placed == turn->nearest_reason.placed && domain->index < turn->nearest->index);
+}
+
 static void note_failure(struct turn *turn, const struct domain *domain, const struct reason *why)
 {
     TRACE(domain_failed, turn->cycle, turn->job, domain, why);
-    if (turn->nearest &&
-        (why->placed < turn->nearest_reason.placed ||
-         (why->placed == turn->nearest_reason.placed && domain->index >= turn->nearest->index)))
+    if (!would_be_nearest(turn, domain, why->placed))
         return;
     turn->nearest = domain;
     turn->nearest_reason = *why;
@@ -101,6 +106,7 @@ static bool try_part(struct turn *turn, const struct part *part, struct solution
     *copy = part_copy(cycle, part);
     job->why = NULL;
     place_tasks(cycle, &copy->work, part->sub_job, within);
+    turn->found_no_room |= trial_mark(cycle) == mark;
 
     bool solved = trial_mark(cycle) > mark && (sub_job_is_ready(job, part->sub_job) ||
                                                sub_job_is_pipelined(job, part->sub_job));
@@ -146,36 +152,40 @@ static struct solution *best_for_part(struct turn *turn, const struct part *part
     return best;
 }
 
+static struct domain_list domains_for_part(const struct turn *turn, const struct sub_job *sub_job,
+                                           const struct domain *within)
+{
+    struct domain_query query = {&sub_job->reach, .within = within};
+
+    if (!turn->settles_for_minimum)
+        query.need = sub_job_request(turn->cycle, turn->job, sub_job, true);
+    return domains_to_try(turn->cycle, turn->job, &query);
+}
+
 /* Leaves the best solution's steps in effect, and its remaining work in `part`. */
 static bool place_part(struct turn *turn, struct part *part, const struct domain *within,
                        double *score)
 {
-    struct cycle *cycle = turn->cycle;
     struct sub_job *sub_job = part->sub_job;
-    struct tally request = sub_job_request(cycle, turn->job, sub_job, false);
-    struct domain_query query = {&sub_job->reach, .within = within};
+    struct tally request = sub_job_request(turn->cycle, turn->job, sub_job, false);
+    struct domain_list domains = domains_for_part(turn, sub_job, within);
+    struct solution_list tier = {0};
+    const struct solution *best = NULL;
 
-    if (!turn->settles_for_minimum)
-        query.need = sub_job_request(cycle, turn->job, sub_job, true);
-
-    struct domain_list domains = domains_to_try(cycle, turn->job, &query);
-
-    while (domains.count) {
-        struct solution_list tier = next_tier(turn, &domains);
-
+    while (!best && domains.count) {
+        take_next_tier(&domains, &tier);
         ARRAY_EACH (solution, &tier)
             solution->score = score_domain(turn, sub_job, &request, solution->domain);
+        best = best_for_part(turn, part, &tier, score);
+    }
 
-        const struct solution *best = best_for_part(turn, part, &tier, score);
-        if (!best)
-            continue;
-        if (!trial_redo(cycle, &best->steps))
-            return false;
+    bool placed = best && trial_redo(turn->cycle, &best->steps);
+    if (placed) {
         *part = best->parts.items[0];
         sub_job->reach.anchor = domain_common(sub_job->reach.anchor, best->domain);
-        return true;
     }
-    return false;
+    ARRAY_DEINIT(&tier);
+    return placed;
 }
 
 /* The whole job. */
@@ -231,6 +241,27 @@ static void set_bounds(const struct turn *turn, const struct parts *parts,
     ARRAY_SORT(tier, most_promising_first);
 }
 
+/* Whether a trial there would place nothing, as an earlier one has, and so could tell nothing new:
+ * not even the reason for the job's failure. */
+static bool is_futile(struct turn *turn, const struct domain *domain)
+{
+    struct cycle *cycle = turn->cycle;
+    const struct job *job = turn->job;
+
+    if (!turn->found_no_room || turn->searches || job->group.sub_policies.count ||
+        cycle->request->plain || cycle->asks_outside || observer_traces(cycle->request->observer))
+        return false;
+    ARRAY_EACH (inner, &domain->subtree)
+        if (would_be_nearest(turn, *inner, members_count(&job->members, COUNTED_PROMISED)))
+            return false;
+    if (!turn->least.each.count)
+        turn->least = job_least_need(cycle, job);
+    ARRAY_EACH (node, &domain->nodes)
+        if (pods_that_fit(cycle, &turn->least, (*node)->index, NULL))
+            return false;
+    return domain != turn->domains->root;
+}
+
 static const struct solution *best_for_job(struct turn *turn, const struct parts *parts,
                                            struct solution_list *tier)
 {
@@ -240,7 +271,8 @@ static const struct solution *best_for_job(struct turn *turn, const struct parts
     ARRAY_EACH (solution, tier) {
         if (best && !turn->exhaustive && most_promising_first(best, solution) < 0)
             break;
-        if (try_job(turn, parts, solution) && (!best || most_promising_first(solution, best) < 0))
+        if (!is_futile(turn, solution->domain) && try_job(turn, parts, solution) &&
+            (!best || most_promising_first(solution, best) < 0))
             best = solution;
     }
     return best;
@@ -277,21 +309,50 @@ static struct reason explain_failure(const struct turn *turn)
     return why;
 }
 
+/* Drops the domains within which a job's only part would have none to try. */
+static void keep_promising(const struct turn *turn, const struct part *part,
+                           struct domain_list *domains)
+{
+    part->sub_job->reach.anchor = part->anchor;
+
+    struct domain_list open = domains_for_part(turn, part->sub_job, turn->domains->root);
+    bool *is_open = NEW_ARRAY(bool, turn->domains->all.count);
+    uint32_t kept = 0;
+
+    ARRAY_EACH (domain, &open)
+        is_open[(*domain)->index] = true;
+    for (uint32_t i = 0; open.count && i < domains->count; i++) {
+        bool any = false;
+
+        ARRAY_EACH (inner, &domains->items[i]->subtree)
+            any |= is_open[(*inner)->index];
+        if (any)
+            domains->items[kept++] = domains->items[i];
+    }
+    domains->count = kept;
+    free(is_open);
+}
+
 static const struct solution *solve(struct turn *turn, const struct parts *parts)
 {
     struct job *job = turn->job;
     struct domain_query query = {&job->reach, .within = turn->domains->root};
+    struct solution_list tier = {0};
     const struct solution *best = NULL;
 
     if (!turn->settles_for_minimum || !job->promised_count)
         tally_add(turn->cycle->arena, &query.need, &job->group.min_resources, 1);
 
     struct domain_list domains = domains_to_try(turn->cycle, job, &query);
+    if (domains.count > 1 && !job->group.sub_policies.count && !turn->exhaustive)
+        keep_promising(turn, &parts->items[0], &domains);
     while (!best && domains.count) {
-        struct solution_list tier = next_tier(turn, &domains);
-
+        take_next_tier(&domains, &tier);
         best = best_for_job(turn, parts, &tier);
     }
+    if (best)
+        best = arena_copy(turn->cycle->arena, best, sizeof(*best));
+    ARRAY_DEINIT(&tier);
     return best;
 }
 

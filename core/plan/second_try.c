@@ -248,8 +248,8 @@ static bool place_from(struct gang_search *search, uint32_t index)
         if (--search->retries <= 0)
             return false;
         if (i == 0)
-            search_by_name(cycle, &(struct search){task, SEARCH_ROOM, within}, add_alternative,
-                           &found);
+            search_by_name(cycle, &(struct search){task, SEARCH_ROOM, .within = within},
+                           add_alternative, &found);
     }
     return false;
 }

@@ -1,6 +1,7 @@
 #include "core/plan/tasks.h"
 
 #include "core/cycle/hooks.h"
+#include "core/cycle/trial.h"
 
 static int by_task_order(const void *context, const void *left, const void *right)
 {
@@ -35,6 +36,16 @@ struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_te
             ARENA_PUSH(cycle->arena, &tasks, *task);
     ARRAY_SORT(&tasks, task_name_order);
     return tasks;
+}
+
+void withdraw_tasks(struct cycle *cycle, const struct job *job, task_test *test)
+{
+    if (!job->members.by_status[TASK_ALLOCATED] && !job->members.by_status[TASK_PIPELINED])
+        return;
+
+    struct task_list tasks = tasks_where(cycle, job, test);
+    ARRAY_EACH (task, &tasks)
+        trial_withdraw(cycle, *task);
 }
 
 bool task_is_ungated(const struct task *task)

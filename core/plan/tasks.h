@@ -22,6 +22,8 @@ bool tasks_are_alike(const struct task *left, const struct task *right);
 
 /* By name. */
 struct task_list tasks_where(struct cycle *cycle, const struct job *job, task_test *test);
+/* Makes those of its tasks on trial that pass the test pending again. */
+void withdraw_tasks(struct cycle *cycle, const struct job *job, task_test *test);
 /* The job's pending tasks that pass the test, in task order. */
 struct heap task_heap(struct cycle *cycle, const struct job *job, task_test *test);
 

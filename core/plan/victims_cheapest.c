@@ -309,8 +309,8 @@ bool evict_cheapest(struct evictor *evictor, const struct node_list *within)
     if (task_is_allocatable(cycle, claimant, &why))
         weighing.best = task_find_node(cycle, claimant, within, FIT_EVENTUALLY, NULL);
     if (!weighing.best)
-        search_by_score(cycle, &(struct search){claimant, SEARCH_EVICTION, within}, weigh_node,
-                        &weighing);
+        search_by_score(cycle, &(struct search){claimant, SEARCH_EVICTION, .within = within},
+                        weigh_node, &weighing);
     cycle->preemption_attempts += weighing.chosen.count && evictor->type == EVICTION_PREEMPT;
     ARRAY_EACH (victim, &weighing.chosen)
         trial_evict(cycle, *victim, claimant);

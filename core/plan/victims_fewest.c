@@ -104,8 +104,9 @@ static struct option choose_option(struct evictor *evictor, const struct preempt
     struct node_list nodes = {0};
     struct option best = {0};
 
-    search_by_name(evictor->cycle, &(struct search){evictor->claimant, SEARCH_EVICTION, NULL},
-                   collect, &nodes);
+    search_by_name(evictor->cycle,
+                   &(struct search){evictor->claimant, SEARCH_EVICTION, .within = NULL}, collect,
+                   &nodes);
 
     int64_t wanted = MAXIMUM(settings->fewest, nodes.count * settings->percentage / 100);
     wanted = MAXIMUM(MINIMUM(wanted, settings->most), 1);

@@ -24,5 +24,6 @@ bool evict_in_order(void *context, struct node *node)
     if (can_run && trial_pipeline(cycle, evictor->claimant, node))
         return true;
     trial_undo(cycle, mark);
+    evictor->refusals.is_void = true;
     return false;
 }

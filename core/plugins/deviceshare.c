@@ -116,6 +116,11 @@ static void deviceshare_close(struct instance *self)
 
 /* Filters and scores. */
 
+static bool deviceshare_reads_request(struct instance *self, const struct shape *shape)
+{
+    return card_table_demands(self->state, shape);
+}
+
 static void deviceshare_local_filter(struct instance *self, const struct shape *shape,
                                      struct span span, uint8_t *complaints)
 {
@@ -309,6 +314,7 @@ const struct plugin deviceshare_plugin = {
     .placed = deviceshare_placed,
     .binding = deviceshare_binding,
     .lost_assignment = deviceshare_lost_assignment,
+    .reads_request = deviceshare_reads_request,
     .local_filter = deviceshare_local_filter,
     .local_score = deviceshare_local_score,
     .filters = deviceshare_filters,

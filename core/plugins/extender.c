@@ -384,6 +384,7 @@ static bool extender_score(struct instance *self, const struct task *task,
 
 const struct plugin extender_plugin = {
     .name = EXTENDER_NAME,
+    .minds_each_group = true,
     .asks_outside = true,
     .arguments = ARGUMENTS,
     .check = extender_check,

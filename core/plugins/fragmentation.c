@@ -196,6 +196,7 @@ static void fragmentation_score(struct instance *self, const struct shape *shape
 
 const struct plugin fragmentation_plugin = {
     .name = "fragmentation",
+    .minds_each_group = true,
     .arguments = (const struct argument[]){{WEIGHT, ARGUMENT_INTEGER}, {0}},
     .configure = fragmentation_configure,
     .open = fragmentation_open,

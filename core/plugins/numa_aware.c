@@ -284,6 +284,12 @@ static struct numa_answer ask(struct instance *self, const struct shape *shape,
 
 /* Hooks. */
 
+static bool numa_reads_request(struct instance *self, const struct shape *shape)
+{
+    (void)self;
+    return policy_of(shape);
+}
+
 static void numa_local_filter(struct instance *self, const struct shape *shape, struct span span,
                               uint8_t *complaints)
 {
@@ -437,6 +443,7 @@ const struct plugin numa_aware_plugin = {
     .placed = numa_placed,
     .binding = numa_binding,
     .lost_assignment = numa_lost_assignment,
+    .reads_request = numa_reads_request,
     .local_filter = numa_local_filter,
     .local_complaints = COMPLAINTS,
     .may_wait = numa_may_wait,

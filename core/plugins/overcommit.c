@@ -65,7 +65,7 @@ static void *overcommit_open(struct instance *self)
     }
 
     reservations_init(&state->reservations, cycle, state->limit);
-    if (!any_is_pending(&cycle->waiting))
+    if (!cycle->model->sleepers && !any_is_pending(&cycle->waiting))
         return state; /* Nobody will ask. */
     for (uint32_t dimension = 0; dimension < row_width(cycle); dimension++)
         state->used[dimension] = used_on_nodes(cycle->columns, dimension);

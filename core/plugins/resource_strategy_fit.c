@@ -73,6 +73,12 @@ static void keep_proportion(struct cycle *cycle, const struct proportion *propor
     }
 }
 
+static bool strategy_reads_request(struct instance *self, const struct shape *shape)
+{
+    (void)shape;
+    return ((const struct strategy_conf *)self->settings)->proportions.count;
+}
+
 static void strategy_filter(struct instance *self, const struct shape *shape, struct span span,
                             uint8_t *complaints)
 {
@@ -177,6 +183,7 @@ const struct plugin resource_strategy_fit_plugin = {
                                            {0}},
     .check = strategy_check,
     .configure = strategy_configure,
+    .reads_request = strategy_reads_request,
     .local_filter = strategy_filter,
     .local_score = strategy_score,
 };

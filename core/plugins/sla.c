@@ -96,6 +96,7 @@ static void sla_close(struct instance *self)
 
 const struct plugin sla_plugin = {
     .name = "sla",
+    .minds_each_group = true,
     .arguments = (const struct argument[]){{WAITING_TIME, ARGUMENT_DURATION}, {0}},
     .open = sla_open,
     .close = sla_close,

@@ -58,6 +58,19 @@ void pack_text(struct buffer *out, const char *text)
     pack_string(out, text, strlen(text));
 }
 
+void pack_text_member(struct buffer *out, struct bytes key, const char *text)
+{
+    const size_t length = strlen(text);
+    char *end = value_begin(out, key.size + HEADER_LIMIT_BYTES + length);
+
+    put_str(&end, key.size);
+    short_copy(end, key.data, key.size);
+    end += key.size;
+    put_str(&end, length);
+    value_end(out, end + length);
+    short_copy(end, text, length);
+}
+
 void pack_bytes(struct buffer *out, struct bytes bytes)
 {
     char *end = value_begin(out, bytes.size);

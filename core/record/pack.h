@@ -9,6 +9,8 @@
 void pack_doc(struct buffer *out, const struct doc *doc);
 void pack_text(struct buffer *out, const char *text);
 void pack_sized_text(struct buffer *out, struct bytes text);
+/* A key and its text, in one step. */
+void pack_text_member(struct buffer *out, struct bytes key, const char *text);
 void pack_bytes(struct buffer *out, struct bytes bytes);
 void pack_integer(struct buffer *out, int64_t integer);
 void pack_boolean(struct buffer *out, bool boolean);

@@ -16,13 +16,15 @@ static struct any_list list_at(const void *member)
 
 static bool is_all_zero(const struct schema *schema, const char *value);
 
-static inline bool is_zero(const struct field *field, const void *member)
+/* The commonest types come before the switch, whose jump is hard to predict. */
+__attribute__((always_inline)) static inline bool is_zero(const struct field *field,
+                                                          const void *member)
 {
-    switch (field->type) {
-    case FIELD_TEXT:
+    if (field->type == FIELD_TEXT)
         return !*(const char *const *)member || !**(const char *const *)member;
-    case FIELD_INTEGER:
+    if (field->type == FIELD_INTEGER)
         return !*(const int64_t *)member;
+    switch (field->type) {
     case FIELD_BOOLEAN:
         return !*(const bool *)member;
     case FIELD_BYTES:
@@ -37,8 +39,9 @@ static inline bool is_zero(const struct field *field, const void *member)
         return !list_at(member).count;
     case FIELD_STRUCT:
         return is_all_zero(field->schema, member);
+    default:
+        return true;
     }
-    return true;
 }
 
 static bool is_all_zero(const struct schema *schema, const char *value)
@@ -47,22 +50,6 @@ static bool is_all_zero(const struct schema *schema, const char *value)
         if (!is_zero(&schema->fields[i], value + schema->fields[i].offset))
             return false;
     return true;
-}
-
-/* The texts of a long list lie all over the heap, so each item's are asked for in advance. */
-static void pack_items(struct buffer *out, const struct schema *schema, struct any_list list)
-{
-    const uint32_t ahead = 4;
-
-    for (uint32_t i = 0; i < list.count; i++) {
-        const char *item = list.items + i * schema->size;
-
-        for (size_t at = 0; i + ahead < list.count && at < schema->field_count; at++)
-            if (schema->fields[at].type == FIELD_TEXT)
-                __builtin_prefetch(*(const char *const *)(item + ahead * schema->size +
-                                                          schema->fields[at].offset));
-        schema_pack(out, schema, item);
-    }
 }
 
 static void pack_member(struct buffer *out, const struct field *field, const void *member)
@@ -99,7 +86,8 @@ static void pack_member(struct buffer *out, const struct field *field, const voi
         break;
     case FIELD_LIST:
         pack_list_header(out, list_at(member).count);
-        pack_items(out, field->schema, list_at(member));
+        for (uint32_t i = 0; i < list_at(member).count; i++)
+            schema_pack(out, field->schema, list_at(member).items + i * field->schema->size);
         break;
     }
 }
@@ -112,12 +100,17 @@ void schema_pack(struct buffer *out, const struct schema *schema, const void *va
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct field *field = &schema->fields[i];
         const void *member = (const char *)value + field->offset;
+        const struct bytes key = {field->key, field->key_size};
 
         if (is_zero(field, member))
             continue;
-        pack_sized_text(out, (struct bytes){field->key, field->key_size});
-        pack_member(out, field, member);
         count++;
+        if (field->type == FIELD_TEXT) { /* Most are, and this spares them a call. */
+            pack_text_member(out, key, *(const char *const *)member);
+            continue;
+        }
+        pack_sized_text(out, key);
+        pack_member(out, field, member);
     }
     pack_map_end(out, begun, count);
 }

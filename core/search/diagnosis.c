@@ -244,39 +244,77 @@ static const struct complaint *more_telling(const struct complaint *first,
                : first;
 }
 
-struct node_tally *tally_nodes(struct cycle *cycle, const struct search *search,
-                               const struct ranking *ranking,
-                               const struct complaint *const *complaints)
+/* Without a ranking, no free filter has been asked. */
+static void add_nodes(struct cycle *cycle, struct node_tally *tally, const struct task *task,
+                      const struct node_list *nodes, const struct ranking *ranking,
+                      const struct complaint *const *complaints)
 {
-    const struct task *task = search->task;
-    const struct node_list *nodes = search->within ? search->within : &cycle->columns->nodes;
-    struct node_tally tally = begin_tally(cycle, search);
+    const bool are_all = nodes == &cycle->columns->nodes;
     uint8_t *fixed = nodes->count > FEW_NODES
                          ? memory_copy(fixed_ranks(cycle, task), cycle->columns->padded_count)
                          : NULL;
 
     ARRAY_EACH (entry, nodes) {
         const struct node *node = *entry;
-        uint32_t index = search->within ? node->index : (uint32_t)(entry - nodes->items);
+        uint32_t index = are_all ? (uint32_t)(entry - nodes->items) : node->index;
         bool suitable = fixed ? fixed[index] != RANK_REFUSED : !fixed_complaint(cycle, task, node);
-        bool has_room = !tally_room(&tally, index, suitable);
+        bool has_room = !tally_room(tally, index, suitable);
         const struct complaint *complaint = NULL;
 
         if (suitable && has_room) {
             complaint = ranking && ranking->ranks[index] ? complaints[index]
                                                          : any_local_complaint(task, node);
-            tally.blocker = more_telling(tally.blocker, complaint);
-            tally.any_has_room = true;
+            tally->blocker = more_telling(tally->blocker, complaint);
+            tally->any_has_room = true;
         } else if (!suitable) {
             complaint = has_room ? fixed_complaint(cycle, task, node) : NULL;
-            if (!tally.large_enough)
-                consider_unsuitable(cycle, &tally, task, node, has_room);
+            if (!tally->large_enough)
+                consider_unsuitable(cycle, tally, task, node, has_room);
         }
         if (has_room && complaint)
-            count_complaint(&tally, complaint);
+            count_complaint(tally, complaint);
     }
     free(fixed);
+}
+
+static const struct node_list *nodes_searched(const struct cycle *cycle,
+                                              const struct search *search)
+{
+    return search->within ? search->within : &cycle->columns->nodes;
+}
+
+struct node_tally *tally_nodes(struct cycle *cycle, const struct search *search)
+{
+    struct node_tally tally = begin_tally(cycle, search);
+
+    add_nodes(cycle, &tally, search->task, nodes_searched(cycle, search), NULL, NULL);
     return arena_copy(cycle->arena, &tally, sizeof(tally));
+}
+
+/* Of nodes without room, two things depend on their order: which unsuitable one comes nearest,
+ * which matters only while none is large enough; and the rounding of sums beyond 2^53. */
+const struct roomy_nodes *roomy_nodes_create(struct cycle *cycle, struct task *task,
+                                             const struct node_list *roomy,
+                                             const struct node_list *others)
+{
+    const struct roomy_nodes created = {
+        candidates_of(roomy, cycle->arena),
+        tally_nodes(cycle, &(struct search){task, SEARCH_ROOM, .within = others})};
+
+    ARRAY_EACH (amount, task_request(task))
+        if (tally_real(&cycle->columns->total, amount->dimension) >= 0x1p53)
+            return NULL;
+    return created.others->large_enough ? arena_copy(cycle->arena, &created, sizeof(created))
+                                        : NULL;
+}
+
+static void adopt_request(struct node_tally *tally, const struct task *task)
+{
+    for (uint32_t i = 0; i < tally->shortage_count; i++) {
+        struct amount *amount = &tally->shortages[i].amount;
+
+        amount->value = amounts_get(task_request(task), amount->dimension);
+    }
 }
 
 bool tally_finds_no_room(const struct node_tally *tally)
@@ -297,21 +335,25 @@ struct doc tally_histogram(const struct cycle *cycle, const struct node_tally *t
 struct reason tally_reason(const struct cycle *cycle, struct node_tally *tally,
                            const struct task *task)
 {
-    for (uint32_t i = 0; i < tally->shortage_count; i++) {
-        struct amount *amount = &tally->shortages[i].amount;
-
-        amount->value = amounts_get(task_request(task), amount->dimension);
-    }
+    adopt_request(tally, task);
     return conclude(cycle, tally);
 }
 
 struct reason diagnose(struct cycle *cycle, const struct search *search,
                        const struct ranking *ranking, const struct complaint *const *complaints,
-                       struct arena *arena)
+                       const struct roomy_nodes *roomy, struct arena *arena)
 {
-    const struct node_tally *tally = tally_nodes(cycle, search, ranking, complaints);
-    struct reason reason = conclude(cycle, tally);
+    struct node_tally tally = roomy ? *roomy->others : begin_tally(cycle, search);
 
-    reason.nodes = tally_histogram(cycle, tally);
+    if (roomy) {
+        tally.shortages = arena_copy(cycle->arena, tally.shortages,
+                                     tally.shortage_count * sizeof(*tally.shortages));
+        adopt_request(&tally, search->task);
+    }
+    add_nodes(cycle, &tally, search->task,
+              roomy ? &roomy->listed.nodes : nodes_searched(cycle, search), ranking, complaints);
+
+    struct reason reason = conclude(cycle, &tally);
+    reason.nodes = tally_histogram(cycle, &tally);
     return reason_copy(arena, &reason);
 }

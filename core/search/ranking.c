@@ -195,12 +195,14 @@ static void build_tree(const struct cycle *cycle, struct ranking *ranking)
 
 /* Visiting. */
 
-static bool has_only_gained_pods(const struct cycle *cycle, const struct hidden_nodes *since)
+static bool refusals_still_hold(const struct cycle *cycle, const struct ranking *ranking)
 {
+    const struct hidden_nodes *since = &ranking->hidden;
+
     if (since->cycle != cycle->searcher->cycles || since->mark > trial_mark(cycle) ||
         since->state != trial_state_at(cycle, since->mark))
         return false;
-    for (uint32_t i = since->mark; i < trial_mark(cycle); i++) {
+    for (uint32_t i = since->mark; ranking->mode != SEARCH_EVICTION && i < trial_mark(cycle); i++) {
         const struct step *step = &cycle->steps.items[i];
 
         if (step->before.status != TASK_PENDING && step->after.status != TASK_BINDING)
@@ -213,7 +215,7 @@ static bool has_only_gained_pods(const struct cycle *cycle, const struct hidden_
 static bool choose_hidden(const struct cycle *cycle, struct ranking *ranking, uint64_t class)
 {
     const struct hidden_nodes *hidden = &ranking->hidden;
-    const bool keeps = class && hidden->class == class && has_only_gained_pods(cycle, hidden);
+    const bool keeps = class && hidden->class == class && refusals_still_hold(cycle, ranking);
 
     if (hidden->class && !keeps) {
         fill_keys(cycle, cycle->columns->nodes.count, ranking->ranks, ranking->scores.node,
@@ -258,15 +260,23 @@ bool ranking_visit(struct cycle *cycle, struct ranking *ranking, uint64_t class,
 
 /* Keeping rankings. */
 
-/* Lays the arrays out behind the ranking, and judges every node. */
-static void build(struct review *review)
+static void evaluate_listed(struct review *review, const uint32_t *indexes, uint32_t count)
+{
+    for (uint32_t done = 0; done < count; done += SPAN_LIMIT)
+        evaluate_scattered(review, (struct span){.count = MINIMUM(SPAN_LIMIT, count - done),
+                                                 .indexes = indexes + done});
+}
+
+/* Lays the arrays out behind the ranking, and judges every node, or `only` those. */
+static void build(struct review *review, const struct candidates *only)
 {
     struct ranking *ranking = review->ranking;
-    uint32_t count = review->cycle->columns->nodes.count;
+    uint32_t count = only ? 0 : review->cycle->columns->nodes.count;
     uint32_t length = review->cycle->columns->padded_count;
     double *room = (double *)(ranking + 1);
 
     *ranking = (struct ranking){.serial = ++review->cycle->searcher->rankings_built,
+                                .mode = review->mode,
                                 .scores = {room, room + length},
                                 .levels = {room + 2 * (size_t)length},
                                 .ranks = (uint8_t *)ranking + ranking_size(length) - length};
@@ -274,8 +284,12 @@ static void build(struct review *review)
         evaluate_neighbours(review,
                             (struct span){first, .count = MINIMUM(SPAN_LIMIT, count - first)});
     score_unscored(review);
-    for (uint32_t i = count; i < length; i++)
-        ranking->levels[0][i] = -INFINITY;
+    for (double *key = ranking->levels[0] + count, *end = key + length - count; key < end; key++)
+        *key = -INFINITY;
+    if (only) {
+        memset(ranking->ranks, RANK_REFUSED, length);
+        evaluate_listed(review, only->indexes, only->nodes.count);
+    }
     build_tree(review->cycle, ranking);
 }
 
@@ -298,9 +312,7 @@ static bool catch_up(struct review *review)
     }
     if (count > budget)
         return false;
-    for (uint32_t done = 0; done < count; done += SPAN_LIMIT)
-        evaluate_scattered(review, (struct span){.count = MINIMUM(SPAN_LIMIT, count - done),
-                                                 .indexes = changed + done});
+    evaluate_listed(review, changed, count);
     if (count > columns->padded_count / (4 * COLUMN_BLOCK) + 1)
         build_tree(review->cycle, ranking);
     else
@@ -314,7 +326,8 @@ static struct cache_key ranking_key(const struct task *task, enum search_mode mo
     return (struct cache_key){job_policy(task->job), task->pod.shape->shared.serial, mode};
 }
 
-struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum search_mode mode)
+struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum search_mode mode,
+                            const struct candidates *only)
 {
     struct cache_key key = ranking_key(task, mode);
     bool fresh;
@@ -327,13 +340,15 @@ struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum s
     struct cache_entry *entry = cache_get(&cycle->searcher->rankings, key,
                                           ranking_size(cycle->columns->padded_count), &fresh);
     struct ranking *ranking = entry->data;
+    if (only) /* It is quickly made again, so the next shape may as well have its memory. */
+        cache_retire(&cycle->searcher->rankings, key);
     if (!fresh && ranking->clock == cycle->columns->clock)
         return ranking;
 
     uint32_t unscored[SPAN_LIMIT];
     struct review review = {cycle, task, mode, ranking, .unscored = unscored};
     if (fresh || !catch_up(&review))
-        build(&review);
+        build(&review, only);
     ranking->clock = cycle->columns->clock;
     ranking->diagnosis = NULL;
     ranking->diagnosis_arena = &entry->extras;

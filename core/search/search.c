@@ -26,6 +26,7 @@ struct scan {
     struct cycle *cycle;
     const struct search *search;
     struct policy *policy;
+    const struct roomy_nodes *roomy; /* NULL unless few nodes are known to have room. */
     struct ranking *ranking;
     uint64_t filtering; /* Bit k: participant k of HOOK_FILTER has something to say. */
     uint32_t free_filters;
@@ -58,10 +59,12 @@ static bool scores(struct instance *self, const struct task *task)
     return !self->plugin->scores || self->plugin->scores(self, task);
 }
 
-static struct scan begin_scan(struct cycle *cycle, const struct search *search)
+static struct scan begin_scan(struct cycle *cycle, const struct search *search,
+                              const struct roomy_nodes *roomy)
 {
-    struct scan scan = {cycle, search, job_policy(search->task->job),
-                        .ranking = ranking_get(cycle, search->task, search->mode)};
+    struct scan scan = {
+        cycle, search, job_policy(search->task->job), roomy,
+        .ranking = ranking_get(cycle, search->task, search->mode, roomy ? &roomy->listed : NULL)};
 
     if (!scan.ranking->passing)
         return scan;
@@ -317,12 +320,13 @@ static void explain_failure(const struct scan *scan, struct reason *why)
     struct ranking *ranking = scan->ranking;
 
     if (ranking->passing || scan->search->within) {
-        *why = diagnose(cycle, scan->search, ranking, cycle->searcher->complaints, cycle->arena);
+        *why = diagnose(cycle, scan->search, ranking, cycle->searcher->complaints, scan->roomy,
+                        cycle->arena);
         return;
     }
     if (!ranking->diagnosis) {
         arena_reset(ranking->diagnosis_arena);
-        *why = diagnose(cycle, scan->search, ranking, NULL, ranking->diagnosis_arena);
+        *why = diagnose(cycle, scan->search, ranking, NULL, scan->roomy, ranking->diagnosis_arena);
         ranking->diagnosis = arena_copy(ranking->diagnosis_arena, why, sizeof(*why));
     }
     *why = reason_copy(cycle->arena, ranking->diagnosis);
@@ -366,7 +370,8 @@ static struct node *find_best(const struct scan *scan, struct reason *why, bool 
 
     if (best)
         return best;
-    best = best_of_all(scan, scan->search->within, &present);
+    best = best_of_all(scan, scan->roomy ? &scan->roomy->listed.nodes : scan->search->within,
+                       &present);
     *scoring_failed = !best && present > 1U << RANK_REFUSED;
     if (!best && why && present == 1U << RANK_REFUSED)
         *why = (struct reason){REASON_FILTER, "devices",
@@ -399,10 +404,12 @@ static struct failed_search *failure_slot(const struct scan *scan, struct failed
 
 struct node *search_best(struct cycle *cycle, const struct search *search, struct reason *why)
 {
-    if (no_room_recall(cycle, search, why))
+    const struct roomy_nodes *roomy;
+
+    if (no_room_recall(cycle, search, why, &roomy))
         return NULL;
 
-    struct scan scan = begin_scan(cycle, search);
+    struct scan scan = begin_scan(cycle, search, roomy);
     if (!scan.ranking->passing)
         no_room_note(cycle, search);
 
@@ -453,11 +460,11 @@ static bool visit_by_score(const struct scan *scan, const struct candidates *gro
 static bool visit_nodes(struct cycle *cycle, const struct search *search, bool by_score,
                         node_visitor *visit, void *context)
 {
-    struct scan scan = begin_scan(cycle, search);
+    struct scan scan = begin_scan(cycle, search, NULL);
 
     if (by_score && follows_tree(&scan) && !scan.filtering && search->mode != SEARCH_ROOM &&
         cycle->settings->sharding_mode != SHARDING_SOFT)
-        return ranking_visit(cycle, scan.ranking, 0, visit, context);
+        return ranking_visit(cycle, scan.ranking, search->refusals, visit, context);
 
     struct candidates passing = gather(&scan, search->within);
     unsigned present = ranks_among(&scan, &passing);
@@ -486,6 +493,14 @@ bool search_by_name(struct cycle *cycle, const struct search *search, node_visit
 }
 
 /* Single questions. */
+
+bool node_is_within(const struct node_list *within, const struct node *node)
+{
+    for (uint32_t i = 0; within && i < within->count; i++)
+        if (within->items[i] == node)
+            return true;
+    return !within;
+}
 
 static bool has_room(struct cycle *cycle, const struct task *task, const struct node *node,
                      bool now)

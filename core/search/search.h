@@ -15,6 +15,9 @@ struct search {
     struct task *task;
     enum search_mode mode;
     const struct node_list *within; /* In name order. NULL: every node. */
+    /* For search_by_score() in SEARCH_EVICTION. Unless it is 0, a node that was declined under this
+     * number need not be visited again, until the node changes or a step is undone. */
+    uint64_t refusals;
 };
 
 /* The best node of the best group: idle room before future room, and within each the scheduler's
@@ -28,6 +31,9 @@ bool search_by_score(struct cycle *cycle, const struct search *search, node_visi
                      void *context);
 bool search_by_name(struct cycle *cycle, const struct search *search, node_visitor *visit,
                     void *context);
+
+/* NULL stands for all nodes. */
+bool node_is_within(const struct node_list *within, const struct node *node);
 
 /* Single questions, answered without any cache. */
 bool node_has_idle_room(struct cycle *cycle, const struct task *task, const struct node *node);

@@ -88,7 +88,7 @@ static void overlay_task(struct model *model, struct task *task)
     if (eviction)
         position.status = TASK_RELEASING;
     task->unconfirmed = bind && bind->stale;
-    task->bind_in_flight = bind && !bind->stale ? &bind->packed : NULL;
+    task->tag_in_flight = bind && !bind->stale ? bind->gang : NULL;
     if (position.status != task->at.status || position.node != task->at.node)
         task_move(model, task, position);
     if (task->job)
@@ -235,20 +235,20 @@ static struct intent *intent_add(struct intents *intents, const struct decision 
                                  struct decision_id id, int64_t time_ms)
 {
     struct buffer *packed = &intents->scratch;
-    size_t node_size = strlen(decision->node) + 1;
+    size_t text_bytes = strlen(decision->node) + strlen(decision->gang) + 2;
 
     buffer_clear(packed);
     schema_pack(packed, &decision_schema, decision);
 
-    struct intent *intent = memory_allocate(1, sizeof(*intent) + node_size + packed->size);
+    struct intent *intent = memory_allocate(1, sizeof(*intent) + text_bytes + packed->size);
     char *room = (char *)(intent + 1);
     intent->id = id;
     intent->time_ms = time_ms;
     intent->type = decision->type;
     intent->phase = decision->phase;
-    intent->node = memcpy(room, decision->node, node_size);
-    intent->packed =
-        (struct bytes){memcpy(room + node_size, packed->data, packed->size), packed->size};
+    intent->node = text_put(&room, decision->node);
+    intent->gang = text_put(&room, decision->gang);
+    intent->packed = (struct bytes){memcpy(room, packed->data, packed->size), packed->size};
     table_insert(&intents->by_id, id_hash(id), intent);
     return intent;
 }

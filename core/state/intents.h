@@ -15,6 +15,7 @@ struct intent {
     enum decision_type type;
     enum phase phase;
     const char *node;
+    const char *gang;
     struct bytes packed;    /* The decision. */
     struct stored *object;  /* NULL once it is settled. */
     struct open_bind *bind; /* Of an open bind with an assignment; else NULL. */

@@ -102,7 +102,7 @@ static void announce(const struct reporter *reporter, const struct job *job)
 static void report_group(const struct reporter *reporter, struct job *job)
 {
     struct write *write = write_about(WRITE_STATUS, job->stored);
-    struct start_estimate *estimate = job->wait_reason ? &job->wait_reason->present.estimate : NULL;
+    struct start_estimate *estimate = job->wait_reason ? &job_present_reason(job)->estimate : NULL;
 
     if (estimate && estimate->start_ms < reporter->time_ms)
         estimate->start_ms = 0;

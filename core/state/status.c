@@ -52,8 +52,8 @@ static void append_reason(struct buffer *out, const struct job *job)
 {
     if (!job->wait_reason)
         return;
-    buffer_printf(out, " Reason %s: ", REASON_NAMES[job->wait_reason->present.code]);
-    reason_describe(out, &job->wait_reason->present);
+    buffer_printf(out, " Reason %s: ", REASON_NAMES[job_present_reason(job)->code]);
+    reason_describe(out, job_present_reason(job));
     buffer_append_text(out, ".");
 }
 
@@ -91,7 +91,7 @@ const char *describe_pending_pod(struct arena *arena, const struct job *job)
     struct buffer text = {0};
     int64_t nodes = 0;
 
-    DOC_EACH_MEMBER (complaint, job->wait_reason ? &job->wait_reason->present.nodes : NULL) {
+    DOC_EACH_MEMBER (complaint, job->wait_reason ? &job_present_reason(job)->nodes : NULL) {
         int32_t count = doc_int32(&complaint->value, 0);
 
         nodes += count;
@@ -113,7 +113,7 @@ int32_t job_shortfall(const struct job *job)
     int64_t placed = members_count(&job->members, COUNTED_PLACED);
 
     if (job->wait_reason)
-        placed = MAXIMUM(placed, job->wait_reason->present.placed);
+        placed = MAXIMUM(placed, job_present_reason(job)->placed);
     return (int32_t)(job->group.minimum - MINIMUM(placed, job->group.minimum));
 }
 

@@ -133,11 +133,6 @@ static struct course *open_course(struct activity *activity, const char *namespa
     return course;
 }
 
-static uint64_t hash_of_address(const struct course *course)
-{
-    return hash_bytes(&course, sizeof(const struct course *), 0);
-}
-
 /* Frees a course that nothing refers to and that has nothing to tell. */
 static void forget_if_idle(struct activity *activity, struct course *course)
 {
@@ -146,7 +141,7 @@ static void forget_if_idle(struct activity *activity, struct course *course)
     if (course->open)
         table_remove_named(&activity->groups, course);
     else
-        table_remove(&activity->closed, hash_of_address(course), course);
+        set_remove(&activity->closed, course);
     course_destroy(course);
 }
 
@@ -228,7 +223,7 @@ static void close_group(struct activity *activity, struct course *course, int64_
     course->observed = PHASE_COUNT;
     if (!course->owned || course->ending == ENDING_FINISHED) {
         table_remove_named(&activity->groups, course);
-        table_insert(&activity->closed, hash_of_address(course), course);
+        set_add(&activity->closed, course);
         course->open = false;
     }
     forget_if_idle(activity, course);

@@ -12,9 +12,7 @@ struct backlog {
 
 static int pick(struct backlog *backlog, int count)
 {
-    backlog->random =
-        backlog->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((backlog->random >> 33) % (uint64_t)count);
+    return random_below(&backlog->random, count);
 }
 
 #define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
@@ -111,6 +109,69 @@ TEST_EACH(spared_searches_change_no_decision_and_no_reason, seed_count(40, 2000)
     fill_cluster(&backlog);
     for (int i = 0; i < 60; i++)
         add_waiting_job(&backlog, i);
+    when_cycle_runs(backlog.scenario);
+    ck_assert_str_ne(scenario_decisions(backlog.scenario, "unschedulable"), "");
+    when_writes_land(backlog.scenario);
+    when_cycle_runs(backlog.scenario);
+    scenario_destroy(backlog.scenario);
+}
+
+/* Racks of four nodes, under one spine. */
+static void add_racks(struct backlog *backlog)
+{
+    const char *racks = "";
+
+    for (int i = 0; i < backlog->nodes; i++)
+        given_change(backlog->scenario, KIND_NODE, TEXT(backlog, "n%02d", i),
+                     TEXT(backlog, "metadata: {labels: {rack: r%d}}", i / 4));
+    for (int i = 0; 4 * i < backlog->nodes; i++) {
+        given(backlog->scenario,
+              "{kind: HyperNode, metadata: {name: r%d}, spec: {tier: 1, members: [{type: Node, "
+              "selector: {labelMatch: {matchLabels: {rack: r%d}}}}]}}",
+              i, i);
+        racks =
+            TEXT(backlog, "%s{type: HyperNode, selector: {exactMatch: {name: r%d}}}, ", racks, i);
+    }
+    given(backlog->scenario,
+          "{kind: HyperNode, metadata: {name: s}, spec: {tier: 2, members: [%s]}}", racks);
+}
+
+/* Gangs that the few empty nodes hold only in part; and small ones that need a host port. */
+static void add_awkward_job(struct backlog *backlog, int index, int kind)
+{
+    const char *name = TEXT(backlog, "w%02d", index);
+    int members = kind == 1 ? 1 + pick(backlog, 2) : 3 + pick(backlog, 12);
+    int cpus = (kind == 1 ? 100 : 2500 + 2000 * pick(backlog, 2)) + index;
+    int tier = 1 + pick(backlog, 2);
+    int port = 80 + !pick(backlog, 8);
+
+    given_gang(backlog->scenario, name, .members = members, .each = TEXT(backlog, "cpu: %dm", cpus),
+               .queue = "q0",
+               .group = kind == 2 ? TEXT(backlog,
+                                         "spec: {networkTopology: {highestTierAllowed: %d}}", tier)
+                                  : "",
+               .pod = kind != 1 ? ""
+                                : TEXT(backlog,
+                                       "spec: {containers: [{ports: [{hostPort: %d}], resources: "
+                                       "{requests: {cpu: %dm}}}]}",
+                                       port, cpus));
+    if (!pick(backlog, 6))
+        given_change(backlog->scenario, KIND_POD, TEXT(backlog, "%s-0", name),
+                     "spec: {containers: [{resources: {requests: {cpu: 1}}}]}");
+}
+
+TEST_EACH(what_is_known_of_full_nodes_changes_no_decision_and_no_reason, seed_count(36, 3000))
+{
+    struct backlog backlog = {
+        scenario_create("allocate", _i % 2 ? "gang | predicates, nodeorder, network-topology-aware"
+                                           : "gang | predicates, binpack, network-topology-aware"),
+        .random = (uint64_t)_i};
+
+    backlog.nodes = 4 + pick(&backlog, 40);
+    fill_cluster(&backlog);
+    add_racks(&backlog);
+    for (int i = 0; i < 50; i++)
+        add_awkward_job(&backlog, i, pick(&backlog, 10) ? _i % 3 : pick(&backlog, 3));
     when_cycle_runs(backlog.scenario);
     ck_assert_str_ne(scenario_decisions(backlog.scenario, "unschedulable"), "");
     when_writes_land(backlog.scenario);

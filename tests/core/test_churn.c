@@ -25,8 +25,7 @@ struct churn {
 
 static int pick(struct churn *churn, int count)
 {
-    churn->random = churn->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((churn->random >> 33) % (uint64_t)count);
+    return random_below(&churn->random, count);
 }
 
 #define PICK_OF(churn, table) (table)[pick(churn, (int)COUNT_OF(table))]

@@ -12,13 +12,7 @@ enum {
     JOBS_PER_ROUND = 24,
 };
 
-static int pick(uint64_t *random, int count)
-{
-    *random = *random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((*random >> 33) % (uint64_t)count);
-}
-
-#define PICK_OF(random, table) (table)[pick(random, (int)COUNT_OF(table))]
+#define PICK_OF(random, table) (table)[random_below(random, (int)COUNT_OF(table))]
 
 static void given_nodes(struct scenario *scenario, uint64_t *random)
 {
@@ -32,7 +26,7 @@ static void given_nodes(struct scenario *scenario, uint64_t *random)
         given_change(scenario, KIND_NODE, name,
                      arena_printf(&scenario->arena,
                                   "metadata: {labels: {topology.kubernetes.io/zone: z%d}}",
-                                  pick(random, 8)));
+                                  random_below(random, 8)));
     }
 }
 
@@ -46,7 +40,7 @@ static int given_some_job(struct scenario *scenario, uint64_t *random, int numbe
     static const int sizes[] = {1, 1, 3, 12, 70};
     struct gang gang = {.members = PICK_OF(random, sizes)};
 
-    gang.minimum = pick(random, 2);
+    gang.minimum = random_below(random, 2);
     gang.each = PICK_OF(random, requests);
     gang.pod = PICK_OF(random, pods);
     scenario_add_gang(scenario, arena_printf(&scenario->arena, "j%d", number), gang);
@@ -115,10 +109,10 @@ static void given_unlike_nodes(struct scenario *scenario, uint64_t *random)
     for (int i = 0; i < SHORTLIST_NODES; i++) {
         struct arena *arena = &scenario->arena;
         const char *name = arena_printf(arena, "n%03d", i);
-        const int zone = pick(random, 4);
+        const int zone = random_below(random, 4);
         const char *size = PICK_OF(random, sizes);
-        const char *host = pick(random, 20) ? name : "null";
-        const char *disk = pick(random, 3) ? "null" : "ssd";
+        const char *host = random_below(random, 20) ? name : "null";
+        const char *disk = random_below(random, 3) ? "null" : "ssd";
 
         given_node(scenario, name, size);
         given_change(scenario, KIND_NODE, name,

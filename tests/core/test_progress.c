@@ -60,8 +60,7 @@ struct day {
 
 static int pick(struct day *day, int count)
 {
-    day->random = day->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((day->random >> 33) % (uint64_t)count);
+    return random_below(&day->random, count);
 }
 
 #define PICK_OF(day, table) (table)[pick(day, (int)COUNT_OF(table))]

@@ -52,8 +52,7 @@ struct random_world {
 
 static int pick(struct random_world *world, int count)
 {
-    world->random = world->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (int)((world->random >> 33) % (uint64_t)count);
+    return random_below(&world->random, count);
 }
 
 #define PICK_OF(world, table) (table)[pick(world, (int)COUNT_OF(table))]

@@ -7,7 +7,7 @@ static void then_active_are(struct scenario *scenario, const char *expected)
 {
     const char *names = "";
 
-    roster_review(&scenario->core->model);
+    roster_review(&scenario->core->model, false);
     ARRAY_EACH (job, &scenario->core->model.active)
         names = arena_printf(&scenario->arena, "%s%s%s", names, *names ? " " : "",
                              (*job)->stored->object.name);

@@ -39,6 +39,12 @@ int seed_count(int quick, int full)
     return getenv("TEPHRA_FULL") ? full : quick;
 }
 
+int random_below(uint64_t *state, int count)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (int)((*state >> 33) % (uint64_t)count);
+}
+
 int main(void)
 {
     srunner_run_all(runner, CK_ENV);

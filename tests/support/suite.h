@@ -10,11 +10,14 @@
 #define TEPHRA_TESTS_SUPPORT_SUITE_H
 
 #include <check.h>
+#include <stdint.h>
 
 void suite_register(const char *file, const TTest *test, int count);
 /* How many seeds a test is to run: `full` with TEPHRA_FULL=1, else `quick`, and under a sanitizer a
  * quarter of that. */
 int seed_count(int quick, int full);
+/* The next number, from 0 up to `count`, of the sequence that begins with a seed in *state. */
+int random_below(uint64_t *state, int count);
 
 #define TEST_EACH(name, count)                                              \
     static void name##_body(int _i);                                        \

@@ -206,14 +206,6 @@ void world_update(struct world *world, struct sim_object *object, const struct d
     announce(world, object);
 }
 
-static const char *append_text(char **end, const char *text)
-{
-    const char *copy = *end;
-
-    *end = stpcpy(*end, text) + 1;
-    return copy;
-}
-
 struct sim_object *world_insert(struct world *world, unsigned kind, const struct doc *document)
 {
     const struct doc *metadata = doc_get(document, "metadata");
@@ -226,9 +218,9 @@ struct sim_object *world_insert(struct world *world, unsigned kind, const struct
 
     object->kind = kind;
     object->references = 1;
-    object->namespace = append_text(&texts, namespace);
-    object->name = append_text(&texts, name);
-    object->uid = append_text(&texts, uid);
+    object->namespace = text_put(&texts, namespace);
+    object->name = text_put(&texts, name);
+    object->uid = text_put(&texts, uid);
     object->serial = world->version;
     if (kind >= SIM_KIND_VOLCANO_JOB)
         object->workload = NEW(struct workload);

@@ -26,11 +26,6 @@ static enum usability usability_of(const struct node *node)
     return usability;
 }
 
-static bool is_same(const void *item, const void *key)
-{
-    return item == key;
-}
-
 /* One pending pod for each set of constraints that has a toleration. */
 static struct task_list tolerant_pods(struct cycle *cycle)
 {
@@ -42,9 +37,9 @@ static struct task_list tolerant_pods(struct cycle *cycle)
             const struct constraints *constraints = (*task)->pod.shape->constraints;
 
             if ((*task)->at.status != TASK_PENDING || !constraints->tolerations.count ||
-                table_find(&seen, constraints->shared.hash, is_same, constraints))
+                set_has(&seen, constraints))
                 continue;
-            table_insert(&seen, constraints->shared.hash, (void *)constraints);
+            set_add(&seen, (void *)constraints);
             ARENA_PUSH(cycle->arena, &pods, *task);
         }
     table_deinit(&seen);

@@ -4,20 +4,20 @@
 #include "core/plugins/declarations.h"
 #include "core/plugins/queues/rows.h"
 
-/* The rows are by dimension, and NULL until a job of the queue reserves. */
+/* A backlog asks for the same description again and again. */
+struct promise_description {
+    uint64_t changes;
+    const char *preface;
+    const struct job *job;
+    const char *texts[2]; /* By whether it names the job. */
+};
+
+/* The rows are by dimension, and NULL until they are needed. */
 struct queue_promises {
     int128 *capability; /* 0 where it has none. */
     int128 *asked;      /* The sum of its jobs' reservations, which may pass the capability. */
     const struct job **largest;
-
-    /* The last description: a backlog asks for the same one again and again. */
-    struct promise_description {
-        uint64_t changes;
-        uint32_t dimension;
-        const char *preface;
-        const struct job *job;
-        const char *texts[2]; /* By whether it names the job. */
-    } described;
+    struct promise_description *described;
 };
 
 void reservations_init(struct reservations *reservations, struct cycle *cycle,
@@ -203,12 +203,16 @@ const char *reservations_describe_largest(const struct reservations *reservation
                                           const struct job *asker, const char *preface)
 {
     struct cycle *cycle = reservations->cycle;
-    struct promise_description *last =
-        &reservations->by_queue[queue ? queue->index : cycle->queues.count].described;
+    struct queue_promises *promises =
+        &reservations->by_queue[queue ? queue->index : cycle->queues.count];
 
-    if (last->changes != reservations->changes || last->dimension != dimension ||
-        last->preface != preface)
-        *last = (struct promise_description){reservations->changes, dimension, preface,
+    if (!promises->described)
+        promises->described =
+            ARENA_ARRAY(cycle->arena, struct promise_description, row_width(cycle));
+
+    struct promise_description *last = &promises->described[dimension];
+    if (last->changes != reservations->changes || last->preface != preface)
+        *last = (struct promise_description){reservations->changes, preface,
                                              .job = find_largest(reservations, queue, dimension)};
     if (!last->job)
         return preface;

@@ -28,8 +28,7 @@ static const char *const SPECS[] = {
 
 static int draw(struct dra_story *story, int limit)
 {
-    story->random = story->random * 6364136223846793005U + 1442695040888963407U;
-    return (int)((story->random >> 33) % (uint64_t)limit);
+    return random_below(&story->random, limit);
 }
 
 static struct doc objects_of(struct dra_story *story, enum kind kind)
