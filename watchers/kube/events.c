@@ -97,18 +97,20 @@ void events_destroy(struct events *events)
 
 /* Noting. */
 
+static void forget_idle_topic(struct events *events, struct event_topic *topic)
+{
+    TAILQ_REMOVE(&events->idle, topic, link);
+    events->idle_count--;
+    table_remove_named(&events->topics, topic);
+    topic_destroy(topic);
+}
+
 static void topic_rest(struct events *events, struct event_topic *topic)
 {
-    struct event_topic *oldest = TAILQ_FIRST(&events->idle);
-
+    if (events->idle_count == REMEMBERED_TOPICS)
+        forget_idle_topic(events, TAILQ_FIRST(&events->idle));
     TAILQ_INSERT_TAIL(&events->idle, topic, link);
-    if (events->idle_count < REMEMBERED_TOPICS) {
-        events->idle_count++;
-        return;
-    }
-    TAILQ_REMOVE(&events->idle, oldest, link);
-    table_remove_named(&events->topics, oldest);
-    topic_destroy(oldest);
+    events->idle_count++;
 }
 
 /* The texts share the topic's block, since a drain of binds leaves thousands waiting. */
@@ -126,13 +128,19 @@ static struct event_topic *topic_create(const char *key, const struct event_subj
     return topic;
 }
 
+/* Valid until the next call. */
+static const char *topic_key(struct events *events, const char *uid, bool warning)
+{
+    buffer_clear(&events->key);
+    buffer_append_text(&events->key, warning ? "W" : "N");
+    buffer_append_text(&events->key, uid);
+    return buffer_text(&events->key);
+}
+
 static struct event_topic *topic_for(struct events *events, const struct event_subject *subject,
                                      bool warning)
 {
-    buffer_clear(&events->key);
-    buffer_printf(&events->key, "%c%s", warning ? 'W' : 'N', subject->uid);
-
-    const char *key = buffer_text(&events->key);
+    const char *key = topic_key(events, subject->uid, warning);
     struct event_topic *topic = table_find_named(&events->topics, key);
 
     if (!topic) {
@@ -216,6 +224,17 @@ void events_note(struct events *events, const struct event_subject *subject,
     if (!topic->busy_series++) {
         TAILQ_REMOVE(&events->idle, topic, link);
         events->idle_count--;
+    }
+}
+
+void events_forget(struct events *events, const char *uid)
+{
+    for (int warning = 0; warning < 2; warning++) {
+        struct event_topic *topic =
+            table_find_named(&events->topics, topic_key(events, uid, warning));
+
+        if (topic && !topic->busy_series)
+            forget_idle_topic(events, topic);
     }
 }
 

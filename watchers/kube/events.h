@@ -33,6 +33,8 @@ void events_destroy(struct events *events);
 /* Copies its arguments. It may drop the notice: there is a limit to what waits. */
 void events_note(struct events *events, const struct event_subject *subject,
                  const struct notice *notice, struct event_time time);
+/* The object has gone, so its Events will not be repeated. Those that wait are still sent. */
+void events_forget(struct events *events, const char *uid);
 bool events_are_waiting(const struct events *events);
 /* Those that wait or are in flight. */
 size_t events_backlog(const struct events *events);

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "watchers/system/alarm.h"
+#include "watchers/system/allocator.h"
 
 #define INBOX_LIMIT_BYTES ((size_t)2 << 20)
 #define LONGEST_WAIT_MS HOUR_MS
@@ -72,14 +73,19 @@ static struct vitals read_vitals(struct kube *kube)
     return vitals;
 }
 
-static void check_vitals(void *context)
+static void check_vitals(struct kube *kube)
 {
-    struct kube *kube = context;
     struct vitals vitals = read_vitals(kube);
 
     if (vitals.attended)
         replica_set_trouble(kube->replica, vitals.trouble.kind ? vitals.trouble.message : NULL);
     alarm_set_within(kube->watchdog, vitals.trouble.kind ? SECOND_MS : kube->stall_ms / 10);
+}
+
+static void on_watchdog(void *kube)
+{
+    check_vitals(kube);
+    allocator_give_back();
 }
 
 static void on_finished(void *context)
@@ -309,7 +315,7 @@ struct kube *kube_open(uv_loop_t *loop, const struct replica_options *options)
     kube->epoch_ms = clock_wall_ms() - clock_steady_ms();
     ASSERT(!uv_mutex_init(&kube->lock) && !uv_async_init(loop, &kube->wake, on_wake));
     kube->wake.data = kube;
-    kube->watchdog = alarm_create(loop, check_vitals, kube);
+    kube->watchdog = alarm_create(loop, on_watchdog, kube);
     kube->inbox = inbox_open(loop, INBOX_LIMIT_BYTES, on_room, kube);
     kube->object_cache = object_cache_create(options->settings);
     kube->replica = replica_open(loop, options, kube->inbox, kube->object_cache);

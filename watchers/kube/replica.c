@@ -264,6 +264,8 @@ static void on_posted(void *context, const struct cluster_event *event)
     struct replica *replica = context;
 
     node_usage_observe(replica->node_usage, event);
+    if (replica->writer && event->type == CLUSTER_OBJECT && event->object.change == OBJECT_DELETED)
+        writer_forget(replica->writer, event->object.uid);
 }
 
 static void on_usage(void *inbox, const struct cluster_event *event)

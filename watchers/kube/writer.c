@@ -163,6 +163,11 @@ void writer_note(struct writer *writer, const struct event_subject *subject,
     alarm_set_within(writer->pump, 0);
 }
 
+void writer_forget(struct writer *writer, const char *uid)
+{
+    events_forget(writer->events, uid);
+}
+
 static void on_notice(void *context, const struct write *write)
 {
     const struct kind_info *info = kind_info(write->kind);

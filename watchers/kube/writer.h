@@ -40,6 +40,9 @@ void writer_note(struct writer *writer, const struct event_subject *subject,
 void writer_review(struct writer *writer, const char *uid);
 void writer_review_kind(struct writer *writer, enum kind kind);
 
+/* The object has gone. */
+void writer_forget(struct writer *writer, const char *uid);
+
 /* From now on it begins nothing but Events. */
 void writer_wind_down(struct writer *writer);
 bool writer_is_idle(const struct writer *writer);

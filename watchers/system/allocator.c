@@ -19,10 +19,10 @@ void allocator_give_back(void)
 
 #include <jemalloc/jemalloc.h>
 
-/* One arena for all threads and sizes, since one thread frees most of what the other takes. Each
- * thread's own cache stays small, because only that thread can empty it. */
-const char *malloc_conf = "narenas:1,oversize_threshold:0,tcache_max:2048,"
-                          "tcache_nslots_small_max:32";
+/* One arena for all threads and sizes, since one thread frees most of what the other takes. A
+ * thread's own cache also holds a few large blocks, of which libcurl takes several for each call.
+ */
+const char *malloc_conf = "narenas:1,oversize_threshold:0,tcache_max:131072,tcache_nslots_large:8";
 
 static extent_alloc_t *take_pages;
 

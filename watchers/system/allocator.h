@@ -11,7 +11,8 @@
 /* For a command that builds a cluster's model and exits. Each fresh page costs a fault, so it takes
  * huge pages where the kernel has them, and what it frees is used again and never given back. */
 void allocator_prefer_speed(void);
-/* Returns to the kernel what has been freed, which a pod's memory limit would still count. */
+/* Returns to the kernel what has been freed, which a pod's memory limit would still count. Each
+ * thread calls it for itself, since no other can empty its cache. */
 void allocator_give_back(void);
 
 /* Like malloc(), for a large block of which little may be used. Its pages take no memory until they

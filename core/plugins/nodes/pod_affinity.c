@@ -64,7 +64,7 @@ static const struct headcount *count_matches(struct domain_counts *counted_pods,
         key_term(counted_pods, &terms[i]);
 
     struct headcount *headcount = domain_counts_count(counted_pods, map, &fresh);
-    if (fresh) {
+    if (fresh && map->count) { /* Some node has the label. */
         bool one_namespace = scope->namespaces.count == 1 && scope->namespace_selector.never;
         struct task_list tasks = domain_counts_candidates(
             counted_pods, &scope->selector, one_namespace ? scope->namespaces.items[0] : NULL);

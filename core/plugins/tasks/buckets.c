@@ -69,14 +69,13 @@ static void relate(struct cast *cast, const struct character_list *group, enum r
 static bool read_relations(struct cast *cast, const char *text, enum relation relation,
                            int rank_alone, int rank_together)
 {
-    while (text && *text) {
+    for (; text && *text; text += strspn(text, ";")) {
         struct character_list group = {0};
         bool alone = text[strcspn(text, ",;")] != ',';
 
         if (!read_group(cast, &text, ",;", &group))
             return false;
         relate(cast, &group, relation, alone ? rank_alone : rank_together, alone);
-        text += *text == ';';
     }
     return true;
 }

@@ -54,6 +54,17 @@ TEST(repeats_share_a_request_while_they_wait_and_then_raise_the_count)
     then_sent(API_CREATE, 3, "full");
 }
 
+TEST(an_object_that_has_gone_is_forgotten_but_what_waits_is_still_sent)
+{
+    note("a", "full", 0);
+    events_forget(events, "a");
+    ck_assert_int_eq(send_all(), 1);
+    events_forget(events, "a");
+    note("a", "full", 1);
+    ck_assert_int_eq(send_all(), 1);
+    then_sent(API_CREATE, 1, "full");
+}
+
 TEST(from_the_tenth_message_they_are_combined_until_ten_quiet_minutes_have_passed)
 {
     for (int i = 1; i <= 11; i++)
