@@ -197,6 +197,9 @@ struct plugin {
     /* Set if, under reclaim, victims() reads of the claimant only its queue and which resources it
      * names, and allows no more as pods are evicted and placed. preempts_by_rank implies it. */
     bool reclaims_by_queue;
+    /* For a plugin with neither: all that victims() reads of the pod of a job that holds nothing,
+     * beyond what those two allow, as one number. */
+    double (*claim_weight)(struct instance *self, enum eviction type, const struct task *task);
     /* Set if every tier is to agree on each victim, and victims are to be weighed across nodes. */
     bool wants_cheapest_victims;
     /* For shuffle: appends to `victims`, in the cycle's arena, some of the running tasks. */
@@ -225,7 +228,7 @@ struct plugin {
 
     /* Nodes. The more a hook is allowed to read, the more often it must be asked.
      *
-     * Fixed: a function of the constraints and the Node objects alone. */
+     * Fixed: a function of the Node objects, and of what the constraints require and tolerate. */
     const struct complaint *(*fixed_filter)(struct instance *self,
                                             const struct constraints *constraints,
                                             const struct node *node);

@@ -4,6 +4,9 @@
 #include "core/record/device_keys.h"
 #include "core/record/pack.h"
 
+#define REQUIRED_TERMS "requiredDuringSchedulingIgnoredDuringExecution"
+#define PREFERRED_TERMS "preferredDuringSchedulingIgnoredDuringExecution"
+
 struct taint taint_read(struct interner *interner, const struct doc *doc)
 {
     static const char *const effects[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
@@ -62,13 +65,12 @@ static void read_constraints(struct constraints *constraints, const struct doc *
 {
     struct interner *own = &constraints->shared.interner;
     const struct doc *affinity = doc_path(spec, "affinity.nodeAffinity");
-    const struct doc *required =
-        doc_get(affinity, "requiredDuringSchedulingIgnoredDuringExecution");
+    const struct doc *required = doc_get(affinity, REQUIRED_TERMS);
 
     selector_require_all(own, &constraints->node_selector, doc_get(spec, "nodeSelector"));
     constraints->has_required_terms = required;
     constraints->required_terms = node_terms_read(own, required);
-    DOC_EACH_ITEM (item, doc_get(affinity, "preferredDuringSchedulingIgnoredDuringExecution"))
+    DOC_EACH_ITEM (item, doc_get(affinity, PREFERRED_TERMS))
         ARENA_PUSH(&own->arena, &constraints->preferences,
                    {node_term_read(own, doc_get(item, "preference")),
                     (int32_t)doc_integer(doc_get(item, "weight"), 0)});
@@ -81,10 +83,27 @@ static void read_constraints(struct constraints *constraints, const struct doc *
     }
 }
 
+static uint64_t selection_intern(struct interner *interner, const struct doc *spec)
+{
+    static const char type[] = "selection";
+    struct buffer *key = &interner->pool->key;
+    bool fresh;
+
+    buffer_clear(key);
+    pack_doc(key, doc_get(spec, "nodeSelector"));
+    pack_doc(key, doc_get(doc_path(spec, "affinity.nodeAffinity"), REQUIRED_TERMS));
+    pack_doc(key, doc_get(spec, "tolerations"));
+
+    const struct shared *selection =
+        intern_shared(interner, type, buffer_bytes(key), sizeof(*selection), &fresh);
+    return selection->serial;
+}
+
 static const struct constraints *constraints_intern(struct interner *interner,
                                                     const struct doc *spec, struct arena *scratch)
 {
     static const char type[] = "constraints";
+    const uint64_t selection = selection_intern(interner, spec);
     struct text_list images = images_of(scratch, spec);
     uint32_t containers =
         doc_count(doc_get(spec, "containers")) + doc_count(doc_get(spec, "initContainers"));
@@ -92,9 +111,8 @@ static const struct constraints *constraints_intern(struct interner *interner,
     bool fresh;
 
     buffer_clear(key);
-    pack_doc(key, doc_get(spec, "nodeSelector"));
-    pack_doc(key, doc_path(spec, "affinity.nodeAffinity"));
-    pack_doc(key, doc_get(spec, "tolerations"));
+    pack_integer(key, (int64_t)selection);
+    pack_doc(key, doc_get(doc_path(spec, "affinity.nodeAffinity"), PREFERRED_TERMS));
     pack_integer(key, containers);
     ARRAY_EACH (image, &images)
         pack_text(key, *image);
@@ -105,6 +123,7 @@ static const struct constraints *constraints_intern(struct interner *interner,
         struct interner *own = &constraints->shared.interner;
 
         read_constraints(constraints, spec);
+        constraints->selection = selection;
         constraints->container_count = containers;
         ARRAY_EACH (image, &images)
             ARENA_PUSH(&own->arena, &constraints->images,

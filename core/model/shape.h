@@ -33,6 +33,9 @@ struct preference {
 /* The part of a shape that is matched against the Node object alone. Many shapes share one. */
 struct constraints {
     struct shared shared;
+    /* A serial that they share with all that require and tolerate the same, and so suit the same
+     * nodes. Most jobs differ only in their images. */
+    uint64_t selection;
     struct selector node_selector;
     bool has_required_terms;
     struct node_terms required_terms;

@@ -21,53 +21,81 @@ int evictor_victim_order(const void *context, const void *left, const void *righ
     return victim_order(evictor->cycle, left, right, evictor->claimant->job->queue);
 }
 
+double evictor_room_on(const struct evictor *evictor, const struct node *node, uint32_t dimension)
+{
+    int128 freed = 0;
+
+    ARRAY_EACH (victim, &evictor->victims)
+        freed += amounts_get(task_request(*victim), dimension);
+    return columns_get(evictor->cycle->columns, dimension)->future[node->index] + to_real(freed);
+}
+
 bool evictor_would_make_room(const struct evictor *evictor, const struct node *node)
 {
     ARRAY_EACH (amount, task_request(evictor->claimant)) {
         double future =
             columns_get(evictor->cycle->columns, amount->dimension)->future[node->index];
-        int128 freed = 0;
 
-        if (future >= (double)amount->value)
-            continue;
-        ARRAY_EACH (victim, &evictor->victims)
-            freed += amounts_get(task_request(*victim), amount->dimension);
-        if (future + to_real(freed) < (double)amount->value)
+        if (future < (double)amount->value &&
+            evictor_room_on(evictor, node, amount->dimension) < (double)amount->value)
             return false;
     }
     return true;
 }
 
-bool evictor_find_victims(struct evictor *evictor, const struct node *node)
+static struct victim_request request_of(const struct evictor *evictor)
 {
-    struct task_list *victims = &evictor->victims;
-    struct victim_request asked = {evictor->type, evictor->claimant->job, evictor->claimant,
-                                   .within_job = evictor->within_job};
+    return (struct victim_request){evictor->type, evictor->claimant->job, evictor->claimant,
+                                   evictor->victims, .within_job = evictor->within_job};
+}
 
-    victims->count = 0;
+static void gather_candidates(struct evictor *evictor, const struct node *node)
+{
+    const struct victim_request asked = request_of(evictor);
+
+    evictor->victims.count = 0;
     evictor->may_lift = false;
     ARRAY_EACH (task, &node->tasks) {
         enum objection objection = victim_objection(&asked, *task);
 
         if (!objection)
-            ARRAY_PUSH(victims, *task);
+            ARRAY_PUSH(&evictor->victims, *task);
         evictor->may_lift |= objection == OBJECTION_ROLE_MINIMUM;
     }
-    if ((evictor->needs_candidates && !victims->count) || !evictor_would_make_room(evictor, node))
-        return false;
-    if (!victims->count)
-        return true;
-    sort_pointers(victims->items, victims->count, by_name, NULL);
-    sort_pointers(victims->items, victims->count, evictor_victim_order, evictor);
+}
 
+static void ask_plugins(struct evictor *evictor)
+{
+    struct task_list *victims = &evictor->victims;
     uint32_t count = victims->count;
+
+    if (!count)
+        return;
+    sort_pointers(victims->items, count, by_name, NULL);
+    sort_pointers(victims->items, count, evictor_victim_order, evictor);
     keep_role_minimums(victims);
     evictor->may_lift |= victims->count < count;
-    asked.candidates = *victims;
+
+    struct victim_request asked = request_of(evictor);
     choose_victims(evictor->cycle, &asked);
     victims->count = asked.candidates.count;
     if (evictor->type == EVICTION_PREEMPT)
         evictor->cycle->preemption_victims = victims->count;
+}
+
+void evictor_choose_victims(struct evictor *evictor, const struct node *node)
+{
+    gather_candidates(evictor, node);
+    ask_plugins(evictor);
+}
+
+bool evictor_find_victims(struct evictor *evictor, const struct node *node)
+{
+    gather_candidates(evictor, node);
+    if ((evictor->needs_candidates && !evictor->victims.count) ||
+        !evictor_would_make_room(evictor, node))
+        return false;
+    ask_plugins(evictor);
     return evictor_would_make_room(evictor, node);
 }
 
@@ -157,14 +185,15 @@ static bool is_like(const void *item, const void *key)
     return !memcmp(item, key, sizeof(struct likeness));
 }
 
-static bool has_likes(const struct evictor *evictor, uint64_t *class)
+/* Whether the claimant is known only by its shape, its queue and its priorities. */
+static bool has_likes(const struct evictor *evictor)
 {
     const struct task *task = evictor->claimant;
     const struct members *members = &task->job->members;
 
     if (evictor->cycle->request->plain || members_holding(members) ||
         members->by_status[TASK_PIPELINED] || task->pod.wants_queue_gate || task->job->history ||
-        task->job->overdue_node || job_has_topology(task->job) || search_is_particular(task, class))
+        task->job->overdue_node)
         return false;
     ARRAY_EACH (policy, &evictor->cycle->policies)
         ARRAY_EACH (instance, &(*policy)->instances)
@@ -178,7 +207,8 @@ static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
 {
     const struct task *task = evictor->claimant;
     uint64_t class = 0;
-    bool shared = has_likes(evictor, &class);
+    bool is_plain = has_likes(evictor);
+    bool shared = is_plain && !job_has_topology(task->job) && !search_is_particular(task, &class);
     const struct likeness likeness = {
         trial_state_at(evictor->cycle, trial_mark(evictor->cycle)),
         task->pod.shape->shared.serial,
@@ -189,10 +219,13 @@ static bool search_unless_hopeless(struct evictor *evictor, room_search *search)
         (uint32_t)(task->pod.preemptable + 2 * task->pod.revocable + 4 * evictor->variant)};
     uint64_t hash = hash_bytes(&likeness, sizeof(likeness), 0);
 
-    if (shared && table_find(&evictor->hopeless, hash, is_like, &likeness))
+    if ((shared && table_find(&evictor->hopeless, hash, is_like, &likeness)) ||
+        (is_plain && victim_rooms_rule_out(evictor)))
         return false;
     if (search(evictor))
         return true;
+    if (is_plain)
+        victim_rooms_note_failure(evictor);
     if (shared)
         table_insert(&evictor->hopeless, hash,
                      arena_copy(evictor->cycle->arena, &likeness, sizeof(likeness)));
@@ -257,6 +290,7 @@ void evictor_deinit(struct evictor *evictor)
     ARRAY_DEINIT(&evictor->victims);
     table_deinit(&evictor->hopeless);
     prospects_deinit(&evictor->prospects);
+    victim_rooms_deinit(&evictor->rooms);
     free(evictor->shortfalls);
 }
 

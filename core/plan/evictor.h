@@ -4,6 +4,7 @@
 
 #include "core/plan/prospects.h"
 #include "core/plan/tasks.h"
+#include "core/plan/victim_room.h"
 #include "core/search/search.h"
 
 struct evictor;
@@ -31,6 +32,7 @@ struct evictor {
         bool is_void; /* A node has been declined for a reason that may not last. */
     } refusals;
     struct prospects prospects;
+    struct victim_rooms rooms;
     struct table hopeless; /* Searches that have failed, and in what state. */
 };
 
@@ -43,11 +45,14 @@ void evictor_deinit(struct evictor *evictor);
 
 /* For strategies. */
 
-/* Fills evictor->victims with those that the plugins allow on the node, in victim order. Returns
- * whether evicting them all would make enough room. */
+/* Fills evictor->victims with those that the plugins allow on the node, in victim order. */
+void evictor_choose_victims(struct evictor *evictor, const struct node *node);
+/* Returns whether evicting them all would make enough room, and fills it only if so. */
 bool evictor_find_victims(struct evictor *evictor, const struct node *node);
 /* The same, but it remembers the nodes that have too few. */
 bool evictor_has_enough_victims(struct evictor *evictor, const struct node *node);
+/* How much the node would have free without all of evictor->victims. */
+double evictor_room_on(const struct evictor *evictor, const struct node *node, uint32_t dimension);
 /* Whether the node would have room for the claimant without all of evictor->victims. */
 bool evictor_would_make_room(const struct evictor *evictor, const struct node *node);
 /* For a heap or a sort whose context is the evictor. */

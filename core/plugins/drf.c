@@ -90,12 +90,25 @@ static const int128 *suppose(struct drf *drf, const struct task *task, int times
     return holding->change;
 }
 
+/* The share of the task's job, if the task were placed. */
+static double share_claimed(struct drf *drf, const struct task *task)
+{
+    double claimed = share_with(drf, task->job, suppose(drf, task, 1));
+
+    suppose(drf, task, -1);
+    return claimed;
+}
+
+static double drf_claim_weight(struct instance *self, enum eviction type, const struct task *task)
+{
+    return type == EVICTION_PREEMPT ? share_claimed(self->state, task) : 0;
+}
+
 /* A job gives up pods while it stays at least level with the claimant. */
 static void choose_to_preempt(struct drf *drf, const struct victim_request *asked, bool *allowed)
 {
-    double claimed = share_with(drf, asked->job, suppose(drf, asked->task, 1));
+    double claimed = share_claimed(drf, asked->task);
 
-    suppose(drf, asked->task, -1);
     for (uint32_t i = 0; i < asked->candidates.count; i++) {
         const struct task *candidate = asked->candidates.items[i];
         double left = share_with(drf, candidate->job, suppose(drf, candidate, -1));
@@ -146,6 +159,7 @@ const struct plugin drf_plugin = {
     .queue_order = drf_queue_order,
     .job_order = drf_job_order,
     .victims = drf_victims,
+    .claim_weight = drf_claim_weight,
     /* In the tree, whether a job is saturated depends on all that it requests. */
     .tells_claimants_apart = has_hierarchy,
     .placed = drf_placed,

@@ -294,10 +294,12 @@ static bool predicates_refusals_last(struct instance *self, const struct task *t
 static const struct node_list *predicates_only_nodes(struct instance *self, const struct task *task)
 {
     const struct predicates *predicates = self->settings;
+    const struct node_list *nodes =
+        predicates->volume_binding ? nodes_of_bound_claims(self->cycle, &predicates->plan.claims)
+                                   : NULL;
 
     (void)task;
-    return predicates->volume_binding ? nodes_of_bound_claims(self->cycle, &predicates->plan.claims)
-                                      : NULL;
+    return nodes ? nodes : affinity_only_nodes(self->cycle, &predicates->plan.affinity);
 }
 
 /* Keeps the first of the gravest complaints, and returns whether a graver one may still come. */

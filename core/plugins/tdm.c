@@ -203,6 +203,18 @@ static int64_t budget_of(const struct job *job)
     return 1;
 }
 
+static bool may_claim(const struct task *task)
+{
+    return !task->pod.preemptable && !task->pod.revocable;
+}
+
+static double tdm_claim_weight(struct instance *self, enum eviction type, const struct task *task)
+{
+    (void)self;
+    (void)type;
+    return may_claim(task);
+}
+
 static bool tdm_victims(struct instance *self, const struct victim_request *asked, bool *allowed)
 {
     struct task *const *candidates = asked->candidates.items;
@@ -215,9 +227,8 @@ static bool tdm_victims(struct instance *self, const struct victim_request *aske
 
         for (uint32_t earlier = 0; budget > 0 && earlier < i; earlier++)
             budget -= allowed[earlier] && candidates[earlier]->job == task->job;
-        allowed[i] = budget > 0 && !asked->task->pod.preemptable && !asked->task->pod.revocable &&
-                     task->pod.preemptable && task->at.status == TASK_RUNNING &&
-                     !node_loan(self, task->at.node);
+        allowed[i] = budget > 0 && may_claim(asked->task) && task->pod.preemptable &&
+                     task->at.status == TASK_RUNNING && !node_loan(self, task->at.node);
     }
     return true;
 }
@@ -299,6 +310,7 @@ const struct plugin tdm_plugin = {
     .job_pipelined = tdm_job_pipelined,
     .job_starving = tdm_job_starving,
     .victims = tdm_victims,
+    .claim_weight = tdm_claim_weight,
     .nominate_victims = tdm_nominate,
     .filters = tdm_filters,
     .filter = tdm_filter,

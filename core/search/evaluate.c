@@ -29,9 +29,9 @@ const struct complaint *fixed_complaint(const struct cycle *cycle, const struct 
 const uint8_t *fixed_ranks(struct cycle *cycle, const struct task *task)
 {
     bool fresh;
-    uint8_t *ranks =
-        searcher_note(cycle->searcher, job_policy(task->job), task->pod.shape->constraints,
-                      cycle->columns->padded_count, &fresh);
+    uint8_t *ranks = searcher_note(cycle->searcher, job_policy(task->job),
+                                   task->pod.shape->constraints->selection,
+                                   cycle->columns->padded_count, &fresh);
 
     if (!fresh)
         return ranks;

@@ -28,9 +28,11 @@ struct full_state {
 
 struct request_class {
     struct shortage_key key;
-    struct node_tally *failure; /* NULL unless no node takes any pod of the class. */
-    struct doc histogram;
-    bool fails_in_part;              /* A gang has, and nobody has looked for `roomy` since. */
+    struct node_tally *tally; /* Of all nodes. */
+    struct doc histogram;     /* Null unless `fails`. */
+    bool fails;               /* No node takes any pod of the class. */
+    bool fails_in_part;       /* A gang of it has placed some pods, and then found no node. */
+    bool has_sought_roomy;
     const struct roomy_nodes *roomy; /* NULL if there are many. */
 };
 
@@ -149,7 +151,7 @@ static bool finish_key(struct cycle *cycle, struct full_state *state, const stru
     if (4 + shape->request.count + 3 * triples > KEY_WORDS || !has_thresholds(cycle, state, task))
         return false;
     key->words[key->count++] = (uintptr_t)job_policy(task->job);
-    key->words[key->count++] = pinned ? UINT64_MAX : constraints->shared.serial;
+    key->words[key->count++] = pinned ? UINT64_MAX : constraints->selection;
     key->words[key->count++] = (uint64_t)shape->request.count << 32 | shape->ports.count << 1 |
                                local_filters_read_request(task);
     ARRAY_EACH (amount, &shape->request)
@@ -192,14 +194,6 @@ static const struct node_list *pinned_nodes(struct cycle *cycle, const struct ta
     return nodes && nodes->count ? nodes : NULL;
 }
 
-/* Completes the key of the task's class. A pinned pod has one only if its own nodes are full. */
-static bool classify(struct cycle *cycle, struct full_state *state, const struct task *task,
-                     const struct node_list *pinned, struct shortage_key *key)
-{
-    return !(pinned && (count_on_trial(task) || any_has_room(cycle, task, pinned))) &&
-           finish_key(cycle, state, task, pinned, key);
-}
-
 /* Gangs that fit in part. */
 
 static void list_roomy_nodes(struct cycle *cycle, struct request_class *class, struct task *task)
@@ -215,7 +209,7 @@ static void list_roomy_nodes(struct cycle *cycle, struct request_class *class, s
         else
             ARRAY_PUSH(&others, node);
     }
-    class->fails_in_part = false;
+    class->has_sought_roomy = true;
     if (roomy.count <= ROOMY_LIMIT)
         class->roomy = roomy_nodes_create(cycle, task, &roomy, &others);
     ARRAY_DEINIT(&others);
@@ -237,6 +231,36 @@ static bool others_are_unchanged(const struct cycle *cycle, const struct task *t
 
 /* Recalling and noting. */
 
+static void note_failure(struct cycle *cycle, struct request_class *class)
+{
+    class->fails = true;
+    class->histogram = tally_histogram(cycle, class->tally);
+}
+
+/* The class of a task whose state has seen enough failures; NULL if it can have none. A failure
+ * would need the tally for its reason, so a new class takes that first, and often needs no more. */
+static struct request_class *class_of(struct cycle *cycle, struct full_state *state,
+                                      const struct search *search, const struct node_list *pinned)
+{
+    const struct task *task = search->task;
+    struct shortage_key key;
+
+    begin_key(cycle, task, &key);
+    /* A pinned pod has a class only if its own nodes are full. */
+    if ((pinned && (count_on_trial(task) || any_has_room(cycle, task, pinned))) ||
+        !finish_key(cycle, state, task, pinned, &key))
+        return NULL;
+
+    struct request_class *class = find(cycle, &key);
+    if (class || count_on_trial(task))
+        return class;
+    class = add(cycle, &key, sizeof(*class));
+    class->tally = tally_nodes(cycle, search);
+    if (tally_finds_no_room(class->tally))
+        note_failure(cycle, class);
+    return class;
+}
+
 static bool recall_failure(struct cycle *cycle, const struct request_class *class,
                            struct task *task, const struct node_list *pinned, struct reason *why)
 {
@@ -246,7 +270,7 @@ static bool recall_failure(struct cycle *cycle, const struct request_class *clas
     /* The reason comes from the suitable nodes alone, unless none of them is large enough. */
     struct node_tally *tally =
         pinned ? tally_nodes(cycle, &(struct search){task, SEARCH_ROOM, .within = pinned})
-               : class->failure;
+               : class->tally;
     if (pinned && !tally_has_large_enough(tally))
         return false;
     *why = tally_reason(cycle, tally, task);
@@ -270,13 +294,12 @@ bool no_room_recall(struct cycle *cycle, const struct search *search, struct rea
         return false;
 
     const struct node_list *pinned = pinned_nodes(cycle, task);
-    struct request_class *class =
-        classify(cycle, state, task, pinned, &key) ? find(cycle, &key) : NULL;
+    struct request_class *class = class_of(cycle, state, search, pinned);
     if (!class)
         return false;
-    if (class->failure && !count_on_trial(task))
+    if (class->fails && !count_on_trial(task))
         return recall_failure(cycle, class, task, pinned, why);
-    if (class->fails_in_part && !count_on_trial(task))
+    if (class->fails_in_part && !class->has_sought_roomy && !count_on_trial(task))
         list_roomy_nodes(cycle, class, task);
     if (class->roomy && others_are_unchanged(cycle, task, class->roomy))
         *roomy = class->roomy;
@@ -295,18 +318,12 @@ void no_room_note(struct cycle *cycle, const struct search *search)
     struct full_state *state = find(cycle, &key);
     if (!state)
         state = add(cycle, &key, sizeof(*state));
-    if (++state->failures < FAILURES_BEFORE_SORTING ||
-        !classify(cycle, state, task, pinned_nodes(cycle, task), &key) || find(cycle, &key))
+    if (state->failures++ < FAILURES_BEFORE_SORTING)
         return;
 
-    struct request_class *class = add(cycle, &key, sizeof(*class));
-    class->fails_in_part = count_on_trial(task);
-    if (class->fails_in_part)
-        return;
-
-    struct node_tally *tally = tally_nodes(cycle, search);
-    if (tally_finds_no_room(tally) || !local_filters_read_request(task)) {
-        class->failure = tally;
-        class->histogram = tally_histogram(cycle, tally);
-    }
+    struct request_class *class = class_of(cycle, state, search, pinned_nodes(cycle, task));
+    if (class && count_on_trial(task))
+        class->fails_in_part = true;
+    else if (class && !class->fails && !local_filters_read_request(task))
+        note_failure(cycle, class);
 }

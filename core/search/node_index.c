@@ -4,8 +4,7 @@
 #include "core/search/searcher.h"
 
 enum {
-    KEY_LIMIT = 8,     /* Tenants choose the keys. */
-    PINNED_LIMIT = 32, /* A longer list saves too little. */
+    KEY_LIMIT = 8, /* Tenants choose the keys. */
 };
 
 struct labelled_nodes {
@@ -115,7 +114,7 @@ static int by_index(const void *left, const void *right)
     return COMPARE((*(struct node *const *)left)->index, (*(struct node *const *)right)->index);
 }
 
-static const struct node_list *in_name_order(struct cycle *cycle, struct node_list nodes)
+const struct node_list *nodes_in_name_order(struct cycle *cycle, struct node_list nodes)
 {
     uint32_t kept = 0;
 
@@ -136,7 +135,7 @@ const struct node_list *nodes_that_may_match(struct cycle *cycle, const struct n
         if (!(by_name_too && add_named(cycle, &term->fields, &nodes)) &&
             !add_selected(cycle, &term->labels, &nodes))
             return NULL;
-    return in_name_order(cycle, nodes);
+    return nodes_in_name_order(cycle, nodes);
 }
 
 static bool selector_is_enforced(const struct policy *policy)
@@ -162,7 +161,7 @@ const struct node_list *nodes_pinned_to(struct cycle *cycle, const struct task *
         cycle->request->plain || !selector_is_enforced(job_policy(task->job)))
         return NULL;
     if (add_selected(cycle, &constraints->node_selector, &nodes))
-        return in_name_order(cycle, nodes);
+        return nodes_in_name_order(cycle, nodes);
     return constraints->has_required_terms
                ? nodes_that_may_match(cycle, &constraints->required_terms, true)
                : NULL;

@@ -5,6 +5,7 @@
 
 #include "core/cycle/trial.h"
 #include "core/cycle/vector.h"
+#include "core/search/node_index.h"
 
 /* Judging nodes. */
 
@@ -326,6 +327,22 @@ static struct cache_key ranking_key(const struct task *task, enum search_mode mo
     return (struct cache_key){job_policy(task->job), task->pod.shape->shared.serial, mode};
 }
 
+/* A ranking of few nodes is quickly made again, so the next shape may as well have its memory. */
+static void rebuild(struct review *review, const struct candidates *only)
+{
+    struct cycle *cycle = review->cycle;
+    const struct node_list *pinned = only ? NULL : nodes_pinned_to(cycle, review->task);
+    struct candidates few;
+
+    if (pinned) {
+        few = candidates_of(pinned, cycle->arena);
+        only = &few;
+    }
+    build(review, only);
+    if (only)
+        cache_retire(&cycle->searcher->rankings, ranking_key(review->task, review->mode));
+}
+
 struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum search_mode mode,
                             const struct candidates *only)
 {
@@ -340,15 +357,13 @@ struct ranking *ranking_get(struct cycle *cycle, const struct task *task, enum s
     struct cache_entry *entry = cache_get(&cycle->searcher->rankings, key,
                                           ranking_size(cycle->columns->padded_count), &fresh);
     struct ranking *ranking = entry->data;
-    if (only) /* It is quickly made again, so the next shape may as well have its memory. */
-        cache_retire(&cycle->searcher->rankings, key);
     if (!fresh && ranking->clock == cycle->columns->clock)
         return ranking;
 
     uint32_t unscored[SPAN_LIMIT];
     struct review review = {cycle, task, mode, ranking, .unscored = unscored};
     if (fresh || !catch_up(&review))
-        build(&review, only);
+        rebuild(&review, only);
     ranking->clock = cycle->columns->clock;
     ranking->diagnosis = NULL;
     ranking->diagnosis_arena = &entry->extras;

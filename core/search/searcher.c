@@ -71,10 +71,10 @@ void searcher_destroy(struct searcher *searcher)
     free(searcher);
 }
 
-void *searcher_note(struct searcher *searcher, const void *owner,
-                    const struct constraints *constraints, size_t size, bool *fresh)
+void *searcher_note(struct searcher *searcher, const void *owner, uint64_t serial, size_t size,
+                    bool *fresh)
 {
-    struct cache_key key = {owner, constraints->shared.serial, size};
+    struct cache_key key = {owner, serial, size};
     void *note = cache_get(&searcher->notes, key, size, fresh)->data;
 
     return *fresh ? memset(note, 0, size) : note;

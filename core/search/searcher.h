@@ -44,9 +44,9 @@ void searcher_clear(struct searcher *searcher);
 void searcher_open(struct searcher *searcher, const struct columns *columns);
 void searcher_destroy(struct searcher *searcher);
 
-/* Memory of `size` zeroed bytes that its owner may keep for a set of constraints, until any Node
+/* Memory of `size` zeroed bytes that its owner may keep under a serial, until any Node
  * changes or the room is needed; *fresh says that it must be filled. Valid until the next call. */
-void *searcher_note(struct searcher *searcher, const void *owner,
-                    const struct constraints *constraints, size_t size, bool *fresh);
+void *searcher_note(struct searcher *searcher, const void *owner, uint64_t serial, size_t size,
+                    bool *fresh);
 
 #endif

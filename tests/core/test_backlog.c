@@ -116,6 +116,44 @@ TEST_EACH(spared_searches_change_no_decision_and_no_reason, seed_count(40, 2000)
     scenario_destroy(backlog.scenario);
 }
 
+/* Each running gang has a pod or two to spare, which is too little for nearly all claimants. */
+TEST_EACH(the_room_that_victims_leave_changes_no_decision, seed_count(32, 3000))
+{
+    static const char *const tiers[] = {
+        "priority, gang, conformance | predicates, proportion",
+        "priority, gang | drf, predicates, capacity",
+        "priority, {name: gang, enablePreemptable: false} | drf, predicates, proportion",
+        "gang, tdm | predicates, nodeorder",
+    };
+    struct backlog backlog = {
+        scenario_create("allocate, preempt, reclaim", tiers[(size_t)_i % COUNT_OF(tiers)]),
+        .random = (uint64_t)_i};
+
+    backlog.nodes = 4 + pick(&backlog, 12);
+    given_queue(backlog.scenario, "q0", "deserved: {cpu: 50}");
+    given_queue(backlog.scenario, "q1", "deserved: {cpu: 4}");
+    for (int i = 0; i < backlog.nodes; i++) {
+        const char *name = TEXT(&backlog, "n%02d", i);
+        int minimum = 3 - !pick(&backlog, 6);
+
+        given_node(backlog.scenario, name, "cpu: 8, memory: 8Gi");
+        given_gang(backlog.scenario, TEXT(&backlog, "r%02d", i), 4, minimum, "cpu: 2, memory: 1Gi",
+                   TEXT(&backlog, "q%d", pick(&backlog, 3) > 0),
+                   .on = TEXT(&backlog, "%s,%s,%s,%s", name, name, name, name));
+    }
+    for (int i = 0; i < 40; i++) {
+        int cpus = pick(&backlog, 15) ? 5 + pick(&backlog, 2) : 2 + pick(&backlog, 3);
+        int members = 1 + !pick(&backlog, 5);
+
+        given_gang(backlog.scenario, TEXT(&backlog, "w%02d", i), members,
+                   .each = TEXT(&backlog, "cpu: %d, memory: %dMi", cpus, 1000 + i), .queue = "q0",
+                   .priority = pick(&backlog, 2));
+    }
+    when_cycle_runs(backlog.scenario);
+    ck_assert_str_ne(scenario_decisions(backlog.scenario, "unschedulable"), "");
+    scenario_destroy(backlog.scenario);
+}
+
 /* Racks of four nodes, under one spine. */
 static void add_racks(struct backlog *backlog)
 {

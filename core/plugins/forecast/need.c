@@ -12,7 +12,7 @@ enum {
 };
 
 struct suitable_nodes {
-    const struct constraints *constraints;
+    uint64_t selection;
     const struct policy *policy;
     const uint8_t *suits;
 };
@@ -22,26 +22,26 @@ static bool is_for_task(const void *item, const void *key)
     const struct suitable_nodes *known = item;
     const struct task *task = key;
 
-    return known->constraints == task->pod.shape->constraints &&
+    return known->selection == task->pod.shape->constraints->selection &&
            known->policy == job_policy(task->job);
 }
 
 static const uint8_t *suitable_for(struct needs *needs, const struct task *task)
 {
     struct cycle *cycle = needs->cycle;
-    const struct constraints *constraints = task->pod.shape->constraints;
-    struct suitable_nodes *known =
-        table_find(&needs->suitable, constraints->shared.hash, is_for_task, task);
+    const uint64_t selection = task->pod.shape->constraints->selection;
+    const uint64_t hash = hash_bytes(&selection, sizeof(selection), 0);
+    struct suitable_nodes *known = table_find(&needs->suitable, hash, is_for_task, task);
 
     if (!known) {
         const uint8_t *ranks = fixed_ranks(cycle, task);
         uint32_t count = cycle->columns->nodes.count;
 
         known = ARENA_NEW(cycle->arena, struct suitable_nodes);
-        *known = (struct suitable_nodes){constraints, job_policy(task->job), NULL};
+        *known = (struct suitable_nodes){selection, job_policy(task->job), NULL};
         if (count && memchr(ranks, RANK_REFUSED, count))
             known->suits = arena_copy(cycle->arena, ranks, count);
-        table_insert(&needs->suitable, constraints->shared.hash, known);
+        table_insert(&needs->suitable, hash, known);
     }
     return known->suits;
 }

@@ -103,20 +103,34 @@ static void score_node(const struct constraints *constraints, const struct node 
     scores->any_taint |= score->taints != 0;
 }
 
+static bool any_image_is_held(struct instance *self, const struct constraints *constraints)
+{
+    ARRAY_EACH (image, &constraints->images)
+        if (table_find_named(&image_index(self)->by_image, *image))
+            return true;
+    return false;
+}
+
 const struct fixed_scores *fixed_scores_get(struct instance *self,
                                             const struct constraints *constraints)
 {
+    static const struct fixed_scores none;
     const struct node_list *nodes = &self->cycle->columns->nodes;
+    const bool scores_nodes =
+        constraints->preferences.count || self->cycle->columns->any_soft_taint;
+
+    if (!scores_nodes && !any_image_is_held(self, constraints))
+        return &none;
+
     bool fresh;
     struct fixed_scores *scores =
-        searcher_note(self->cycle->searcher, self, constraints,
+        searcher_note(self->cycle->searcher, self, constraints->shared.serial,
                       sizeof(*scores) + nodes->count * sizeof(scores->nodes[0]), &fresh);
-
     if (!fresh)
         return scores;
     ARRAY_EACH (preference, &constraints->preferences)
         scores->invalid |= preference->weight && node_term_is_invalid(&preference->term);
-    if (constraints->preferences.count || self->cycle->columns->any_soft_taint)
+    if (scores_nodes)
         ARRAY_EACH (node, nodes)
             score_node(constraints, *node, scores);
     score_images(self, constraints, scores);

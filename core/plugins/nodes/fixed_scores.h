@@ -13,7 +13,7 @@ struct fixed_scores {
         int64_t preference; /* The weights of the preferred terms that match. */
         int32_t taints;     /* PreferNoSchedule taints that are not tolerated. */
         int32_t images;     /* From 0 to 100. */
-    } nodes[];
+    } nodes[];              /* Absent unless one of those three is set. */
 };
 
 /* Valid until the next note is taken. It uses self->cache: free that with fixed_scores_drop(). */

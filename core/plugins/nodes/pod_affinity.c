@@ -1,5 +1,7 @@
 #include "core/plugins/nodes/pod_affinity.h"
 
+#include "core/search/node_index.h"
+
 struct term_list ARRAY_OF(const struct pod_term *);
 
 static const struct labels NO_LABELS;
@@ -250,6 +252,22 @@ const struct complaint *affinity_complaint(const struct affinity_plan *plan,
     if (any_at(&plan->avoided, node))
         return &avoided;
     return any_at(&plan->avoiding, node) ? &unwelcome : NULL;
+}
+
+const struct node_list *affinity_only_nodes(struct cycle *cycle, const struct affinity_plan *plan)
+{
+    for (uint32_t i = 0; !plan->is_first && i < plan->wanted.count; i++) {
+        const struct headcount *wanted = plan->wanted.items[i];
+        struct node_list nodes = {0};
+
+        if (!wanted->map->only_node || wanted->occupied.count > PINNED_LIMIT)
+            continue;
+        ARRAY_EACH (domain, &wanted->occupied)
+            ARENA_PUSH(cycle->arena, &nodes,
+                       cycle->columns->nodes.items[wanted->map->only_node[*domain]]);
+        return nodes_in_name_order(cycle, nodes);
+    }
+    return NULL;
 }
 
 struct headcounts affinity_credits(struct domain_counts *counted_pods, const struct task *task)

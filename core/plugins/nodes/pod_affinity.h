@@ -19,6 +19,8 @@ bool affinity_plan_make(struct domain_counts *counted_pods, const struct task *t
                         struct affinity_plan *plan);
 const struct complaint *affinity_complaint(const struct affinity_plan *plan,
                                            const struct node *node);
+/* The few nodes that hold the pods beside which it must run, in name order; or NULL. */
+const struct node_list *affinity_only_nodes(struct cycle *cycle, const struct affinity_plan *plan);
 
 /* The weights that each domain has for the task, its own preferences' and those of others. Empty
  * if all nodes would score 0. */

@@ -40,7 +40,7 @@ static const struct terrain *get_terrain(struct domain_counts *counted_pods,
     bool fresh;
 
     domain_counts_key_start(counted_pods, 't');
-    domain_counts_key_number(counted_pods, constraints->shared.serial);
+    domain_counts_key_number(counted_pods, constraints->selection);
     domain_counts_key_number(counted_pods, map->shared.serial);
     domain_counts_key_number(counted_pods,
                              (uint64_t)spread->honors_affinity << 1 | spread->honors_taints);
