@@ -42,6 +42,14 @@ bool queue_is_backfilled(const struct queue *queue)
     return false;
 }
 
+bool any_group_is_pending(const struct cycle *cycle)
+{
+    ARRAY_EACH (job, &cycle->waiting)
+        if (job_is_pending(*job))
+            return true;
+    return cycle->model->sleepers;
+}
+
 bool any_task_may_need_a_node(const struct cycle *cycle)
 {
     if (cycle->model->pending_tasks)

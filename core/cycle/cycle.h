@@ -107,6 +107,8 @@ bool cycle_admits(const struct cycle *cycle, const struct queue *queue);
 /* Whether some action places the queue's pods that request nothing. */
 bool queue_is_backfilled(const struct queue *queue);
 
+/* Whether any group waits for admission, asleep or awake. */
+bool any_group_is_pending(const struct cycle *cycle);
 /* Whether any task is pending, or could become so when a cut gang is repaired. */
 bool any_task_may_need_a_node(const struct cycle *cycle);
 

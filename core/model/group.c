@@ -61,13 +61,15 @@ static int role_order(const void *left, const void *right)
     return strcmp(((const struct role *)left)->name, ((const struct role *)right)->name);
 }
 
-struct group group_read(struct model *model, struct interner *interner, const struct doc *doc)
+struct group group_read(struct model *model, struct stored *stored, const struct doc *doc)
 {
+    struct interner *interner = &stored->interner;
     const struct doc *metadata = doc_get(doc, "metadata");
     const struct doc *spec = doc_get(doc, "spec");
     const struct doc *min_resources = doc_get(spec, "minResources");
     const char *queue = doc_text(doc_get(spec, "queue"));
     struct group group = {
+        .namespace = intern_text(interner, stored->object.namespace),
         .queue = intern_text(interner, *queue ? queue : model->settings->default_queue),
         .priority_class = intern_text(interner, doc_text(doc_get(spec, "priorityClassName"))),
         .annotations = labels_intern(interner, doc_get(metadata, "annotations")),

@@ -421,7 +421,7 @@ void job_update(struct model *model, struct stored *stored, const struct doc *gr
         roster_add(model, job);
     }
     roster_leave_queue(model, job);
-    set_group(model, job, group ? group_read(model, &stored->interner, group) : (struct group){0});
+    set_group(model, job, group ? group_read(model, stored, group) : (struct group){0});
     model_mark_unreported(model, job);
     if (group)
         return;

@@ -101,6 +101,7 @@ struct stamp {
 
 /* What the PodGroup's document says. */
 struct group {
+    const char *namespace; /* An atom. */
     const char *queue;
     const char *priority_class;
     const struct labels *annotations;
@@ -274,7 +275,7 @@ void tasks_sort_by_name(void *tasks, uint32_t count);
 /* Done once for a job that waits, it spares each cycle the sorting. */
 void job_sort_tasks(struct job *job);
 void job_update(struct model *model, struct stored *stored, const struct doc *group);
-struct group group_read(struct model *model, struct interner *interner, const struct doc *doc);
+struct group group_read(struct model *model, struct stored *stored, const struct doc *doc);
 void job_join(struct model *model, struct task *task, const char *namespace, const char *name);
 void job_leave(struct model *model, struct task *task);
 /* Adds (1) or subtracts (-1) the task at its present position. */

@@ -190,14 +190,6 @@ struct amounts amounts_read(struct interner *holder, struct dimensions *dimensio
     return amounts;
 }
 
-int64_t amounts_get(const struct amounts *amounts, uint32_t dimension)
-{
-    ARRAY_EACH (amount, amounts)
-        if (amount->dimension == dimension)
-            return amount->value;
-    return 0;
-}
-
 bool amounts_are_empty(const struct amounts *amounts)
 {
     ARRAY_EACH (amount, amounts)

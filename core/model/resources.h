@@ -74,7 +74,14 @@ struct amounts amounts_of(struct arena *arena, struct interner *holder,
 struct amounts amounts_read(struct interner *holder, struct dimensions *dimensions,
                             const struct doc *map, enum resource_use use);
 /* 0 if it is absent. */
-int64_t amounts_get(const struct amounts *amounts, uint32_t dimension);
+static inline int64_t amounts_get(const struct amounts *amounts, uint32_t dimension)
+{
+    ARRAY_EACH (amount, amounts)
+        if (amount->dimension == dimension)
+            return amount->value;
+    return 0;
+}
+
 /* Whether it asks for nothing but `pods`. */
 bool amounts_are_empty(const struct amounts *amounts);
 

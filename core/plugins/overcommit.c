@@ -26,14 +26,6 @@ static void reserve(struct overcommit *state, const struct job *job, enum promis
     row_add(state->promised, &amounts, 1);
 }
 
-static bool any_is_pending(const struct job_list *jobs)
-{
-    ARRAY_EACH (job, jobs)
-        if (job_is_pending(*job))
-            return true;
-    return false;
-}
-
 /* Anyone may create a pod that names its node and asks for any amount, and it counts until the
  * kubelet refuses it. So a node counts for at most twice its size. */
 static double used_on_nodes(struct columns *columns, uint32_t dimension)
@@ -65,7 +57,7 @@ static void *overcommit_open(struct instance *self)
     }
 
     reservations_init(&state->reservations, cycle, state->limit);
-    if (!cycle->model->sleepers && !any_is_pending(&cycle->waiting))
+    if (!any_group_is_pending(cycle))
         return state; /* Nobody will ask. */
     for (uint32_t dimension = 0; dimension < row_width(cycle); dimension++)
         state->used[dimension] = used_on_nodes(cycle->columns, dimension);

@@ -110,12 +110,40 @@ def local_volumes(nodes: int) -> Iterator[Object]:
         yield from job(f"j{index:05}", 1, SMALL_POD, pod_spec={"volumes": [volume]})
 
 
+def one_spare_each(nodes: int) -> Iterator[Object]:
+    """Any one pod could be evicted, but no gang can spare the three that a claimant needs."""
+    yield from (*cluster(nodes, "preempt"), *fill(nodes, 7))
+    for index in range(nodes):
+        yield from job(f"w{index:05}", 1, Size(9000, 1024 + index), priority=HIGH, reserve=False)
+
+
+def fits_in_part(nodes: int) -> Iterator[Object]:
+    yield from (*cluster(nodes, second=["predicates", "nodeorder"]), *fill(nodes - 3))
+    for index in range(nodes // 2):
+        yield from job(f"w{index:05}", 4, Size(20000, 1024 + index), reserve=False)
+
+
+def own_images(nodes: int) -> Iterator[Object]:
+    for item in waiting_shapes(nodes):
+        if item["kind"] == "Pod":
+            item["spec"]["containers"][0]["image"] = item["metadata"]["labels"]["job"]
+        yield item
+
+
+def awaiting_admission(nodes: int) -> Iterator[Object]:
+    """Groups without pods, as a Job's controller leaves them until they are admitted."""
+    yield from (*cluster(nodes, second=["overcommit", *SECOND_TIER]), *fill(nodes))
+    for index in range(30 * nodes):
+        yield next(job(f"w{index:05}", 1 + index % 8, Size(4000, 1024)))
+
+
 # Each with its smaller number of nodes.
 SHAPES: dict[str, tuple[Shape, int]] = {
     shape.__name__.replace("_", "-"): (shape, nodes) for shape, nodes in (
         (hopeless_preempt, 100), (hopeless_reclaim, 100), (one_pod_short, 100),
         (oversized_gangs, 100), (gang_evicts_half, 200), (waiting_shapes, 400), (pinned, 400),
-        (services, 500), (local_volumes, 200))}
+        (services, 500), (local_volumes, 200), (one_spare_each, 100), (fits_in_part, 300),
+        (own_images, 400), (awaiting_admission, 100))}
 
 
 def late_tiny_job() -> Iterator[Object]:

@@ -10,8 +10,8 @@
 
 /* From this many calls on, reads are spaced out once a credit of time is spent. */
 #define PACED_FROM_CALLS 8
-#define READ_GAP_MS 10
-#define READ_CREDIT_MS 320
+#define READ_GAP_MS 20
+#define READ_CREDIT_MS 640
 #define BACKLOG_BYTES 16384
 
 struct http_socket {

@@ -49,16 +49,13 @@ void ranks_init(struct line_ranks *ranks, struct instance *owner, int64_t patien
     }
 }
 
-struct line_rank *rank_of(struct line_ranks *ranks, const struct job *job)
+struct line_rank *rank_work_out(struct line_ranks *ranks, const struct job *job)
 {
     struct line_rank *rank = &ranks->by_slot[job->slot];
     const struct cycle *cycle = ranks->owner->cycle;
-
-    if (rank->job)
-        return rank;
-
     int64_t expected_ms = run_time_of(&ranks->times, job)->expected_ms;
     int64_t sla_ms = sla_due_ms(job);
+
     rank->job = job;
     rank->priority = (int64_t)job->queue->priority * (INT64_C(1) << 32) +
                      (int64_t)((uint32_t)job->priority ^ UINT32_C(0x80000000));

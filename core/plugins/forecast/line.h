@@ -28,7 +28,13 @@ struct line_ranks {
 
 /* Call it when the cycle opens. */
 void ranks_init(struct line_ranks *ranks, struct instance *owner, int64_t patience_ms);
-struct line_rank *rank_of(struct line_ranks *ranks, const struct job *job);
+/* For rank_of() alone, which each comparison of two jobs calls twice. */
+struct line_rank *rank_work_out(struct line_ranks *ranks, const struct job *job);
+
+static inline struct line_rank *rank_of(struct line_ranks *ranks, const struct job *job)
+{
+    return ranks->by_slot[job->slot].job ? &ranks->by_slot[job->slot] : rank_work_out(ranks, job);
+}
 
 /* Whether it runs in part, and has fewer pods on nodes than its minimum. */
 bool gang_is_broken(const struct job *job);

@@ -98,9 +98,9 @@ static const struct team_history *history_of(struct run_times *times, const stru
 {
     struct cycle *cycle = times->owner->cycle;
     struct team_history *history = &times->by_queue[job->queue->index];
-    const char *namespace = job->stored->object.namespace;
+    const char *namespace = job->group.namespace;
 
-    if (!history->namespace || !text_equal(history->namespace, namespace)) {
+    if (history->namespace != namespace) {
         const struct doc *entry =
             cycle_recall(cycle, team_key(cycle->arena, times->owner, job->queue->name, namespace));
 

@@ -1,6 +1,7 @@
 #include "core/plugins/queues/ledger.h"
 
-static void count_job(struct ledger *ledger, struct account *account, const struct job *job)
+static void count_job(struct ledger *ledger, struct account *account, const struct job *job,
+                      bool counts_promises)
 {
     row_add_tally(account->allocated, &job->charged);
     if (job->members.by_status[TASK_PENDING])
@@ -9,7 +10,8 @@ static void count_job(struct ledger *ledger, struct account *account, const stru
     ARRAY_EACH (minimum, &job->group.min_resources)
         account->elastic[minimum->dimension] -=
             MINIMUM(tally_get(&job->charged, minimum->dimension), minimum->value);
-    if ((job->phase == PHASE_INQUEUE || job_runs_in_full(job)) && job_lacks_min_resources(job)) {
+    if (counts_promises && (job->phase == PHASE_INQUEUE || job_runs_in_full(job)) &&
+        job_lacks_min_resources(job)) {
         struct amounts owed = reservations_make(&ledger->reservations, job, PROMISE_OWED);
 
         row_add(account->inqueue, &owed, 1);
@@ -50,6 +52,10 @@ static void open_account(struct ledger *ledger, const struct queue *queue)
 
 void ledger_init(struct ledger *ledger, struct cycle *cycle)
 {
+    /* Only votes and gauges read them. */
+    const bool counts_promises =
+        cycle->request->observer || cycle->request->plain || any_group_is_pending(cycle);
+
     *ledger = (struct ledger){
         .cycle = cycle,
         .width = row_width(cycle),
@@ -60,7 +66,7 @@ void ledger_init(struct ledger *ledger, struct cycle *cycle)
         open_account(ledger, *queue);
     JOBS_EACH (job, cycle_active_jobs(cycle))
         if ((*job)->queue && ((*job)->members.total || !job_is_pending(*job)))
-            count_job(ledger, ledger_account(ledger, (*job)->queue), *job);
+            count_job(ledger, ledger_account(ledger, (*job)->queue), *job, counts_promises);
     for (uint32_t i = 0; i < cycle->queues.count; i++) {
         struct account *account = &ledger->accounts[i];
 

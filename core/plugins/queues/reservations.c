@@ -1,6 +1,5 @@
 #include "core/plugins/queues/reservations.h"
 
-#include "core/base/text.h"
 #include "core/plugins/declarations.h"
 #include "core/plugins/queues/rows.h"
 
@@ -217,7 +216,7 @@ const char *reservations_describe_largest(const struct reservations *reservation
     if (!last->job)
         return preface;
 
-    bool named = text_equal(last->job->stored->object.namespace, asker->stored->object.namespace);
+    bool named = last->job->group.namespace == asker->group.namespace;
     if (last->texts[named])
         return last->texts[named];
 

@@ -71,6 +71,18 @@ TEST(the_reason_names_the_domain_that_came_nearest)
     scenario_destroy(scenario);
 }
 
+TEST(of_domains_that_come_equally_near_the_reason_names_the_first_and_not_the_fullest)
+{
+    struct scenario *scenario = three_racks("allocate");
+
+    given_gang(scenario, "old", .members = 6, .each = "cpu: 600m", .on = "a1,a2,b1,b2,c1,c2");
+    given_gang(scenario, "more", .members = 2, .each = "cpu: 300m", .on = "c1,b1");
+    given_gang(scenario, "new", .members = 1, .each = "cpu: 1500m", .group = IN_ONE_RACK);
+    when_cycle_runs(scenario);
+    ck_assert_ptr_nonnull(strstr(scenario_reason(scenario, "new"), "can hold it: in a, "));
+    scenario_destroy(scenario);
+}
+
 TEST(later_pods_join_the_first_even_without_requests)
 {
     struct scenario *scenario = three_racks("allocate, backfill");
