@@ -135,7 +135,7 @@ static void add_victims_of(struct prospects *prospects, const struct cycle *cycl
         if (!members_holding(&(*job)->members))
             continue;
         ARRAY_EACH (task, &(*job)->tasks)
-            memory_prefetch(&(*task)->pod.preemptable, 1);
+            __builtin_prefetch(&(*task)->pod.preemptable);
         ARRAY_EACH (task, &(*job)->tasks)
             if (may_be_victim(asked, *task, !bound->queue))
                 add_victim(prospects, cycle, bound, *task);
