@@ -25,6 +25,11 @@ def condition(item: Object, kind: str) -> Object:
     return found[0] if found else {}
 
 
+def is_passing_refusal(status: int, text: bytes) -> bool:
+    """Admission reads PriorityClasses from a cache, which may not have a new one yet."""
+    return status == 429 or (status == 403 and b"no PriorityClass with name" in text)
+
+
 class Api:
     def __init__(self, plane: ControlPlane) -> None:
         self.plane = plane
@@ -38,9 +43,9 @@ class Api:
 
         def attempt() -> tuple[int, bytes] | None:
             reply = self.plane.request(method, path, payload, content_type)
-            return None if reply[0] == 429 else reply
+            return None if is_passing_refusal(*reply) else reply
 
-        status, text = wait_until(attempt, f"{path} not to be throttled")
+        status, text = wait_until(attempt, f"{path} not to be throttled or to lack a PriorityClass")
         assert status < 300 or status in tolerate, f"{method} {path}: {text.decode()}"
         return json.loads(text) if status < 300 else None
 
