@@ -45,21 +45,12 @@ static uint32_t count_passed(const struct cycle *cycle, const struct cohort *coh
                              const struct job *admitted)
 {
     const struct queue *queue = cohort->members.items[0]->queue;
-    uint32_t low = 0;
 
     if (!admitted)
         return 0;
     if (queue != admitted->queue)
         return queue_order(cycle, admitted->queue, queue) < 0 ? 0 : cohort->members.count;
-    for (uint32_t high = cohort->members.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (job_order(cohort->members.items[middle], admitted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return job_list_place(&cohort->members, admitted, job_order);
 }
 
 static void wake(struct sleepers *sleepers, struct job *job)

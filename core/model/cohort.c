@@ -53,28 +53,12 @@ static struct cohort *cohort_for(struct model *model, const struct job *job)
     return cohort;
 }
 
-/* How many members arrived before the job. */
-static uint32_t place_of(const struct job_list *members, const struct job *job)
-{
-    uint32_t low = 0;
-
-    for (uint32_t high = members->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (job_arrival_order(members->items[middle], job) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void cohort_join(struct model *model, struct job *job)
 {
     job->cohort = cohort_for(model, job);
 
     struct job_list *members = &job->cohort->members;
-    uint32_t place = place_of(members, job);
+    uint32_t place = job_list_place(members, job, job_arrival_order);
     ARRAY_PUSH(members, NULL);
     memmove(members->items + place + 1, members->items + place,
             (members->count - 1 - place) * sizeof(struct job *));
@@ -86,7 +70,7 @@ void cohort_leave(struct model *model, struct job *job)
 {
     struct cohort *cohort = job->cohort;
     struct job_list *members = &cohort->members;
-    uint32_t place = place_of(members, job);
+    uint32_t place = job_list_place(members, job, job_arrival_order);
 
     ASSERT(members->items[place] == job);
     memmove(members->items + place, members->items + place + 1,

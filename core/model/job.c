@@ -60,6 +60,22 @@ int job_arrival_order(const struct job *left, const struct job *right)
     return order ? order : strcmp(left->id, right->id);
 }
 
+uint32_t job_list_place(const struct job_list *jobs, const struct job *job,
+                        int (*order)(const struct job *left, const struct job *right))
+{
+    uint32_t low = 0;
+
+    for (uint32_t high = jobs->count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (order(jobs->items[middle], job) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 int job_id_order(const void *left, const void *right)
 {
     return strcmp((*(const struct job *const *)left)->id, (*(const struct job *const *)right)->id);

@@ -267,6 +267,9 @@ int job_arrival_order(const struct job *left, const struct job *right);
 int job_id_order(const void *left, const void *right);
 /* By id. It is quick for a list that is nearly in order. */
 void job_list_sort(struct job_list *jobs);
+/* How many come before the job, in a list that is in that order. */
+uint32_t job_list_place(const struct job_list *jobs, const struct job *job,
+                        int (*order)(const struct job *left, const struct job *right));
 
 /* Shorter names go first, which puts job-worker-9 before job-worker-10 as the task order will. */
 void tasks_sort_by_name(void *tasks, uint32_t count);

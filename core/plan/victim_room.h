@@ -23,7 +23,7 @@ struct victim_rooms {
 
 /* For these two, the claimant's job must hold nothing, and no plugin may tell claimants apart. */
 
-/* Whether no node is known to have room for the claimant, whoever is evicted. */
+/* Whether it is known that no node has room for the claimant, whoever is evicted. */
 bool victim_rooms_rule_out(struct evictor *evictor);
 void victim_rooms_note_failure(struct evictor *evictor);
 

@@ -118,13 +118,13 @@ static struct event_topic *topic_create(const char *key, const struct event_subj
 {
     size_t text_bytes = strlen(key) + strlen(subject->namespace) + strlen(subject->name) + 3;
     struct event_topic *topic = memory_allocate(1, sizeof(*topic) + text_bytes);
-    char *namespace = stpcpy((char *)(topic + 1), key) + 1;
-    char *name = stpcpy(namespace, subject->namespace) + 1;
+    char *room = (char *)(topic + 1);
 
-    stpcpy(name, subject->name);
-    topic->key = (char *)(topic + 1);
-    topic->subject = (struct event_subject){subject->api_version, subject->kind, namespace, name,
-                                            topic->key + 1};
+    topic->key = text_put(&room, key);
+    topic->subject = *subject;
+    topic->subject.namespace = text_put(&room, subject->namespace);
+    topic->subject.name = text_put(&room, subject->name);
+    topic->subject.uid = topic->key + 1;
     return topic;
 }
 

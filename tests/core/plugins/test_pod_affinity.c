@@ -227,8 +227,7 @@ TEST(a_count_that_has_fallen_behind_the_log_is_made_afresh)
 
 static uint32_t draw(uint64_t *seed, uint32_t bound)
 {
-    *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (uint32_t)(*seed >> 33) % bound;
+    return (uint32_t)random_below(seed, (int)bound);
 }
 
 static const char *random_rules(struct arena *arena, uint64_t *seed)
